@@ -1,0 +1,56 @@
+package io.sluice.stream;
+
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+
+/** A running pipeline. Any thread may feed it. */
+public final class Flow<I> implements AutoCloseable {
+    private final Inlet<I> inlet;
+    private final Crew crew;
+
+    Flow(Inlet<I> inlet, Crew crew) {
+        this.inlet = inlet;
+        this.crew = crew;
+    }
+
+    /**
+     * Adds an item, waiting while the pipeline is full.
+     *
+     * @throws CancellationException if the flow has failed (the cause says why) or was cancelled, or if this thread
+     *     is interrupted while it waits
+     * @throws IllegalStateException after {@link #end}
+     */
+    public void put(I item) {
+        inlet.emit(item);
+    }
+
+    /**
+     * Adds an item if there is room. If not, returns false, and later runs {@code whenRoom} once, on one of the
+     * pipeline's threads, when another try is worth making. Throws as {@link #put} does.
+     */
+    public boolean offer(I item, Runnable whenRoom) {
+        return inlet.offer(item, whenRoom);
+    }
+
+    /** Ends the stream. Items already added still run to the end. */
+    public void end() {
+        inlet.end();
+    }
+
+    /** Completes when every thread has ended: normally after {@link #end}, or else with the first failure. */
+    public CompletableFuture<Void> completion() {
+        return crew.completion();
+    }
+
+    /** Abandons unfinished items and interrupts the stages. */
+    public void cancel() {
+        crew.fail(new CancellationException("the flow was cancelled"));
+    }
+
+    /** Cancels whatever still runs, and waits for the threads to end. Not for use inside a stage. */
+    @Override
+    public void close() {
+        cancel();
+        crew.completion().exceptionally(failure -> null).join();
+    }
+}

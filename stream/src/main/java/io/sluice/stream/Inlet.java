@@ -1,0 +1,7 @@
+package io.sluice.stream;
+
+/** The bounded entrance of a running stage, which any thread may call. */
+interface Inlet<T> extends Outlet<T> {
+    /** As {@link Flow#offer}. */
+    boolean offer(T item, Runnable whenRoom);
+}

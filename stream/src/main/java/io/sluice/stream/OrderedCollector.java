@@ -1,0 +1,91 @@
+package io.sluice.stream;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Passes results on in ticket order. A worker that is ahead leaves its last result here and moves on; one with more
+ * results than that waits for its turn, so memory stays bounded however much a stage emits.
+ */
+final class OrderedCollector<T> implements Collector<T> {
+    private record Done<T>(@Nullable T last) {}
+
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Condition advanced = lock.newCondition();
+    private final List<@Nullable Done<T>> window;
+    private final Emitter<T> out;
+    private final LongConsumer afterTicket;
+    private final Crew crew;
+
+    /** The ticket whose results may pass now. Only the thread that works for it touches {@code out}. */
+    private long turn;
+
+    OrderedCollector(int workers, Emitter<T> out, LongConsumer afterTicket, Crew crew) {
+        this.window = new ArrayList<>(Collections.nCopies(workers * Dispatcher.QUEUED_PER_WORKER, null));
+        this.out = out;
+        this.afterTicket = afterTicket;
+        this.crew = crew;
+    }
+
+    @Override
+    public void emit(long ticket, T result) {
+        lock.lock();
+        try {
+            while (ticket != turn) {
+                crew.await(advanced);
+            }
+        } finally {
+            lock.unlock();
+        }
+        out.emit(result);
+    }
+
+    @Override
+    public void complete(long ticket, @Nullable T last) {
+        Done<T> done = new Done<>(last);
+        if (leaveForLater(ticket, done)) {
+            return;
+        }
+        for (long passing = ticket; done != null; done = advance(), passing++) {
+            crew.throwIfFailed();
+            T result = done.last();
+            if (result != null) {
+                out.emit(result);
+            }
+            afterTicket.accept(passing);
+        }
+    }
+
+    private boolean leaveForLater(long ticket, Done<T> done) {
+        lock.lock();
+        try {
+            while (ticket - turn >= window.size()) {
+                crew.await(advanced);
+            }
+            if (ticket == turn) {
+                return false;
+            }
+            window.set((int) (ticket % window.size()), done);
+            return true;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Moves to the next ticket, and returns what its worker left here, if it has finished. */
+    private @Nullable Done<T> advance() {
+        lock.lock();
+        try {
+            turn++;
+            advanced.signalAll();
+            return window.set((int) (turn % window.size()), null);
+        } finally {
+            lock.unlock();
+        }
+    }
+}

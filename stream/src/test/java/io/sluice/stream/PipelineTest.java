@@ -1,0 +1,196 @@
+package io.sluice.stream;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class PipelineTest {
+    private static final List<Integer> ITEMS = IntStream.range(0, 2000).boxed().toList();
+
+    private static <O> List<O> run(Pipeline<Integer, O> pipeline) {
+        List<O> results = new ArrayList<>();
+        try (Flow<Integer> flow = pipeline.start("test", results::add)) {
+            ITEMS.forEach(flow::put);
+            flow.end();
+            flow.completion().join();
+        }
+        return results;
+    }
+
+    /** Takes uneven time, so that workers overtake each other. */
+    private static Stage<Integer, Integer> uneven() {
+        return (item, out) -> {
+            if (item % 97 == 0) {
+                Thread.sleep(1);
+            }
+            out.emit(item);
+        };
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 7})
+    void orderedFarmsKeepTheOrder(int workers) {
+        assertThat(run(Pipeline.of(Farm.onDemand(workers, w -> uneven())))).isEqualTo(ITEMS);
+        assertThat(run(Pipeline.of(Farm.roundRobin(workers, w -> uneven())))).isEqualTo(ITEMS);
+    }
+
+    @Test
+    void orderHoldsWhenItemsGiveNoneOrManyResults() {
+        Stage<Integer, Integer> repeat =
+                (item, out) -> Collections.nCopies(item % 4, item).forEach(out::emit);
+        assertThat(run(Pipeline.of(Farm.onDemand(3, w -> repeat))))
+                .isEqualTo(ITEMS.stream()
+                        .flatMap(i -> Collections.nCopies(i % 4, i).stream())
+                        .toList());
+    }
+
+    @Test
+    void roundRobinTakesTurns() {
+        assertThat(run(Pipeline.of(Farm.<Integer, Integer>roundRobin(3, w -> Stage.map(item -> w)))))
+                .isEqualTo(ITEMS.stream().map(i -> i % 3).toList());
+    }
+
+    @Test
+    void onDemandAndUnorderedLetOthersPassAStuckWorker() {
+        CountDownLatch othersDone = new CountDownLatch(ITEMS.size() - 1);
+        Stage<Integer, Integer> stage = (item, out) -> {
+            if (item == 0) {
+                othersDone.await();
+            }
+            out.emit(item);
+            othersDone.countDown();
+        };
+        assertThat(run(Pipeline.of(Farm.onDemand(2, w -> stage).unordered())))
+                .hasSameSizeAs(ITEMS)
+                .endsWith(0);
+    }
+
+    @Test
+    void broadcastReachesEveryWorker() {
+        Farm<Integer, Integer> farm = Farm.broadcast(3, w -> Stage.map(item -> item * 3 + w));
+        List<Integer> expected = IntStream.range(0, ITEMS.size() * 3).boxed().toList();
+        assertThat(run(Pipeline.of(farm))).isEqualTo(expected);
+        assertThat(run(Pipeline.of(farm.unordered())).stream().sorted()).isEqualTo(expected);
+    }
+
+    @Test
+    void reducingFoldsAnswersByWorkerNumber() {
+        Farm<Integer, String> farm = Farm.reducing(3, w -> Stage.map(item -> item + ":" + w), (a, b) -> a + " " + b);
+        assertThat(run(Pipeline.of(farm)))
+                .isEqualTo(ITEMS.stream()
+                        .map(i -> i + ":0 " + i + ":1 " + i + ":2")
+                        .toList());
+    }
+
+    @Test
+    void endOfStreamFlushesStatefulStagesThroughFarms() {
+        class Sum implements Stage<Integer, Integer> {
+            int sum;
+
+            @Override
+            public void process(Integer item, Emitter<Integer> out) {
+                sum += item;
+            }
+
+            @Override
+            public void finish(Emitter<Integer> out) {
+                out.emit(sum);
+            }
+        }
+        Pipeline<Integer, String> pipeline = Pipeline.of(PipelineTest::uneven)
+                .filter(item -> item % 2 == 0)
+                .then(Farm.onDemand(4, w -> new Sum()).fuse(w -> new Sum()))
+                .then(Sum::new)
+                .map(sum -> "sum " + sum);
+        assertThat(run(pipeline)).containsExactly("sum 999000");
+    }
+
+    @Test
+    void statelessStepsShareTheThreadOfTheStageBefore() {
+        Pipeline<Integer, Boolean> pipeline = Pipeline.<Integer, Thread>of(
+                        () -> Stage.map(item -> Thread.currentThread()))
+                .filter(thread -> thread.equals(Thread.currentThread()))
+                .map(thread -> thread.equals(Thread.currentThread()));
+        assertThat(run(pipeline)).hasSameSizeAs(ITEMS).containsOnly(true);
+    }
+
+    @Test
+    void aFullPipelinePushesBackAndSaysWhenThereIsRoom() throws Exception {
+        Semaphore gate = new Semaphore(0);
+        CountDownLatch room = new CountDownLatch(1);
+        Pipeline<Integer, Integer> pipeline =
+                Pipeline.of(Farm.onDemand(2, w -> uneven())).then(PipelineTest::uneven);
+        try (Flow<Integer> flow = pipeline.start("test", item -> gate.acquireUninterruptibly())) {
+            int accepted = 0;
+            while (accepted < 1000 && flow.offer(accepted, room::countDown)) {
+                accepted++;
+            }
+            gate.release(1000);
+            assertThat(accepted).isLessThan(40);
+            room.await();
+        }
+    }
+
+    @Test
+    void aFailureReachesTheProducerAndClosesEveryStage() {
+        IOException fault = new IOException("disk on fire");
+        AtomicInteger closed = new AtomicInteger();
+        class Passing implements Stage<Integer, Integer> {
+            @Override
+            public void process(Integer item, Emitter<Integer> out) {
+                out.emit(item);
+            }
+
+            @Override
+            public void close() {
+                closed.incrementAndGet();
+            }
+        }
+        Stage<Integer, Integer> failing = (item, out) -> {
+            throw fault;
+        };
+        Flow<Integer> flow = Pipeline.of(Passing::new)
+                .then(Farm.onDemand(3, w -> new Passing()).fuse(w -> failing))
+                .then(Passing::new)
+                .start("test", item -> {});
+        assertThatThrownBy(() -> ITEMS.forEach(flow::put))
+                .isInstanceOf(CancellationException.class)
+                .hasCause(fault);
+        assertThatThrownBy(flow.completion()::join).hasCause(fault);
+        assertThat(closed).hasValue(5);
+    }
+
+    @Test
+    void cancellingInterruptsABusyStage() throws Exception {
+        CountDownLatch started = new CountDownLatch(1);
+        Stage<Integer, Integer> endless = (item, out) -> {
+            started.countDown();
+            Thread.sleep(Long.MAX_VALUE);
+        };
+        Flow<Integer> flow = Pipeline.of(Farm.onDemand(2, w -> endless)).start("test", item -> {});
+        flow.put(1);
+        started.await();
+        flow.cancel();
+        assertThatThrownBy(flow.completion()::join).hasCauseInstanceOf(CancellationException.class);
+    }
+
+    @Test
+    void nothingIsAcceptedAfterTheEnd() {
+        try (Flow<Integer> flow = Pipeline.of(PipelineTest::uneven).start("test", item -> {})) {
+            flow.end();
+            assertThatThrownBy(() -> flow.put(1)).hasMessage("the stream has ended");
+        }
+    }
+}

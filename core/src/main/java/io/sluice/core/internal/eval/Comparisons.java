@@ -1,0 +1,97 @@
+package io.sluice.core.internal.eval;
+
+import io.sluice.core.internal.syntax.Relation;
+import io.sluice.core.internal.syntax.TextPattern;
+import io.sluice.core.internal.value.Kinds;
+import io.sluice.core.internal.value.Texts;
+import io.sluice.core.internal.value.Value;
+import io.sluice.core.internal.value.Value.Array;
+import io.sluice.core.internal.value.Value.Nothing;
+import io.sluice.core.internal.value.Value.Num;
+import io.sluice.core.internal.value.Value.Untyped;
+import java.util.function.Function;
+
+/** Compares values: first by the rules for arrays, then for missing values, then for unlike kinds. */
+final class Comparisons {
+    private static final int UNLIKE = Integer.MIN_VALUE;
+
+    private Comparisons() {}
+
+    static Truth compare(Value left, Relation relation, Value right) {
+        if (right instanceof Array) {
+            return left instanceof Array ? Truth.UNKNOWN : compare(right, relation.mirrored(), left);
+        }
+        if (left instanceof Array array) {
+            boolean negated = relation == Relation.UNEQUAL;
+            return some(array, element -> compare(element, negated ? Relation.EQUAL : relation, right), negated);
+        }
+        if (left instanceof Nothing || right instanceof Nothing) {
+            return Truth.UNKNOWN;
+        }
+        if (relation.needsOrder() && (left instanceof Value.Bool || right instanceof Value.Bool)) {
+            return Truth.FALSE;
+        }
+        int order = order(left, right);
+        return Truth.of(order != UNLIKE && relation.holds(order));
+    }
+
+    static Truth between(Value subject, Value low, Value high, boolean negated) {
+        if (subject instanceof Array array) {
+            return low instanceof Array || high instanceof Array
+                    ? Truth.UNKNOWN
+                    : some(array, element -> between(element, low, high, false), negated);
+        }
+        return negated
+                ? compare(subject, Relation.LESS, low).or(compare(subject, Relation.GREATER, high))
+                : compare(subject, Relation.AT_LEAST, low).and(compare(subject, Relation.AT_MOST, high));
+    }
+
+    static Truth matches(Value subject, TextPattern pattern, boolean negated) {
+        if (subject instanceof Array array) {
+            return some(array, element -> matches(element, pattern, false), negated);
+        }
+        if (subject instanceof Nothing) {
+            return Truth.UNKNOWN;
+        }
+        String text = Kinds.text(subject);
+        return Truth.of(text != null && pattern.matches(text) != negated);
+    }
+
+    private static Truth some(Array array, Function<Value, Truth> test, boolean negated) {
+        for (Value element : array.elements()) {
+            if (test.apply(element) == Truth.TRUE) {
+                return Truth.of(!negated);
+            }
+        }
+        return Truth.of(negated);
+    }
+
+    private static int order(Value left, Value right) {
+        if (left instanceof Num || right instanceof Num || (isQuantity(left, right) && isQuantity(right, left))) {
+            Num a = Kinds.number(left);
+            Num b = Kinds.number(right);
+            return a == null || b == null ? UNLIKE : a.compareTo(b);
+        }
+        if (left instanceof Value.Time || right instanceof Value.Time) {
+            Value.Time a = Kinds.time(left);
+            Value.Time b = Kinds.time(right);
+            return a == null || b == null ? UNLIKE : Long.compare(a.micros(), b.micros());
+        }
+        if (left instanceof Value.Bool || right instanceof Value.Bool) {
+            Value.Bool a = Kinds.bool(left);
+            Value.Bool b = Kinds.bool(right);
+            return a == null || b == null ? UNLIKE : Boolean.compare(a.value(), b.value());
+        }
+        String a = Kinds.text(left);
+        String b = Kinds.text(right);
+        return a == null || b == null ? UNLIKE : Texts.compare(a, b);
+    }
+
+    /** Whether an untyped value, compared with another, reads as a number. */
+    private static boolean isQuantity(Value value, Value other) {
+        return value instanceof Untyped cell
+                && other instanceof Untyped
+                && Kinds.number(cell) != null
+                && !Kinds.isOverlongInteger(cell.value());
+    }
+}

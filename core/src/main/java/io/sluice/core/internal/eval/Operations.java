@@ -1,0 +1,78 @@
+package io.sluice.core.internal.eval;
+
+import io.sluice.core.internal.syntax.Operator;
+import io.sluice.core.internal.value.Kinds;
+import io.sluice.core.internal.value.Value;
+import io.sluice.core.internal.value.Value.Interval;
+import io.sluice.core.internal.value.Value.Num;
+import org.jspecify.annotations.Nullable;
+
+/** Arithmetic and concatenation. Whatever has no result gives {@link Value#MISSING}. */
+final class Operations {
+    /** Twice the default size of an event. A filter could otherwise build gigabytes from one field. */
+    static final int MAX_TEXT_LENGTH = 16 << 20;
+
+    /** About 146,000 years either side of 1970, which leaves room to add any interval. */
+    private static final long MAX_INSTANT_MICROS = Long.MAX_VALUE / 2;
+
+    private Operations() {}
+
+    static Value apply(Value left, Operator operator, Value right) {
+        if (operator == Operator.CONCAT) {
+            String a = Kinds.text(left);
+            String b = Kinds.text(right);
+            return a == null || b == null || (long) a.length() + b.length() > MAX_TEXT_LENGTH
+                    ? Value.MISSING
+                    : new Value.Text(a + b);
+        }
+        if (right instanceof Interval interval && (operator == Operator.ADD || operator == Operator.SUBTRACT)) {
+            return shift(left, operator == Operator.ADD ? interval.micros() : -interval.micros());
+        }
+        if (left instanceof Interval interval && operator == Operator.ADD) {
+            return shift(right, interval.micros());
+        }
+        Num a = Kinds.number(left);
+        Num b = Kinds.number(right);
+        if (a == null || b == null) {
+            return Value.MISSING;
+        }
+        Num exact = a.isLong() && b.isLong() ? onLongs(a.toLong(), operator, b.toLong()) : null;
+        if (exact != null) {
+            return exact;
+        }
+        double result = onDoubles(a.nearest(), operator, b.nearest());
+        return Double.isFinite(result) ? Num.of(result) : Value.MISSING;
+    }
+
+    private static Value shift(Value instant, long micros) {
+        Value.Time time = Kinds.time(instant);
+        return time == null || Math.abs(time.micros() + micros) > MAX_INSTANT_MICROS
+                ? Value.MISSING
+                : new Value.Time(time.micros() + micros);
+    }
+
+    /** Returns null where the result is no long. */
+    private static @Nullable Num onLongs(long a, Operator operator, long b) {
+        try {
+            return switch (operator) {
+                case ADD -> Num.of(Math.addExact(a, b));
+                case SUBTRACT -> Num.of(Math.subtractExact(a, b));
+                case MULTIPLY -> Num.of(Math.multiplyExact(a, b));
+                case DIVIDE -> b == 0 || a % b != 0 ? null : Num.of(b == -1 ? Math.negateExact(a) : a / b);
+                default -> b == 0 ? null : Num.of(a % b);
+            };
+        } catch (ArithmeticException overflow) {
+            return null;
+        }
+    }
+
+    private static double onDoubles(double a, Operator operator, double b) {
+        return switch (operator) {
+            case ADD -> a + b;
+            case SUBTRACT -> a - b;
+            case MULTIPLY -> a * b;
+            case DIVIDE -> a / b;
+            default -> a % b;
+        };
+    }
+}

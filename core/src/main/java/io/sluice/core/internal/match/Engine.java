@@ -1,0 +1,44 @@
+package io.sluice.core.internal.match;
+
+import io.sluice.core.internal.plan.Plan;
+import io.sluice.core.internal.read.Schema;
+import io.sluice.stream.Farm;
+import io.sluice.stream.Pipeline;
+import java.util.concurrent.locks.Lock;
+
+/**
+ * Finds the filters that events satisfy, with exactly the evaluator's answers.
+ *
+ * <p>Changes come one at a time, while the {@link Context#matching} lock is held by nobody. An event that reaches the
+ * engine after a {@link #commit} is matched against the changes before it. A filter may be added earlier, and removed
+ * later, than its subscriber asked; the pipeline drops those matches.
+ */
+public interface Engine extends AutoCloseable {
+    /**
+     * What an engine is given.
+     *
+     * @param schema where the engine acquires the fields of its filters, which is what gets them read
+     * @param matching keeps changes out while it is held; many threads can hold it at once
+     */
+    record Context(Schema schema, Lock matching) {}
+
+    /** Ids are small, and are used again after a {@link #remove}. */
+    void add(int id, Plan plan);
+
+    void remove(int id);
+
+    /** Ends a run of changes. */
+    void commit();
+
+    /**
+     * Completes the pipeline that starts with the farm that reads fields. For each block, in order, it must give
+     * matches that cover all its events, and at least one {@link Matches} even if it has none.
+     */
+    <I> Pipeline<I, Matches> matchAfter(Farm<I, Block> readers);
+
+    /** Whether the engine matches with vector instructions. */
+    boolean isVectorized();
+
+    @Override
+    void close();
+}

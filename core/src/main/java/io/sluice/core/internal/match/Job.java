@@ -1,0 +1,52 @@
+package io.sluice.core.internal.match;
+
+import io.sluice.core.internal.plan.Plan;
+import io.sluice.core.internal.read.EventBatch;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** One item of a pipeline's sequence. Its callback runs in sequence, on one of the pipeline's threads, and must not wait. */
+public sealed interface Job {
+    EventBatch events();
+
+    /** Events to match. The receiver is called once for each slice of their matches. */
+    record Events(EventBatch events, Consumer<Matches> receiver) implements Job {}
+
+    /** Changes to the filters, which take effect together: between the job before and the job after. */
+    final class Changes implements Job {
+        record Addition(Registration registration, Plan plan) {}
+
+        private static final EventBatch NO_EVENTS = new EventBatch();
+
+        final List<Addition> additions = new ArrayList<>();
+        final List<Registration> removals = new ArrayList<>();
+        final Runnable whenInEffect;
+        boolean announced;
+
+        public Changes(Runnable whenInEffect) {
+            this.whenInEffect = whenInEffect;
+        }
+
+        /** A registration is added once. */
+        public Changes add(Registration registration, Plan plan) {
+            additions.add(new Addition(registration, plan));
+            return this;
+        }
+
+        /** Removes, once, a registration that this job or an earlier one added. */
+        public Changes remove(Registration registration) {
+            removals.add(registration);
+            return this;
+        }
+
+        public int size() {
+            return additions.size() + removals.size();
+        }
+
+        @Override
+        public EventBatch events() {
+            return NO_EVENTS;
+        }
+    }
+}

@@ -1,0 +1,176 @@
+package io.sluice.core.internal.match;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.core.internal.read.FieldColumns;
+import io.sluice.core.internal.read.FieldReader;
+import io.sluice.core.internal.read.Schema;
+import io.sluice.core.internal.util.IdTable;
+import io.sluice.core.internal.util.SparseList;
+import io.sluice.stream.Farm;
+import io.sluice.stream.Flow;
+import io.sluice.stream.Stage;
+import java.util.BitSet;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+
+/**
+ * The way of every event: read fields, match, collect in order. Events and changes to the filters share one sequence,
+ * and each event is matched against exactly the filters that the changes before it left.
+ *
+ * <p>Workers share one index, so changing it stops them all. To do that seldom, a worker applies every addition that is
+ * waiting, even those later in the sequence, and removals are applied only after the collector has passed them. The
+ * collector alone knows which filters are in effect at each point, and drops the matches of the others.
+ */
+public final class MatchPipeline implements AutoCloseable {
+    public enum Use {
+        /** Events may come at any time, so the index is kept ready for them. */
+        LIVE,
+        /** Filters come first and are indexed at once. Every body is checked, since a bad record must be reported. */
+        FILES
+    }
+
+    private final ReadWriteLock lock = new ReentrantReadWriteLock();
+    private final Schema schema = new Schema();
+    private final Use use;
+    private final Engine engine;
+    private final Flow<Job> flow;
+
+    private final Queue<Job.Changes> toAdd = new ConcurrentLinkedQueue<>();
+    private final Queue<Registration> toRemove = new ConcurrentLinkedQueue<>();
+    private final AtomicInteger jobsStarted = new AtomicInteger();
+
+    /** What the engine holds. Guarded by the write lock. */
+    private final IdTable<Registration> inEngine = new IdTable<>();
+
+    private volatile boolean uncommitted;
+
+    // These belong to the collector.
+    private final SparseList<Registration> inEffect = new SparseList<>();
+    private final BitSet idsInEffect = new BitSet();
+
+    public MatchPipeline(EngineProvider provider, int threads, Use use) {
+        this.use = use;
+        this.engine = provider.create(new Engine.Context(schema, lock.readLock()));
+        this.flow =
+                engine.matchAfter(Farm.onDemand(threads, worker -> reader())).start("sluice-match", this::collect);
+    }
+
+    /** Appends a job, waiting for room. */
+    public void put(Job job) {
+        announce(job);
+        flow.put(job);
+    }
+
+    /** Appends a job as {@link Flow#offer} does. A refused job must be offered again before any that should follow it. */
+    public boolean offer(Job job, Runnable whenRoom) {
+        announce(job);
+        return flow.offer(job, whenRoom);
+    }
+
+    /** The registration behind a matched id. Only for a job's callback. Ids are given from 0, the lowest free one first. */
+    public Registration registration(int id) {
+        return requireNonNull(inEffect.get(id));
+    }
+
+    public boolean isVectorized() {
+        return engine.isVectorized();
+    }
+
+    /** Ends the sequence. Jobs already appended still run. */
+    public void end() {
+        flow.end();
+    }
+
+    /** Completes after {@link #end} when every job has run, or with the failure that stopped the pipeline. */
+    public CompletableFuture<Void> completion() {
+        return flow.completion();
+    }
+
+    @Override
+    public void close() {
+        flow.close();
+        engine.close();
+    }
+
+    private void announce(Job job) {
+        if (job instanceof Job.Changes changes && !changes.announced && !changes.additions.isEmpty()) {
+            changes.announced = true;
+            toAdd.add(changes);
+        }
+    }
+
+    private Stage<Job, Block> reader() {
+        FieldReader reader = new FieldReader(schema, use == Use.FILES);
+        return (job, out) -> {
+            jobsStarted.incrementAndGet();
+            catchUp(use == Use.LIVE || job instanceof Job.Events);
+            FieldColumns fields;
+            lock.readLock().lock();
+            try {
+                fields = reader.read(job.events());
+            } finally {
+                lock.readLock().unlock();
+            }
+            out.emit(new Block(job, fields));
+        };
+    }
+
+    /** A worker that finds nothing to do here while another is at it then waits for that one at the read lock. */
+    private void catchUp(boolean commit) {
+        if (toAdd.isEmpty() && toRemove.isEmpty() && !(commit && uncommitted)) {
+            return;
+        }
+        lock.writeLock().lock();
+        try {
+            uncommitted = true;
+            for (Registration gone = toRemove.poll(); gone != null; gone = toRemove.poll()) {
+                engine.remove(gone.id);
+                inEngine.remove(gone.id);
+            }
+            // Bounded, or a steady stream of additions could keep events waiting for good.
+            for (int jobs = toAdd.size(); jobs > 0; jobs--) {
+                for (Job.Changes.Addition addition : toAdd.remove().additions) {
+                    addition.registration().id = inEngine.add(addition.registration());
+                    engine.add(addition.registration().id, addition.plan());
+                }
+            }
+            if (commit) {
+                engine.commit();
+                uncommitted = false;
+            }
+        } finally {
+            lock.writeLock().unlock();
+        }
+    }
+
+    private void collect(Matches matches) {
+        if (matches.job instanceof Job.Changes changes) {
+            putInEffect(changes);
+        } else {
+            matches.retainIds(idsInEffect::get);
+            ((Job.Events) matches.job).receiver().accept(matches);
+        }
+        // With no later job to apply them, removed filters would keep their memory.
+        if (matches.isLast() && jobsStarted.decrementAndGet() == 0 && !toRemove.isEmpty()) {
+            catchUp(true);
+        }
+    }
+
+    private void putInEffect(Job.Changes changes) {
+        for (Job.Changes.Addition addition : changes.additions) {
+            inEffect.set(addition.registration().id, addition.registration());
+            idsInEffect.set(addition.registration().id);
+        }
+        for (Registration registration : changes.removals) {
+            inEffect.set(registration.id, null);
+            idsInEffect.clear(registration.id);
+            toRemove.add(registration);
+        }
+        changes.whenInEffect.run();
+    }
+}

@@ -1,0 +1,71 @@
+package io.sluice.core.internal.plan;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.core.internal.syntax.Expr;
+import io.sluice.core.internal.syntax.FieldPath;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One way to look at one field. In each event a dimension has zero or more elements, all numbers or all texts: the
+ * operand's value, or its array's elements, as far as they can be seen through the view.
+ *
+ * @param operand a path, or elementwise functions applied to one
+ */
+public record Dimension(Expr operand, View view) {
+    public enum View {
+        NUMBER,
+        /** Microseconds since 1970. */
+        INSTANT,
+        /** 0 or 1. */
+        BOOLEAN,
+        /** A number brought into -180 to 180. */
+        LONGITUDE,
+        TEXT,
+        /** Text, for ranges. */
+        TEXT_ORDER,
+        FOLDED_TEXT,
+        /** An IP address as the text of its bits. */
+        ADDRESS,
+        /** Each level of a topic, as {@link Dimension#writeTopicLevel} writes it. */
+        TOPIC_LEVELS,
+        /** The number of levels in a topic. */
+        TOPIC_DEPTH,
+        /** 1 if the path finds anything but null. */
+        NOT_NULL,
+        /** 1 if the path finds anything. */
+        EXISTING
+    }
+
+    /** A level of a topic is told from the same text at another position by this many bytes before it. */
+    public static final int LEVEL_PREFIX_BYTES = 3;
+
+    /** Writes the element for the level of a topic at a position, counted from 0, and returns its length. */
+    public static int writeTopicLevel(int position, byte[] topic, int from, int length, byte[] out) {
+        for (int i = 0; i < LEVEL_PREFIX_BYTES; i++) {
+            out[i] = (byte) (position >> 7 * i & 0x7F);
+        }
+        System.arraycopy(topic, from, out, LEVEL_PREFIX_BYTES, length);
+        return LEVEL_PREFIX_BYTES + length;
+    }
+
+    static String topicLevel(int position, String level) {
+        byte[] text = level.getBytes(UTF_8);
+        byte[] element = new byte[LEVEL_PREFIX_BYTES + text.length];
+        writeTopicLevel(position, text, 0, text.length, element);
+        return new String(element, UTF_8);
+    }
+
+    public FieldPath path() {
+        return requireNonNull(pathOf(operand));
+    }
+
+    /** The path under an operand, or null if the operand cannot be part of a dimension. */
+    static @Nullable FieldPath pathOf(Expr operand) {
+        if (operand instanceof Expr.Call call && call.function().isElementwise()) {
+            return pathOf(call.children().get(0));
+        }
+        return operand instanceof FieldPath path ? path : null;
+    }
+}

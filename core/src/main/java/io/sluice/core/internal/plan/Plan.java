@@ -1,0 +1,37 @@
+package io.sluice.core.internal.plan;
+
+import io.sluice.core.internal.syntax.Expr;
+import io.sluice.core.internal.syntax.Parser;
+import io.sluice.core.internal.syntax.TopicPattern;
+import java.util.List;
+
+/** A filter in the form that engines take: it is TRUE exactly when one of the conjunctions holds. */
+public record Plan(List<Conjunction> conjunctions) {
+    /** Holds when every predicate does and the evaluator finds each residual condition TRUE. */
+    public record Conjunction(List<Predicate> predicates, List<Expr> residual) {}
+
+    static final Plan ALWAYS = of(List.of(), List.of());
+    static final Plan NEVER = new Plan(List.of());
+
+    /** Parses and compiles a subscription. Throws {@link IllegalArgumentException} for a bad pattern or filter. */
+    public static Plan compile(String topicPattern, String filter) {
+        return compile(TopicPattern.parse(topicPattern).and(Parser.parse(filter)));
+    }
+
+    public static Plan compile(Expr condition) {
+        return Planner.plan(condition, true);
+    }
+
+    static Plan of(List<Predicate> predicates, List<Expr> residual) {
+        return new Plan(List.of(new Conjunction(predicates, residual)));
+    }
+
+    static Plan of(Predicate predicate) {
+        return of(List.of(predicate), List.of());
+    }
+
+    /** Leaves it to the evaluator to find the condition TRUE or, if not {@code wanted}, FALSE. */
+    static Plan residual(Expr condition, boolean wanted) {
+        return of(List.of(), List.of(wanted ? condition : new Expr.Not(condition)));
+    }
+}

@@ -1,0 +1,113 @@
+package io.sluice.core.internal.read;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.fasterxml.jackson.core.io.NumberInput;
+
+/** Reads decimal numbers from bytes without allocating: exactly if they are integers of up to 64 bits, else as doubles. */
+public final class DecimalScanner {
+    /** Any number of up to this many digits fits a long. */
+    private static final int SAFE_DIGITS = 18;
+
+    private static final long MAX_EXACT_MANTISSA = 1L << 53;
+    private static final double[] EXACT_POWERS = {
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18
+    };
+
+    private final char[] chars = new char[64];
+    private boolean isLong;
+    private long payload;
+
+    /** Whether the last number was a long, and not a double. */
+    public boolean isLong() {
+        return isLong;
+    }
+
+    /** The last number: a long, or a double's bits. */
+    public long payload() {
+        return payload;
+    }
+
+    /**
+     * Reads the number at {@code from}, and returns where it ends, or -1 if there is none.
+     *
+     * @param json whether to hold to JSON, which refuses {@code +1}, {@code 01}, {@code .5} and {@code 5.}
+     */
+    public int scan(byte[] text, int from, int end, boolean json) {
+        boolean negative = from < end && text[from] == '-';
+        int start = negative || (!json && from < end && text[from] == '+') ? from + 1 : from;
+        int at = start;
+        long mantissa = 0;
+        for (; at < end && isDigit(text[at]); at++) {
+            mantissa = mantissa * 10 + (text[at] - '0');
+        }
+        int whole = at - start;
+        int fraction = 0;
+        boolean point = at < end && text[at] == '.';
+        if (point) {
+            for (at++; at < end && isDigit(text[at]); at++, fraction++) {
+                mantissa = mantissa * 10 + (text[at] - '0');
+            }
+        }
+        if (json
+                ? whole == 0 || (whole > 1 && text[start] == '0') || (point && fraction == 0)
+                : whole + fraction == 0) {
+            return -1;
+        }
+        if (at < end && (text[at] | 0x20) == 'e') {
+            return withExponent(text, from, at + 1, end);
+        }
+        isLong = !point && (whole <= SAFE_DIGITS || fitsLong(text, start, at, mantissa, negative));
+        if (isLong) {
+            payload = negative ? -mantissa : mantissa;
+        } else if (whole + fraction <= SAFE_DIGITS && mantissa <= MAX_EXACT_MANTISSA) {
+            // Both operands are exact, so the one rounding of the division gives the nearest double.
+            double value = (double) mantissa / EXACT_POWERS[fraction];
+            payload = Double.doubleToRawLongBits(negative ? -value : value);
+        } else {
+            parseDouble(text, from, at);
+        }
+        return at;
+    }
+
+    private int withExponent(byte[] text, int from, int afterE, int end) {
+        int digits = afterE < end && (text[afterE] == '+' || text[afterE] == '-') ? afterE + 1 : afterE;
+        int at = digits;
+        while (at < end && isDigit(text[at])) {
+            at++;
+        }
+        if (at == digits) {
+            return -1;
+        }
+        parseDouble(text, from, at);
+        return at;
+    }
+
+    /** Nineteen digits cannot overflow an unsigned long, so {@code magnitude} is right for them. */
+    private static boolean fitsLong(byte[] text, int from, int to, long magnitude, boolean negative) {
+        int first = from;
+        while (first < to && text[first] == '0') {
+            first++;
+        }
+        return to - first <= SAFE_DIGITS + 1 && (magnitude >= 0 || (negative && magnitude == Long.MIN_VALUE));
+    }
+
+    private void parseDouble(byte[] text, int from, int to) {
+        int length = to - from;
+        double value;
+        if (length > chars.length) {
+            value = Double.parseDouble(new String(text, from, length, ISO_8859_1));
+        } else {
+            for (int i = 0; i < length; i++) {
+                chars[i] = (char) text[from + i];
+            }
+            value = NumberInput.parseDouble(chars, 0, length, true);
+        }
+        isLong = false;
+        payload = Double.doubleToRawLongBits(value);
+    }
+
+    private static boolean isDigit(byte b) {
+        return b >= '0' && b <= '9';
+    }
+}

@@ -1,0 +1,143 @@
+package io.sluice.core.internal.read;
+
+import io.sluice.core.internal.util.Ints;
+import java.util.Arrays;
+
+/**
+ * What a batch's events hold of the wanted fields: parallel columns with one entry for each value found, event after
+ * event. An array gives an entry for itself and then one for each element, at any depth.
+ */
+public final class FieldColumns {
+    public static final byte NULL = 0;
+    /** The payload is 0 or 1. */
+    public static final byte BOOLEAN = 1;
+
+    public static final byte LONG = 2;
+    /** The payload is the double's bits. */
+    public static final byte DOUBLE = 3;
+    /** For this kind and the later ones, the payload locates bytes: decoded text, or an object's or array's JSON. */
+    public static final byte TEXT = 4;
+
+    public static final byte UNTYPED = 5;
+    public static final byte OBJECT = 6;
+    public static final byte ARRAY = 7;
+
+    /** The slot of an entry that a later use of the same key has replaced. */
+    public static final int REPLACED = Integer.MAX_VALUE;
+
+    private static final long DECODED = Long.MIN_VALUE;
+    private static final int INITIAL_ENTRIES = 64;
+    private static final int KEPT_ENTRIES = 1 << 18;
+
+    private final Ints eventEnds = new Ints();
+    private int[] slots = new int[INITIAL_ENTRIES];
+    private byte[] kinds = new byte[INITIAL_ENTRIES];
+    private long[] payloads = new long[INITIAL_ENTRIES];
+    private int size;
+    private byte[] source = new byte[0];
+
+    /** Texts that had escapes, and so cannot be used where they lie. */
+    private byte[] decoded = new byte[0];
+
+    private int decodedSize;
+
+    public int events() {
+        return eventEnds.size;
+    }
+
+    public int firstEntry(int event) {
+        return event == 0 ? 0 : eventEnds.items[event - 1];
+    }
+
+    public int endOfEntries(int event) {
+        return eventEnds.items[event];
+    }
+
+    public int slot(int entry) {
+        return slots[entry];
+    }
+
+    public byte kind(int entry) {
+        return kinds[entry];
+    }
+
+    public long payload(int entry) {
+        return payloads[entry];
+    }
+
+    public byte[] bytes(int entry) {
+        return payloads[entry] < 0 ? decoded : source;
+    }
+
+    public int bytesAt(int entry) {
+        return (int) (payloads[entry] >>> 32) & Integer.MAX_VALUE;
+    }
+
+    public int bytesLength(int entry) {
+        return (int) payloads[entry];
+    }
+
+    void reset(byte[] source) {
+        this.source = source;
+        eventEnds.size = 0;
+        size = 0;
+        decodedSize = 0;
+        // One huge event should not cost its memory for good.
+        if (slots.length > KEPT_ENTRIES || decoded.length > KEPT_ENTRIES) {
+            resize(INITIAL_ENTRIES);
+            decoded = new byte[0];
+        }
+    }
+
+    int size() {
+        return size;
+    }
+
+    void add(int slot, byte kind, long payload) {
+        if (size == slots.length) {
+            resize(size * 2);
+        }
+        slots[size] = slot;
+        kinds[size] = kind;
+        payloads[size++] = payload;
+    }
+
+    void addRange(int slot, byte kind, int at, int length) {
+        add(slot, kind, range(at, length));
+    }
+
+    void addCopy(int slot, byte kind, byte[] text, int length) {
+        if (decodedSize + length > decoded.length) {
+            decoded = Arrays.copyOf(decoded, Math.max(decodedSize + length, decodedSize * 2));
+        }
+        System.arraycopy(text, 0, decoded, decodedSize, length);
+        add(slot, kind, DECODED | range(decodedSize, length));
+        decodedSize += length;
+    }
+
+    void setRange(int entry, int at, int length) {
+        payloads[entry] = range(at, length);
+    }
+
+    void replace(int fromEntry, int toEntry) {
+        Arrays.fill(slots, fromEntry, toEntry, REPLACED);
+    }
+
+    void truncate(int entries) {
+        size = entries;
+    }
+
+    void endEvent() {
+        eventEnds.add(size);
+    }
+
+    private static long range(int at, int length) {
+        return (long) at << 32 | length;
+    }
+
+    private void resize(int capacity) {
+        slots = Arrays.copyOf(slots, capacity);
+        kinds = Arrays.copyOf(kinds, capacity);
+        payloads = Arrays.copyOf(payloads, capacity);
+    }
+}

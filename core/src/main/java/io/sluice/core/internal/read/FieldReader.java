@@ -1,0 +1,194 @@
+package io.sluice.core.internal.read;
+
+/** Fills columns with the fields of a schema, and decodes nothing else. One thread owns a reader. */
+public final class FieldReader {
+    // For each slot: the object that last held it, and the entries that this gave, in case the key comes again.
+    private static final int OBJECT = 0;
+    private static final int FIRST_ENTRY = 1;
+    private static final int END_OF_ENTRIES = 2;
+    private static final int SEEN_INTS = 3;
+
+    private final Schema schema;
+    private final boolean checksEveryBody;
+    private final JsonScanner json = new JsonScanner();
+    private final FieldColumns columns = new FieldColumns();
+    private int[] seen = new int[0];
+    private int objects;
+    private byte[] data = new byte[0];
+    private boolean row;
+
+    /** With {@code checksEveryBody}, bodies that are not JSON are marked in their batch even if no filter needs them. */
+    public FieldReader(Schema schema, boolean checksEveryBody) {
+        this.schema = schema;
+        this.checksEveryBody = checksEveryBody;
+    }
+
+    /** The columns hold until the next call. */
+    public FieldColumns read(EventBatch batch) {
+        int needed = schema.slotLimit() * SEEN_INTS;
+        // A batch cannot hold a billion objects, so the count is restarted long before it wraps.
+        if (seen.length < needed || seen.length > needed * 8 || objects > 1 << 30) {
+            seen = new int[needed * 2];
+            objects = 0;
+        }
+        data = batch.data();
+        columns.reset(data);
+        for (int event = 0; event < batch.size(); event++) {
+            int body = readBody(batch, event);
+            readHeaders(batch, event, body);
+            if (schema.topic.users > 0) {
+                columns.addRange(schema.topic.slot, FieldColumns.TEXT, batch.topicAt(event), batch.topicLength(event));
+            }
+            columns.endEvent();
+        }
+        return columns;
+    }
+
+    /** Returns the number of the body's object, under which its keys are marked as seen. */
+    private int readBody(EventBatch batch, int event) {
+        int body = ++objects;
+        if (!schema.body.hasMembers() && !checksEveryBody) {
+            return body;
+        }
+        int firstEntry = columns.size();
+        int end = batch.bodyAt(event) + batch.bodyLength(event);
+        json.reset(data, end);
+        row = batch.isRow(event);
+        try {
+            int at = json.skipSpace(batch.bodyAt(event));
+            if (json.skipSpace(json.byteAt(at) == '{' ? readMembers(schema.body, at, 1, body) : json.skipValue(at, 1))
+                    != end) {
+                throw JsonScanner.MALFORMED;
+            }
+            return body;
+        } catch (JsonScanner.Malformed e) {
+            columns.truncate(firstEntry);
+            batch.markMalformed(event);
+            return ++objects;
+        }
+    }
+
+    /** Goes backwards, because the last of a repeated header counts. */
+    private void readHeaders(EventBatch batch, int event, int body) {
+        for (int header = batch.endOfHeaders(event) - 1; header >= batch.firstHeader(event); header--) {
+            readHeader(schema.headers, batch, header, body);
+            readHeader(schema.body, batch, header, body);
+        }
+    }
+
+    private void readHeader(Field root, EventBatch batch, int header, int body) {
+        Field field = root.member(data, batch.nameAt(header), batch.nameLength(header));
+        if (field != null && field.users > 0 && seen[field.slot * SEEN_INTS + OBJECT] != body) {
+            seen[field.slot * SEEN_INTS + OBJECT] = body;
+            columns.addRange(field.slot, FieldColumns.UNTYPED, batch.valueAt(header), batch.valueLength(header));
+        }
+    }
+
+    private int readMembers(Field field, int brace, int depth, int object) {
+        int at = json.enter(brace, depth);
+        if (json.byteAt(at) == '}') {
+            return at + 1;
+        }
+        while (true) {
+            int afterName = json.skipName(at);
+            Field member = json.escaped
+                    ? field.member(json.text, 0, json.textLength)
+                    : field.member(data, at + 1, afterName - at - 2);
+            at = json.skipSign(afterName, ':');
+            at = json.skipSpace(
+                    member == null ? json.skipValue(at, depth + 1) : readMember(member, at, depth + 1, object));
+            if (json.byteAt(at) == '}') {
+                return at + 1;
+            }
+            at = json.skipSign(at, ',');
+        }
+    }
+
+    private int readMember(Field member, int at, int depth, int object) {
+        int mark = member.slot * SEEN_INTS;
+        if (seen[mark + OBJECT] == object) {
+            columns.replace(seen[mark + FIRST_ENTRY], seen[mark + END_OF_ENTRIES]);
+        }
+        if (isCell(depth) && json.byteAt(at) == '"' && json.byteAt(at + 1) == '"') {
+            seen[mark + OBJECT] = 0;
+            return at + 2;
+        }
+        seen[mark + OBJECT] = object;
+        seen[mark + FIRST_ENTRY] = columns.size();
+        int after = readValue(member, at, depth, false);
+        if (member.bodyOnly != null) {
+            readValue(member.bodyOnly, at, depth, false);
+        }
+        seen[mark + END_OF_ENTRIES] = columns.size();
+        return after;
+    }
+
+    /** {@code inArray} says that the value is an element of the field's own array. */
+    private int readValue(Field field, int at, int depth, boolean inArray) {
+        byte first = json.byteAt(at);
+        if (first == '[') {
+            return readArray(field, at, depth, inArray);
+        }
+        if (first == '{') {
+            return readObject(field, at, depth);
+        }
+        if (field.users == 0) {
+            return json.skipValue(at, depth);
+        }
+        if (first == '"') {
+            return readString(field, at, depth);
+        }
+        if (first <= '9') {
+            int after = json.readNumber(at);
+            columns.add(
+                    field.slot, json.number.isLong() ? FieldColumns.LONG : FieldColumns.DOUBLE, json.number.payload());
+            return after;
+        }
+        columns.add(field.slot, first == 'n' ? FieldColumns.NULL : FieldColumns.BOOLEAN, first == 't' ? 1 : 0);
+        return json.skipValue(at, depth);
+    }
+
+    private int readString(Field field, int quote, int depth) {
+        int after = json.skipString(quote);
+        byte kind = isCell(depth) ? FieldColumns.UNTYPED : FieldColumns.TEXT;
+        if (json.escaped) {
+            json.unescape(quote + 1, after - 1);
+            columns.addCopy(field.slot, kind, json.text, json.textLength);
+        } else {
+            columns.addRange(field.slot, kind, quote + 1, after - quote - 2);
+        }
+        return after;
+    }
+
+    private int readObject(Field field, int brace, int depth) {
+        int after = field.hasMembers() ? readMembers(field, brace, depth, ++objects) : json.skipValue(brace, depth);
+        if (field.users > 0) {
+            columns.addRange(field.slot, FieldColumns.OBJECT, brace, after - brace);
+        }
+        return after;
+    }
+
+    private int readArray(Field field, int bracket, int depth, boolean nested) {
+        // Also for a field that no filter names: it tells the fields below that their path met an array.
+        int entry = columns.size();
+        columns.add(field.slot, FieldColumns.ARRAY, 0);
+        int at = json.enter(bracket, depth);
+        for (int index = 0; json.byteAt(at) != ']'; index++) {
+            int element = index == 0 ? at : json.skipSign(at, ',');
+            at = json.skipSpace(readValue(field, element, depth + 1, true));
+            Field picked = nested ? null : field.element(index);
+            if (picked != null) {
+                readValue(picked, element, depth + 1, false);
+            }
+            if (!nested && field.each != null) {
+                readValue(field.each, element, depth + 1, false);
+            }
+        }
+        columns.setRange(entry, bracket, at + 1 - bracket);
+        return at + 1;
+    }
+
+    private boolean isCell(int depth) {
+        return row && depth == 2;
+    }
+}

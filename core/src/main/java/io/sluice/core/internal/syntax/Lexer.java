@@ -1,0 +1,179 @@
+package io.sluice.core.internal.syntax;
+
+import io.sluice.core.FilterSyntaxException;
+import io.sluice.core.internal.syntax.Token.Type;
+import io.sluice.core.internal.value.Texts;
+import java.util.List;
+
+/** Cuts a filter into tokens, one ahead of the parser. */
+final class Lexer {
+    private static final List<String> SYMBOLS =
+            List.of("<>", "!=", "<=", ">=", "||", "=", "<", ">", "(", ")", ",", ".", "[", "]", "+", "-", "*", "/", "%");
+
+    private final String source;
+    private int at;
+    private Token current;
+
+    Lexer(String source) {
+        this.source = source;
+        this.current = scan();
+    }
+
+    Token peek() {
+        return current;
+    }
+
+    Token take() {
+        Token taken = current;
+        current = scan();
+        return taken;
+    }
+
+    /** Takes the next token if it is the given word or sign. */
+    boolean accept(String wordOrSymbol) {
+        boolean found = current.is(wordOrSymbol);
+        if (found) {
+            take();
+        }
+        return found;
+    }
+
+    void expect(String wordOrSymbol, String where) {
+        if (!accept(wordOrSymbol)) {
+            throw expected("'" + wordOrSymbol + "' " + where);
+        }
+    }
+
+    /** Takes a token of the given type, which the message for any other calls {@code what}. */
+    Token expect(Type type, String what) {
+        if (current.type() != type) {
+            throw expected(what);
+        }
+        return take();
+    }
+
+    FilterSyntaxException expected(String what) {
+        return error(current, "expected " + what + ", but found " + current.describe());
+    }
+
+    FilterSyntaxException error(Token token, String reason) {
+        return new FilterSyntaxException(source, token.offset(), reason);
+    }
+
+    static boolean isWord(String text) {
+        return !text.isEmpty()
+                && Character.isJavaIdentifierStart(text.codePointAt(0))
+                && text.codePoints().allMatch(Lexer::isWordPart);
+    }
+
+    private Token scan() {
+        while (at < source.length()
+                && (Character.isWhitespace(source.charAt(at)) || Character.isSpaceChar(source.charAt(at)))) {
+            at++;
+        }
+        if (at == source.length()) {
+            return new Token(Type.END, "", at);
+        }
+        int c = source.codePointAt(at);
+        if (c == '\'' || c == '"') {
+            return quoted((char) c);
+        }
+        if (isDigit(at) || (c == '.' && isDigit(at + 1))) {
+            return number();
+        }
+        return Character.isJavaIdentifierStart(c) ? word() : symbol(c);
+    }
+
+    private Token word() {
+        int start = at;
+        while (at < source.length() && isWordPart(source.codePointAt(at))) {
+            at += Character.charCount(source.codePointAt(at));
+        }
+        return new Token(Type.WORD, source.substring(start, at), start);
+    }
+
+    private Token quoted(char quote) {
+        int start = at;
+        StringBuilder text = new StringBuilder();
+        do {
+            int close = source.indexOf(quote, at + 1);
+            if (close < 0) {
+                throw new FilterSyntaxException(
+                        source,
+                        start,
+                        "this quote is never closed; end it with " + quote + ", and write " + quote + quote
+                                + " for one inside");
+            }
+            text.append(source, at == start ? at + 1 : at, close);
+            at = close + 1;
+        } while (charAt(at) == quote);
+        return new Token(quote == '"' ? Type.QUOTED_NAME : Type.TEXT, Texts.wellFormed(text.toString()), start);
+    }
+
+    private Token number() {
+        int start = at;
+        skipDigits();
+        if (charAt(at) == '.') {
+            at++;
+            skipDigits();
+        }
+        int exponentDigits = charAt(at + 1) == '+' || charAt(at + 1) == '-' ? at + 2 : at + 1;
+        if ((charAt(at) == 'e' || charAt(at) == 'E') && isDigit(exponentDigits)) {
+            at = exponentDigits;
+            skipDigits();
+        }
+        Token number = new Token(Type.NUMBER, source.substring(start, at), start);
+        // JMS takes its literals from Java, suffixes included.
+        if ("LlFfDd".indexOf(charAt(at)) >= 0) {
+            at++;
+        }
+        if (at < source.length() && isWordPart(source.codePointAt(at))) {
+            throw error(
+                    number,
+                    "not a decimal number; put a name that starts with a digit in double quotes, and text in single quotes");
+        }
+        return number;
+    }
+
+    private Token symbol(int c) {
+        if (!source.startsWith("==", at)) {
+            for (String symbol : SYMBOLS) {
+                if (symbol.charAt(0) == c && source.startsWith(symbol, at)) {
+                    at += symbol.length();
+                    return new Token(Type.SYMBOL, symbol, at - symbol.length());
+                }
+            }
+        }
+        String reason = switch (c) {
+            case '=' -> "'==' is not an operator; write =";
+            case '&' -> "'&&' and '&' are not operators; write AND";
+            case '|' -> "'|' is not an operator; write OR";
+            case '!' -> "'!' is not an operator; write NOT";
+            case '`' -> "a name is quoted with double quotes, not backticks";
+            case '‘', '’' -> "this is a typographic quote; write '";
+            case '“', '”' -> "this is a typographic quote; write \"";
+            default ->
+                "unexpected character '%s' (U+%04X); put a name that holds it in double quotes"
+                        .formatted(Character.toString(c), c);
+        };
+        throw new FilterSyntaxException(source, at, reason);
+    }
+
+    private void skipDigits() {
+        while (isDigit(at)) {
+            at++;
+        }
+    }
+
+    private boolean isDigit(int index) {
+        return charAt(index) >= '0' && charAt(index) <= '9';
+    }
+
+    private char charAt(int index) {
+        return index < source.length() ? source.charAt(index) : 0;
+    }
+
+    private static boolean isWordPart(int c) {
+        return Character.isJavaIdentifierPart(c) && !Character.isIdentifierIgnorable(c);
+    }
+}

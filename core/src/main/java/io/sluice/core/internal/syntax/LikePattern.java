@@ -1,0 +1,115 @@
+package io.sluice.core.internal.syntax;
+
+import io.sluice.core.internal.value.Texts;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** A LIKE or ILIKE pattern. Matching takes at most the text's length times the pattern's. */
+public final class LikePattern implements TextPattern {
+    static final int MAX_LENGTH = 4096;
+    static final int NO_ESCAPE = -1;
+
+    private static final int ANY_RUN = -2;
+    private static final int ANY_ONE = -3;
+
+    /** A run of plain characters, which every matching text holds: at its start, its end, both or anywhere. */
+    public record Piece(String text, boolean atStart, boolean atEnd) {}
+
+    /** Code points and wildcards. */
+    private final int[] symbols;
+
+    private final boolean ignoresCase;
+
+    /** Throws {@link IllegalArgumentException}, with the cause, for a bad pattern. */
+    LikePattern(String pattern, int escape, boolean ignoresCase) {
+        int[] source = pattern.codePoints().toArray();
+        if (source.length > MAX_LENGTH) {
+            throw new IllegalArgumentException(
+                    "the pattern has " + source.length + " characters; the limit is " + MAX_LENGTH);
+        }
+        int[] parsed = new int[source.length];
+        int count = 0;
+        for (int i = 0; i < source.length; i++) {
+            int symbol = source[i];
+            if (symbol == escape) {
+                if (++i == source.length) {
+                    throw new IllegalArgumentException(
+                            "the pattern ends with its escape character; write it twice to match it");
+                }
+                symbol = source[i];
+            } else if (symbol == '%' || symbol == '_') {
+                symbol = symbol == '%' ? ANY_RUN : ANY_ONE;
+            }
+            if (symbol != ANY_RUN || count == 0 || parsed[count - 1] != ANY_RUN) {
+                parsed[count++] = ignoresCase && symbol >= 0 ? Texts.fold(symbol) : symbol;
+            }
+        }
+        this.symbols = Arrays.copyOf(parsed, count);
+        this.ignoresCase = ignoresCase;
+    }
+
+    public boolean ignoresCase() {
+        return ignoresCase;
+    }
+
+    /** The runs of plain characters, folded if case is ignored. */
+    public List<Piece> pieces() {
+        List<Piece> pieces = new ArrayList<>();
+        int start = 0;
+        for (int i = 0; i <= symbols.length; i++) {
+            if (i == symbols.length || symbols[i] < 0) {
+                if (i > start || symbols.length == 0) {
+                    pieces.add(new Piece(new String(symbols, start, i - start), start == 0, i == symbols.length));
+                }
+                start = i + 1;
+            }
+        }
+        return pieces;
+    }
+
+    /** Whether holding the pattern's only piece in its place is enough to match. */
+    public boolean isOnePiece() {
+        return pieces().size() == 1 && Arrays.stream(symbols).noneMatch(symbol -> symbol == ANY_ONE);
+    }
+
+    @Override
+    public boolean matches(String original) {
+        String text = ignoresCase ? Texts.fold(original) : original;
+        int at = 0;
+        int next = 0;
+        // Only the latest % is ever retried: whatever an earlier one could take in, that one can too.
+        int afterRun = -1;
+        int runEnd = 0;
+        while (at < text.length()) {
+            int c = text.codePointAt(at);
+            if (next < symbols.length && symbols[next] == ANY_RUN) {
+                afterRun = ++next;
+                runEnd = at;
+            } else if (next < symbols.length && (symbols[next] == c || symbols[next] == ANY_ONE)) {
+                at += Character.charCount(c);
+                next++;
+            } else if (afterRun >= 0) {
+                runEnd += Character.charCount(text.codePointAt(runEnd));
+                at = runEnd;
+                next = afterRun;
+            } else {
+                return false;
+            }
+        }
+        return next == symbols.length || (next == symbols.length - 1 && symbols[next] == ANY_RUN);
+    }
+
+    @Override
+    public String toSql() {
+        boolean escapes = Arrays.stream(symbols).anyMatch(symbol -> symbol == '%' || symbol == '_');
+        StringBuilder pattern = new StringBuilder();
+        for (int symbol : symbols) {
+            if (escapes && (symbol == '%' || symbol == '_' || symbol == '!')) {
+                pattern.append('!');
+            }
+            pattern.appendCodePoint(symbol == ANY_RUN ? '%' : symbol == ANY_ONE ? '_' : symbol);
+        }
+        return (ignoresCase ? "ILIKE " : "LIKE ") + Printer.quote(pattern.toString()) + (escapes ? " ESCAPE '!'" : "");
+    }
+}

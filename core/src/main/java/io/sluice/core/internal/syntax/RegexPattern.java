@@ -1,0 +1,30 @@
+package io.sluice.core.internal.syntax;
+
+import com.google.re2j.Pattern;
+import com.google.re2j.PatternSyntaxException;
+
+/** A REGEXP pattern, which RE2/J runs in time linear in the text. */
+public final class RegexPattern implements TextPattern {
+    private final Pattern pattern;
+
+    /** Throws {@link IllegalArgumentException}, with the cause, for a bad pattern. */
+    RegexPattern(String source) {
+        RegexLimits.check(source);
+        try {
+            this.pattern = Pattern.compile(source);
+        } catch (PatternSyntaxException e) {
+            throw new IllegalArgumentException(
+                    "bad regular expression: " + e.getDescription() + " (the syntax is RE2's)", e);
+        }
+    }
+
+    @Override
+    public boolean matches(String text) {
+        return pattern.matcher(text).find();
+    }
+
+    @Override
+    public String toSql() {
+        return "REGEXP " + Printer.quote(pattern.pattern());
+    }
+}

@@ -1,0 +1,52 @@
+package io.sluice.core.internal.syntax;
+
+import io.sluice.core.internal.value.Texts;
+import java.util.List;
+
+/**
+ * One word or sign of a filter.
+ *
+ * @param text the content, without quotes
+ * @param offset the index of its first {@code char} in the filter
+ */
+record Token(Type type, String text, int offset) {
+    enum Type {
+        WORD,
+        QUOTED_NAME,
+        TEXT,
+        NUMBER,
+        SYMBOL,
+        END
+    }
+
+    private static final List<String> RESERVED =
+            List.of("NULL", "TRUE", "FALSE", "NOT", "AND", "OR", "BETWEEN", "LIKE", "IN", "IS", "ESCAPE");
+
+    /** Whether this is the given sign or, in any case, the given word. */
+    boolean is(String wordOrSymbol) {
+        return type == Type.SYMBOL ? text.equals(wordOrSymbol) : type == Type.WORD && isKeyword(text, wordOrSymbol);
+    }
+
+    static boolean isReserved(String word) {
+        for (String reserved : RESERVED) {
+            if (isKeyword(word, reserved)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** For use in a message. */
+    String describe() {
+        return switch (type) {
+            case END -> "the end of the filter";
+            case QUOTED_NAME -> '"' + Texts.abbreviate(text, 30) + '"';
+            default -> "'" + Texts.abbreviate(text, 30) + "'";
+        };
+    }
+
+    /** Ignores the case of ASCII letters only: a name spelt with a dotless i is not IN. */
+    private static boolean isKeyword(String word, String keyword) {
+        return word.equalsIgnoreCase(keyword) && word.chars().allMatch(c -> c < 128);
+    }
+}

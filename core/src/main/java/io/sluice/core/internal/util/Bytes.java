@@ -1,0 +1,64 @@
+package io.sluice.core.internal.util;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.SplittableRandom;
+
+/** Reads byte ranges eight bytes at a time. */
+public final class Bytes {
+    /** The longest text that {@link #key} holds whole. */
+    public static final int MAX_EXACT_KEY_LENGTH = 7;
+
+    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final long HASHED = 0xFFL << 56;
+    private static final long MIXER = 0x9E3779B97F4A7C15L;
+
+    /** Differs in each run, so that nobody can prepare names or constants that collide. */
+    private static final long SEED = new SplittableRandom().nextLong();
+
+    private Bytes() {}
+
+    /** The eight bytes from {@code at}, the first in the lowest bits. */
+    public static long word(byte[] bytes, int at) {
+        return (long) LONGS.get(bytes, at);
+    }
+
+    /** The first {@code length} bytes, at most seven, as {@link #word} has them. */
+    public static long partialWord(byte[] bytes, int at, int length) {
+        if (at <= bytes.length - Long.BYTES) {
+            return word(bytes, at) & ((1L << (length << 3)) - 1);
+        }
+        long word = 0;
+        for (int i = length - 1; i >= 0; i--) {
+            word = word << 8 | (bytes[at + i] & 0xFF);
+        }
+        return word;
+    }
+
+    /** A key for a hash table. Equal keys mean equal texts up to {@link #MAX_EXACT_KEY_LENGTH}; longer ones are hashed. */
+    public static long key(byte[] bytes, int at, int length) {
+        if (length <= MAX_EXACT_KEY_LENGTH) {
+            return key(partialWord(bytes, at, length) | (long) length << 56);
+        }
+        long hash = SEED + length;
+        for (int i = 0; i < length - Long.BYTES; i += Long.BYTES) {
+            hash = mix(hash ^ word(bytes, at + i));
+        }
+        return key(mix(hash ^ word(bytes, at + length - Long.BYTES)) | HASHED);
+    }
+
+    /** A key for a hash table. Equal keys mean equal bits. */
+    public static long key(long bits) {
+        return bits ^ SEED;
+    }
+
+    public static boolean equal(byte[] whole, byte[] bytes, int at, int length) {
+        return Arrays.equals(whole, 0, whole.length, bytes, at, at + length);
+    }
+
+    private static long mix(long value) {
+        return Math.multiplyHigh(value, MIXER) ^ (value * MIXER);
+    }
+}

@@ -1,0 +1,106 @@
+package io.sluice.matcher.internal;
+
+import io.sluice.core.internal.match.Block;
+import io.sluice.core.internal.match.Engine;
+import io.sluice.core.internal.match.Matches;
+import io.sluice.core.internal.plan.Plan;
+import io.sluice.core.internal.read.FieldColumns;
+import io.sluice.core.internal.util.Ints;
+import io.sluice.matcher.internal.store.EventView;
+import io.sluice.matcher.internal.store.FilterStore;
+import io.sluice.matcher.internal.store.RowIndex;
+import io.sluice.stream.Emitter;
+import io.sluice.stream.Farm;
+import io.sluice.stream.Pipeline;
+import io.sluice.stream.Stage;
+
+/** An engine whose matching is fused into the workers that read the fields. They all share one index. */
+public final class CpuEngine implements Engine {
+    /** A change waits for the workers to let go of the lock, so they do that often. */
+    private static final int EVENTS_PER_LOCK = 128;
+
+    private final Context context;
+    private final FilterStore store;
+    private final RowIndex index;
+
+    public CpuEngine(Context context, RowIndex index) {
+        this.context = context;
+        this.store = new FilterStore(context.schema());
+        this.index = index;
+    }
+
+    @Override
+    public void add(int id, Plan plan) {
+        for (int[] row : store.add(id, plan)) {
+            index.add(row);
+        }
+    }
+
+    @Override
+    public void remove(int id) {
+        for (int[] row : store.remove(id)) {
+            index.removed(row);
+        }
+    }
+
+    @Override
+    public void commit() {
+        index.commit();
+    }
+
+    /** For one thread, which holds the matching lock while it searches. */
+    public RowIndex.Search newSearch() {
+        return index.newSearch(new EventView(store));
+    }
+
+    @Override
+    public <I> Pipeline<I, Matches> matchAfter(Farm<I, Block> readers) {
+        return Pipeline.of(readers.fuse(worker -> new Worker()));
+    }
+
+    @Override
+    public boolean isVectorized() {
+        return index.isVectorized();
+    }
+
+    @Override
+    public void close() {
+        index.close();
+    }
+
+    private final class Worker implements Stage<Block, Matches> {
+        private final RowIndex.Search search = newSearch();
+        private final Ints ends = new Ints();
+        private final Ints ids = new Ints();
+
+        @Override
+        public void process(Block block, Emitter<Matches> out) {
+            FieldColumns fields = block.fields();
+            int first = 0;
+            do {
+                ends.size = 0;
+                ids.size = 0;
+                while (first + ends.size < fields.events() && ids.size < Matches.SLICE_SIZE) {
+                    matchSome(fields, first + ends.size);
+                }
+                out.emit(new Matches(block.job(), first, ends.toArray(), ids.toArray()));
+                first += ends.size;
+            } while (first < fields.events());
+        }
+
+        private void matchSome(FieldColumns fields, int first) {
+            int end = Math.min(fields.events(), first + EVENTS_PER_LOCK);
+            context.matching().lock();
+            try {
+                for (int event = first; event < end && ids.size < Matches.SLICE_SIZE; event++) {
+                    int start = ids.size;
+                    search.match(fields, event, ids);
+                    ids.sortDistinct(start);
+                    ends.add(ids.size);
+                }
+            } finally {
+                context.matching().unlock();
+            }
+        }
+    }
+}

@@ -1,0 +1,206 @@
+package io.sluice.matcher.internal.clustering;
+
+import io.sluice.core.internal.util.Ints;
+import io.sluice.matcher.internal.store.Row;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.agrona.collections.Int2ObjectHashMap;
+
+/**
+ * Chooses the access paths. Each row goes under the term predicate that the fewest events pass, again and again while
+ * the groups are large. Rows that have no good term left go into a tree of boxes over their ranges.
+ */
+final class TreeBuilder {
+    /** With fewer sampled events than this, a tree is worth building again later. */
+    static final int INFORMATIVE_SAMPLE = 256;
+
+    private static final int MAX_TERM_LEVELS = 12;
+
+    /** A term at least this rare is used even if a range is rarer, since a table costs less than boxes do. */
+    private static final double RARE_TERM = 0.25;
+
+    /** A row stands under every term of a list. Beyond its first list, its copies are limited to this many. */
+    private static final int MAX_COPIES = 16;
+
+    /** Each further copy makes a list look this much more common, to pay for its memory. */
+    private static final double COPY_PENALTY = 0.25;
+
+    /** Boxes over the axes that most rows share must give a row this part, in bits, of what its best range would. */
+    private static final double MIN_SHARED_BENEFIT = 0.4;
+
+    /** An axis that at most this share of events has is worth a table entry even for one row. */
+    private static final double RARE_AXIS = 0.05;
+
+    private final NodeWriter out;
+    private final Selectivity selectivity;
+    private final TextRanks ranks;
+
+    /** The terms on the way to the node being built. */
+    private final TermPath path = new TermPath();
+
+    private TreeBuilder(int[][] rows, List<SampledEvent> sample, TextRanks ranks) {
+        this.ranks = ranks;
+        this.out = new NodeWriter(ranks, path);
+        this.selectivity = rows.length <= Node.MAX_ENTRIES
+                ? new Selectivity(new int[0][], List.of(), ranks)
+                : new Selectivity(rows, sample, ranks);
+    }
+
+    static Tree build(int[][] rows, List<SampledEvent> sample) {
+        TextRanks ranks = new TextRanks(rows);
+        TreeBuilder builder = new TreeBuilder(rows, sample, ranks);
+        int root = builder.node(Arrays.asList(rows), sample);
+        return new Tree(
+                builder.out.finishArena(),
+                root,
+                builder.out.blockRows(),
+                rows,
+                ranks,
+                rows.length > Node.MAX_ENTRIES && sample.size() < INFORMATIVE_SAMPLE);
+    }
+
+    /** Writes a node for the rows, given the sampled events that would reach it, and returns its position. */
+    private int node(List<int[]> rows, List<SampledEvent> sample) {
+        Ints parts = new Ints();
+        if (rows.size() <= Node.MAX_ENTRIES) {
+            addBlocks(rows, parts);
+            return out.all(parts);
+        }
+        Int2ObjectHashMap<List<int[]>> byTerm = new Int2ObjectHashMap<>();
+        List<int[]> rest = new ArrayList<>();
+        for (int[] row : rows) {
+            int at = path.length() < MAX_TERM_LEVELS ? accessPredicate(row) : -1;
+            if (at < 0) {
+                rest.add(row);
+            }
+            for (int i = 0; at >= 0 && i < Row.termCount(row, at); i++) {
+                byTerm.computeIfAbsent(Row.term(row, at, i), term -> new ArrayList<>(2))
+                        .add(row);
+            }
+        }
+        if (!byTerm.isEmpty()) {
+            parts.add(termTable(byTerm, sample));
+        }
+        addByRanges(rest, sample, parts);
+        return out.all(parts);
+    }
+
+    private int termTable(Int2ObjectHashMap<List<int[]>> groups, List<SampledEvent> sample) {
+        Int2ObjectHashMap<List<SampledEvent>> reaching = new Int2ObjectHashMap<>();
+        for (SampledEvent event : sample) {
+            for (int term : event.terms) {
+                reaching.computeIfAbsent(term, key -> new ArrayList<>()).add(event);
+            }
+        }
+        Ints entries = new Ints();
+        groups.forEachInt((term, rows) -> {
+            path.push(term);
+            entries.add(term);
+            entries.add(node(rows, reaching.getOrDefault(term, List.of())));
+            path.pop();
+        });
+        return out.table(Node.BY_TERM, entries);
+    }
+
+    /** Where the term predicate that the row should go under starts, or -1 if none should. */
+    private int accessPredicate(int[] row) {
+        long copies = path.copiesOf(row);
+        int best = -1;
+        double bestCost = Double.MAX_VALUE;
+        for (int at = Row.FIRST_PREDICATE; at < row.length; at = Row.next(row, at)) {
+            if (Row.isTerms(row, at) && Row.isPositive(row, at) && !path.satisfies(row, at)) {
+                int terms = Row.termCount(row, at);
+                double cost = selectivity.ofTerms(row, at) * (1 + COPY_PENALTY * Math.min(terms - 1, MAX_COPIES));
+                if (cost < bestCost && (copies == 1 || terms == 1 || copies * terms <= MAX_COPIES)) {
+                    best = at;
+                    bestCost = cost;
+                }
+            }
+        }
+        if (best < 0 || bestCost <= RARE_TERM) {
+            return best;
+        }
+        int range = rarestRange(row);
+        return range >= 0 && selectivity.ofRange(row, range) < bestCost ? -1 : best;
+    }
+
+    private void addByRanges(List<int[]> rows, List<SampledEvent> sample, Ints parts) {
+        if (rows.size() <= Node.MAX_ENTRIES) {
+            addBlocks(rows, parts);
+            return;
+        }
+        int[] sharedAxes = out.sharedRangeAxes(rows);
+        List<int[]> boxed = new ArrayList<>();
+        List<int[]> rest = new ArrayList<>();
+        Int2ObjectHashMap<List<int[]>> byAxis = new Int2ObjectHashMap<>();
+        for (int[] row : rows) {
+            int rarest = rarestRange(row);
+            if (rarest < 0) {
+                rest.add(row);
+            } else if (servedBy(sharedAxes, row, rarest)) {
+                boxed.add(row);
+            } else {
+                byAxis.computeIfAbsent(Row.axis(row, rarest), axis -> new ArrayList<>(2))
+                        .add(row);
+            }
+        }
+        if (!boxed.isEmpty()) {
+            parts.add(boxes(boxed, sample));
+        }
+        Ints entries = new Ints();
+        byAxis.forEachInt((axis, group) -> {
+            // Small groups on common axes cost less together, in full blocks, than each in a block of its own.
+            if (group.size() >= Node.MAX_ENTRIES
+                    || selectivity.ofAxis(axis) <= RARE_AXIS
+                    || byAxis.size() > 8 * Node.MAX_ENTRIES) {
+                entries.add(axis);
+                entries.add(boxes(group, sample));
+            } else {
+                rest.addAll(group);
+            }
+        });
+        if (entries.size > 0) {
+            parts.add(out.table(Node.BY_AXIS, entries));
+        }
+        addBlocks(rest, parts);
+    }
+
+    private int boxes(List<int[]> rows, List<SampledEvent> sample) {
+        return rows.size() <= Node.MAX_ENTRIES
+                ? out.rows(rows)
+                : new BoxTreeBuilder(new Boxes(rows, out.sharedRangeAxes(rows), ranks), sample, out).build();
+    }
+
+    private void addBlocks(List<int[]> rows, Ints parts) {
+        for (int from = 0; from < rows.size(); from += Node.MAX_ENTRIES) {
+            parts.add(out.rows(rows.subList(from, Math.min(rows.size(), from + Node.MAX_ENTRIES))));
+        }
+    }
+
+    private int rarestRange(int[] row) {
+        int rarest = -1;
+        double lowest = Double.MAX_VALUE;
+        for (int at = Row.FIRST_PREDICATE; at < row.length; at = Row.next(row, at)) {
+            double share = Boxes.isRange(row, at) ? selectivity.ofRange(row, at) : Double.MAX_VALUE;
+            if (share < lowest) {
+                rarest = at;
+                lowest = share;
+            }
+        }
+        return rarest;
+    }
+
+    private boolean servedBy(int[] axes, int[] row, int rarest) {
+        if (Boxes.indexOf(axes, Row.axis(row, rarest)) >= 0) {
+            return true;
+        }
+        double share = 1;
+        for (int at = Row.FIRST_PREDICATE; at < row.length; at = Row.next(row, at)) {
+            if (Boxes.isRange(row, at) && Boxes.indexOf(axes, Row.axis(row, at)) >= 0) {
+                share *= selectivity.ofRange(row, at);
+            }
+        }
+        return share < Math.pow(selectivity.ofRange(row, rarest), MIN_SHARED_BENEFIT);
+    }
+}

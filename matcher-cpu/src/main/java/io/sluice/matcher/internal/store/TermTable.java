@@ -1,0 +1,210 @@
+package io.sluice.matcher.internal.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.core.internal.plan.Predicate.Anchor;
+import io.sluice.core.internal.plan.Predicate.Term;
+import io.sluice.core.internal.util.Bytes;
+import io.sluice.core.internal.util.IdTable;
+import io.sluice.core.internal.util.Ints;
+import io.sluice.core.internal.value.Value;
+import io.sluice.core.internal.value.Value.Num;
+import java.util.function.Consumer;
+import org.agrona.collections.Long2LongHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The terms of one axis, and the lookups that find all those an element satisfies. Prefixes and suffixes take one
+ * hash lookup for each length in use, which unlike the steps down a trie can wait for memory side by side.
+ */
+final class TermTable {
+    /** A term that some filter uses. Ids are shared by all axes. */
+    static final class Entry {
+        private final Lookup home;
+        private final long key;
+        private final byte @Nullable [] text;
+        private int nextWithSameKey = NONE;
+        private int users;
+
+        private Entry(Lookup home, long key, byte @Nullable [] text) {
+            this.home = home;
+            this.key = key;
+            this.text = text;
+        }
+    }
+
+    private static final int NONE = -1;
+
+    private final IdTable<Entry> entries;
+
+    /** Whole texts, or the numbers that a double holds exactly. */
+    private final Lookup whole = new Lookup();
+
+    private @Nullable Lookup largeLongs;
+    private @Nullable Lookup prefixes;
+    private @Nullable Lookup suffixes;
+    private @Nullable Lookup infixes;
+
+    TermTable(IdTable<Entry> entries) {
+        this.entries = entries;
+    }
+
+    /** Returns the term's id. It stays until there has been a {@link #release} for each {@link #retain}. */
+    int intern(Term term) {
+        if (term.value() instanceof Num number) {
+            if (number.excess() == 0) {
+                return whole.intern(Bytes.key(Double.doubleToRawLongBits(number.nearest())), null);
+            }
+            largeLongs = largeLongs == null ? new Lookup() : largeLongs;
+            return largeLongs.intern(Bytes.key(number.toLong()), null);
+        }
+        byte[] text = ((Value.Text) term.value()).value().getBytes(UTF_8);
+        return lookupFor(term.anchor()).intern(Bytes.key(text, 0, text.length), text);
+    }
+
+    void retain(int term) {
+        entries.get(term).users++;
+    }
+
+    void release(int term) {
+        Entry entry = entries.get(term);
+        if (--entry.users == 0) {
+            entry.home.remove(term, entry);
+        }
+    }
+
+    void findNumber(double nearest, int excess, Ints found) {
+        if (excess == 0) {
+            whole.find(Bytes.key(Double.doubleToRawLongBits(nearest)), found);
+        } else if (largeLongs != null) {
+            largeLongs.find(Bytes.key(new Num(nearest, excess).toLong()), found);
+        }
+    }
+
+    void findText(byte[] text, int at, int length, Ints found) {
+        if (!whole.ids.isEmpty()) {
+            whole.find(text, at, length, found);
+        }
+        if (prefixes != null) {
+            for (int size : requireNonNull(prefixes.affixes).lengths()) {
+                if (size > length) {
+                    break;
+                }
+                prefixes.find(text, at, size, found);
+            }
+        }
+        if (suffixes != null) {
+            for (int size : requireNonNull(suffixes.affixes).lengths()) {
+                if (size > length) {
+                    break;
+                }
+                suffixes.find(text, at + length - size, size, found);
+            }
+        }
+        if (infixes != null) {
+            findInfixes(infixes, text, at, at + length, found);
+        }
+    }
+
+    private static void findInfixes(Lookup infixes, byte[] text, int from, int end, Ints found) {
+        AffixLengths affixes = requireNonNull(infixes.affixes);
+        int compactAt = found.size + 1024;
+        for (int at = from; at < end; at++) {
+            for (long lengths = affixes.possibleAt(text, at, end); lengths != 0; lengths &= lengths - 1) {
+                infixes.find(text, at, Long.numberOfTrailingZeros(lengths), found);
+            }
+            // A long text finds the same terms again and again.
+            if (found.size > compactAt) {
+                found.sortDistinct(0);
+                compactAt = found.size * 2 + 1024;
+            }
+        }
+    }
+
+    private Lookup lookupFor(Anchor anchor) {
+        return switch (anchor) {
+            case WHOLE -> whole;
+            case PREFIX -> prefixes = prefixes == null ? new Lookup(new AffixLengths(false)) : prefixes;
+            case SUFFIX -> suffixes = suffixes == null ? new Lookup(new AffixLengths(false)) : suffixes;
+            case INFIX -> infixes = infixes == null ? new Lookup(new AffixLengths(true)) : infixes;
+        };
+    }
+
+    /** From a key to the ids of the terms that have it. Only long texts can share a key. */
+    private final class Lookup {
+        final Long2LongHashMap ids = new Long2LongHashMap(8, 0.5f, NONE);
+        final @Nullable AffixLengths affixes;
+
+        Lookup() {
+            this(null);
+        }
+
+        Lookup(@Nullable AffixLengths affixes) {
+            this.affixes = affixes;
+        }
+
+        void find(long key, Ints found) {
+            int id = (int) ids.get(key);
+            if (id != NONE) {
+                found.add(id);
+            }
+        }
+
+        void find(byte[] text, int at, int length, Ints found) {
+            int id = idOf(Bytes.key(text, at, length), text, at, length);
+            if (id != NONE) {
+                found.add(id);
+            }
+        }
+
+        int intern(long key, byte @Nullable [] text) {
+            int id = text == null ? (int) ids.get(key) : idOf(key, text, 0, text.length);
+            if (id == NONE) {
+                Entry entry = new Entry(this, key, text);
+                id = entries.add(entry);
+                entry.nextWithSameKey = (int) ids.put(key, id);
+                if (affixes != null) {
+                    affixes.add(requireNonNull(text), this::forEachText);
+                }
+            }
+            return id;
+        }
+
+        void remove(int id, Entry entry) {
+            for (int other = (int) ids.remove(entry.key); other != NONE; ) {
+                Entry kept = entries.get(other);
+                int next = kept.nextWithSameKey;
+                if (other != id) {
+                    kept.nextWithSameKey = (int) ids.put(entry.key, other);
+                }
+                other = next;
+            }
+            entries.remove(id);
+            if (ids.size() < ids.capacity() / 16) {
+                ids.compact();
+            }
+            if (affixes != null) {
+                affixes.remove(requireNonNull(entry.text), this::forEachText);
+            }
+        }
+
+        private int idOf(long key, byte[] text, int at, int length) {
+            int id = (int) ids.get(key);
+            while (id != NONE
+                    && length > Bytes.MAX_EXACT_KEY_LENGTH
+                    && !Bytes.equal(requireNonNull(entries.get(id).text), text, at, length)) {
+                id = entries.get(id).nextWithSameKey;
+            }
+            return id;
+        }
+
+        private void forEachText(Consumer<byte[]> action) {
+            ids.forEachLong((key, first) -> {
+                for (int id = (int) first; id != NONE; id = entries.get(id).nextWithSameKey) {
+                    action.accept(requireNonNull(entries.get(id).text));
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,37 @@
+package io.sluice.matcher.internal.clustering;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sluice.core.testing.Dice;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class KernelTest {
+    @Test
+    void theTwinsAgreeOnEverySizeAndOnExtremeKeys() {
+        Dice dice = new Dice(1);
+        List<Integer> values = List.of(Integer.MIN_VALUE, Integer.MAX_VALUE, -1, 0, 0, 1, 2, 4);
+        Kernel vector = Kernel.best();
+        int passed = 0;
+        for (int i = 0; i < 20_000; i++) {
+            int rows = 1 + i % Node.MAX_ENTRIES;
+            int ranges = dice.below(3);
+            int anyOf = dice.below(3);
+            int noneOf = dice.below(3);
+            int at = dice.below(5);
+            int[] arena = IntStream.generate(() -> dice.pick(values))
+                    .limit(at + rows * (2L * ranges + anyOf + noneOf) + Kernel.OVERREAD)
+                    .toArray();
+            int[] keys = IntStream.generate(() -> dice.pick(values))
+                    .limit(Node.MAX_KEYS)
+                    .toArray();
+            int expected = Kernel.scalar().scan(arena, at, rows, ranges, anyOf, noneOf, keys);
+            assertThat(vector.scan(arena, at, rows, ranges, anyOf, noneOf, keys))
+                    .isEqualTo(expected);
+            passed += Integer.bitCount(expected);
+        }
+        assertThat(vector.isVectorized()).isTrue();
+        assertThat(passed).isPositive();
+    }
+}

@@ -1,0 +1,133 @@
+package io.sluice.broker.internal;
+
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
+import io.sluice.broker.internal.hub.Connection;
+import io.sluice.broker.internal.hub.Hub;
+import io.sluice.client.internal.Transport;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Listens, and stops in an order that loses nothing that was acknowledged. */
+@SuppressWarnings("FutureReturnValueIgnored") // Stopping goes on whatever its steps report.
+public final class Server {
+    private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(5);
+    private static final WriteBufferWaterMark SOCKET_BACKLOG = new WriteBufferWaterMark(64 << 10, 256 << 10);
+
+    private final Hub hub;
+    private final EventLoopGroup network =
+            Transport.newGroup("sluice-io", Math.max(1, Runtime.getRuntime().availableProcessors() / 2));
+    private final ChannelGroup listeners = new DefaultChannelGroup(network.next());
+    private final ChannelGroup channels = new DefaultChannelGroup(network.next());
+    private final List<String> addresses = new ArrayList<>();
+    private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+    private volatile @Nullable Throwable failure;
+
+    private Server(Hub hub) {
+        this.hub = hub;
+    }
+
+    /** Takes the hub over, and closes it if it cannot start. */
+    public static Server start(String host, List<Integer> ports, Hub hub) throws IOException {
+        Server server = new Server(hub);
+        try {
+            for (int port : ports) {
+                server.listen(host, port);
+            }
+        } catch (IOException e) {
+            server.close();
+            throw e;
+        }
+        hub.failure().thenAccept(cause -> {
+            server.failure = cause;
+            new Thread(server::close, "sluice-stop").start();
+        });
+        return server;
+    }
+
+    public List<String> addresses() {
+        return List.copyOf(addresses);
+    }
+
+    public CompletableFuture<Void> stopped() {
+        return stopped.copy();
+    }
+
+    public synchronized void close() {
+        if (stopped.isDone()) {
+            return;
+        }
+        long deadline = System.nanoTime() + DRAIN_TIMEOUT.toNanos();
+        listeners.close().awaitUninterruptibly();
+        Throwable cause = failure;
+        if (cause == null) {
+            // Half the time for publishers' events to be matched, and the rest for subscribers to read them.
+            CompletableFuture.allOf(connections().map(Connection::stopTaking).toArray(CompletableFuture<?>[]::new))
+                    .completeOnTimeout(null, DRAIN_TIMEOUT.toNanos() / 2, TimeUnit.NANOSECONDS)
+                    .join();
+        }
+        String reason = cause == null ? "the broker is shutting down" : "the broker has failed: " + cause;
+        connections().forEach(connection -> connection.finish(reason));
+        channels.stream()
+                .filter(channel -> channel.pipeline().get(Connection.class) == null)
+                .forEach(Channel::close);
+        channels.newCloseFuture().awaitUninterruptibly(Math.max(0, deadline - System.nanoTime()), TimeUnit.NANOSECONDS);
+        network.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+        hub.close();
+        if (cause == null) {
+            stopped.complete(null);
+        } else {
+            stopped.completeExceptionally(cause);
+        }
+    }
+
+    private Stream<Connection> connections() {
+        return channels.stream()
+                .map(channel -> channel.pipeline().get(Connection.class))
+                .filter(Objects::nonNull);
+    }
+
+    private void listen(String host, int port) throws IOException {
+        InetSocketAddress address = new InetSocketAddress(host, port);
+        String place = "cannot listen on " + Transport.format(host, port) + ": ";
+        if (address.isUnresolved()) {
+            throw new IOException(place + "unknown host");
+        }
+        ChannelFuture bound = new ServerBootstrap()
+                .group(network)
+                .channel(Transport.serverSocketType())
+                .option(ChannelOption.SO_REUSEADDR, true)
+                .childOption(ChannelOption.WRITE_BUFFER_WATER_MARK, SOCKET_BACKLOG)
+                .childOption(ChannelOption.RECVBUF_ALLOCATOR, Transport.readSizes())
+                .childHandler(new ChannelInitializer<>() {
+                    @Override
+                    protected void initChannel(Channel channel) {
+                        channels.add(channel);
+                        channel.pipeline().addLast(new ProtocolDetector(hub));
+                    }
+                })
+                .bind(address)
+                .awaitUninterruptibly();
+        if (!bound.isSuccess()) {
+            throw new IOException(place + Transport.describe(bound.cause()), bound.cause());
+        }
+        listeners.add(bound.channel());
+        addresses.add(
+                Transport.format(host, ((InetSocketAddress) bound.channel().localAddress()).getPort()));
+    }
+}

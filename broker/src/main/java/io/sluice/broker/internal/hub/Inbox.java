@@ -1,0 +1,99 @@
+package io.sluice.broker.internal.hub;
+
+import io.netty.channel.EventLoop;
+import io.sluice.core.internal.match.Job;
+import io.sluice.core.internal.read.EventBatch;
+import java.util.ArrayDeque;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * One connection's events and changes on their way into the pipeline, in order. It never waits: what cannot go in yet
+ * stays here, and the protocol bounds that by credit or by not reading. It belongs to the connection's thread.
+ */
+public final class Inbox {
+    private final Hub hub;
+    private final EventLoop loop;
+    private final Runnable afterProgress;
+    private final ArrayDeque<Job> waiting = new ArrayDeque<>();
+
+    /** How many full outboxes are holding this publisher. */
+    private final AtomicInteger holds = new AtomicInteger();
+
+    private final Runnable wake = this::wake;
+    private boolean awaitsWake;
+
+    /** {@code afterProgress} runs when jobs that had to wait have gone in. */
+    public Inbox(Hub hub, EventLoop loop, Runnable afterProgress) {
+        this.hub = hub;
+        this.loop = loop;
+        this.afterProgress = afterProgress;
+    }
+
+    /** {@code whenRouted} runs on the connection's thread once every subscriber's outbox has the events. */
+    public Job add(EventBatch events, Runnable whenRouted) {
+        Job job = new Job.Events(events, matches -> {
+            hub.route(events, matches, this);
+            if (matches.isLast()) {
+                Hub.execute(loop, whenRouted);
+            }
+        });
+        waiting.add(job);
+        return job;
+    }
+
+    public void add(Job.Changes changes) {
+        waiting.add(changes);
+    }
+
+    /** Whether the job is the last and still waits here, so that its batch can grow. */
+    public boolean endsWith(Job job) {
+        return job.equals(waiting.peekLast());
+    }
+
+    public int size() {
+        return waiting.size();
+    }
+
+    /** Moves as many jobs into the pipeline as may go now. The rest follow by themselves. */
+    public void pump() {
+        try {
+            while (!awaitsWake && !waiting.isEmpty()) {
+                Job job = waiting.element();
+                boolean events = job instanceof Job.Events;
+                if (events && holds.get() > 0) {
+                    return;
+                }
+                awaitsWake = (events && !hub.budget.admits(wake)) || !hub.pipeline.offer(job, wake);
+                if (!awaitsWake) {
+                    waiting.remove();
+                }
+            }
+        } catch (CancellationException stopped) {
+            // The server hears of this from the pipeline, and tells the clients why.
+            waiting.clear();
+        }
+    }
+
+    void hold() {
+        holds.incrementAndGet();
+    }
+
+    void release() {
+        if (holds.decrementAndGet() == 0) {
+            Hub.execute(loop, this::resume);
+        }
+    }
+
+    private void wake() {
+        Hub.execute(loop, () -> {
+            awaitsWake = false;
+            resume();
+        });
+    }
+
+    private void resume() {
+        pump();
+        afterProgress.run();
+    }
+}

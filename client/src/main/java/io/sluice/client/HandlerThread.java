@@ -1,0 +1,166 @@
+package io.sluice.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.client.internal.EventLayout;
+import io.sluice.client.internal.FrameReader;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Decodes deliveries and runs the user's handlers, off the network thread so that they may take their time. */
+final class HandlerThread {
+    /** Beyond this backlog the client stops reading, which pushes back on the broker. */
+    private static final long MAX_BACKLOG_BYTES = 2 << 20;
+
+    /** An answer comes behind the deliveries sent before it, and a handler may be waiting for that answer. */
+    private static final long MAX_BACKLOG_BYTES_AWAITING_ANSWER = 64 << 20;
+
+    private static final int FRAME_OVERHEAD = 64;
+
+    private final BlockingQueue<Runnable> tasks = new LinkedBlockingQueue<>();
+    private final AtomicLong backlogBytes = new AtomicLong();
+    private final Thread thread = new Thread(this::run, "sluice-client-handlers");
+    private final SubscriptionTable subscriptions;
+    private final ConnectionListener listener;
+    private final Runnable whenDrained;
+    private final EventLayout layout = new EventLayout();
+    private volatile boolean dropsMessages;
+    private boolean stopped;
+    private String topic = "";
+    private byte[] topicBytes = {};
+
+    HandlerThread(SubscriptionTable subscriptions, ConnectionListener listener, Runnable whenDrained) {
+        this.subscriptions = subscriptions;
+        this.listener = listener;
+        this.whenDrained = whenDrained;
+    }
+
+    void start() {
+        thread.start();
+    }
+
+    boolean isCurrent() {
+        return Thread.currentThread().equals(thread);
+    }
+
+    boolean hasRoom(boolean awaitingAnswer) {
+        return backlogBytes.get() < (awaitingAnswer ? MAX_BACKLOG_BYTES_AWAITING_ANSWER : MAX_BACKLOG_BYTES);
+    }
+
+    /** Runs a task after the messages received so far have been handled. */
+    void execute(Runnable task) {
+        tasks.add(task);
+    }
+
+    void deliver(FrameReader frame) {
+        long cost = frame.array().length + FRAME_OVERHEAD;
+        backlogBytes.addAndGet(cost);
+        execute(() -> {
+            try {
+                while (frame.hasMore() && !dropsMessages) {
+                    handle(read(frame));
+                }
+            } finally {
+                long left = backlogBytes.addAndGet(-cost);
+                if (left <= MAX_BACKLOG_BYTES / 2 && left + cost > MAX_BACKLOG_BYTES / 2) {
+                    whenDrained.run();
+                }
+            }
+        });
+    }
+
+    void dropMessages() {
+        dropsMessages = true;
+    }
+
+    /** Ends the thread after the tasks given so far. */
+    void finish() {
+        execute(() -> stopped = true);
+    }
+
+    void awaitEnd(Duration timeout) throws InterruptedException {
+        thread.join(timeout.toMillis());
+    }
+
+    private void run() {
+        while (!stopped) {
+            try {
+                tasks.take().run();
+            } catch (InterruptedException e) {
+                // The interrupt was a handler's own affair; this thread ends with its client.
+            } catch (RuntimeException e) {
+                report(e);
+            }
+        }
+    }
+
+    private void handle(Message message) {
+        for (int i = 0; i < message.subscriptions().size() && !dropsMessages; i++) {
+            Subscription subscription = message.subscriptions().get(i);
+            try {
+                if (!subscription.silenced) {
+                    subscription.handler.accept(message);
+                }
+            } catch (Throwable e) {
+                report(e);
+            }
+        }
+    }
+
+    private void report(Throwable error) {
+        try {
+            listener.onError(error);
+        } catch (RuntimeException e) {
+            thread.getUncaughtExceptionHandler().uncaughtException(thread, e);
+        }
+    }
+
+    private Message read(FrameReader frame) {
+        List<Subscription> matched = readSubscriptions(frame);
+        byte[] bytes = frame.array();
+        layout.read(frame);
+        if (!Arrays.equals(
+                topicBytes, 0, topicBytes.length, bytes, layout.topicAt, layout.topicAt + layout.topicLength)) {
+            topicBytes = Arrays.copyOfRange(bytes, layout.topicAt, layout.topicAt + layout.topicLength);
+            topic = new String(topicBytes, UTF_8);
+        }
+        byte[] body = Arrays.copyOfRange(bytes, layout.bodyAt, layout.bodyAt + layout.bodyLength);
+        return new Message(
+                topic, topicBytes, layout.headerCount == 0 ? Map.of() : readHeaders(bytes), body, layout.row, matched);
+    }
+
+    private List<Subscription> readSubscriptions(FrameReader frame) {
+        int count = frame.varint();
+        if (count == 1) {
+            Subscription only = subscriptions.get(frame.varint());
+            return only == null ? List.of() : List.of(only);
+        }
+        List<Subscription> matched = new ArrayList<>(Math.min(count, frame.array().length));
+        for (int i = 0; i < count; i++) {
+            Subscription subscription = subscriptions.get(frame.varint());
+            if (subscription != null) {
+                matched.add(subscription);
+            }
+        }
+        return Collections.unmodifiableList(matched);
+    }
+
+    private Map<String, String> readHeaders(byte[] bytes) {
+        Map<String, String> headers = new LinkedHashMap<>();
+        int[] spans = layout.headers;
+        for (int i = 0; i < 4 * layout.headerCount; i += 4) {
+            headers.put(
+                    new String(bytes, spans[i], spans[i + 1], UTF_8),
+                    new String(bytes, spans[i + 2], spans[i + 3], UTF_8));
+        }
+        return Collections.unmodifiableMap(headers);
+    }
+}

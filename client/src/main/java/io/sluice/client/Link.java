@@ -1,0 +1,242 @@
+package io.sluice.client;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.DecoderException;
+import io.sluice.client.SluiceException.Code;
+import io.sluice.client.internal.FrameDecoder;
+import io.sluice.client.internal.FrameReader;
+import io.sluice.client.internal.FrameWriter;
+import io.sluice.client.internal.MalformedFrameException;
+import io.sluice.client.internal.Transport;
+import io.sluice.client.internal.Welcome;
+import io.sluice.client.internal.Wire;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** One TCP connection of a client, from its handshake to its end. Everything here runs on the network thread. */
+@SuppressWarnings("FutureReturnValueIgnored") // A failed write reaches exceptionCaught.
+final class Link extends ChannelInboundHandlerAdapter {
+    /** What a link reports. */
+    interface Owner {
+        void onWelcome(Link link, Welcome welcome);
+
+        void onAnswer(Outgoing.Request request, @Nullable SluiceException rejection);
+
+        void onPublishFailed(SluiceException cause);
+
+        void onEnd(SluiceException cause, List<Outgoing.Request> unanswered);
+    }
+
+    static final int HANDSHAKE_MILLIS = 10_000;
+
+    /** A delivery carries an event and the ids of all the subscriptions that it matched, so it can exceed any publish. */
+    private static final int MAX_INCOMING_FRAME_BYTES = 1 << 30;
+
+    private static final int REQUEST_BYTES_PER_WRITE = 32 << 10;
+
+    private final Channel channel;
+    private final Owner owner;
+    private final SendQueue queue;
+    private final HandlerThread handlers;
+    private final long heartbeatMillis;
+    private final FrameDecoder decoder = new FrameDecoder();
+    private final ArrayDeque<Outgoing.Batch> unacknowledged = new ArrayDeque<>();
+    private final ArrayDeque<Outgoing.Request> unanswered = new ArrayDeque<>();
+    private @Nullable Future<?> timer;
+    private @Nullable SluiceException endedBy;
+    private boolean welcomed;
+    private long credit;
+    private int silentIntervals;
+
+    Link(Channel channel, Owner owner, SendQueue queue, HandlerThread handlers, Duration heartbeat) {
+        this.channel = channel;
+        this.owner = owner;
+        this.queue = queue;
+        this.handlers = handlers;
+        this.heartbeatMillis = Math.min(heartbeat.toMillis(), Integer.MAX_VALUE);
+    }
+
+    void start() {
+        channel.pipeline().addLast(decoder, this);
+        channel.write(channel.alloc().ioBuffer().writeInt(Wire.MAGIC));
+        write(new FrameWriter()
+                .begin(Wire.HELLO)
+                .varint(Wire.VERSION)
+                .varint(Wire.VERSION)
+                .varint(heartbeatMillis)
+                .end());
+        channel.flush();
+
+        timer = channel.eventLoop()
+                .schedule(
+                        () -> end(new SluiceException(
+                                Code.TIMEOUT, true, "no answer to the handshake; is it a Sluice broker?")),
+                        HANDSHAKE_MILLIS,
+                        TimeUnit.MILLISECONDS);
+        adjustReading();
+    }
+
+    /** Sends what is waiting, as far as credit and the socket allow. */
+    void send() {
+        FrameWriter requests = new FrameWriter(0);
+        for (Outgoing next; channel.isWritable() && (next = queue.poll(credit > 0)) != null; ) {
+            if (next instanceof Outgoing.Request request) {
+                request.writeTo(requests);
+                unanswered.add(request);
+            }
+            if (next instanceof Outgoing.Batch || requests.size() >= REQUEST_BYTES_PER_WRITE) {
+                write(requests);
+                requests.clear();
+            }
+            if (next instanceof Outgoing.Batch batch) {
+                credit -= batch.bytes() - Wire.LENGTH_BYTES;
+                unacknowledged.add(batch);
+                write(batch.frame.end());
+            }
+        }
+        write(requests);
+        channel.flush();
+        adjustReading();
+    }
+
+    void adjustReading() {
+        channel.config().setAutoRead(!welcomed || handlers.hasRoom(!unacknowledged.isEmpty() || !unanswered.isEmpty()));
+    }
+
+    void end(SluiceException cause) {
+        endedBy = endedBy == null ? cause : endedBy;
+        decoder.discard();
+        channel.close();
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        FrameReader frame = (FrameReader) message;
+        if (welcomed == (frame.type() == Wire.WELCOME) && frame.type() != Wire.CLOSE) {
+            throw frame.malformed("WELCOME must come first, and only once");
+        }
+        switch (frame.type()) {
+            case Wire.DELIVER -> handlers.deliver(frame);
+            case Wire.ACK -> acknowledge(frame.varlong(), frame.varlong());
+            case Wire.REFUSED -> refuse(frame.varlong(), frame.failure());
+            case Wire.CONFIRMED -> owner.onAnswer(answered(frame), null);
+            case Wire.REJECTED -> owner.onAnswer(answered(frame), frame.failure());
+            case Wire.WELCOME -> welcome(Welcome.read(frame));
+            case Wire.CLOSE -> end(frame.failure());
+            case Wire.HEARTBEAT -> frame.expectEnd();
+            default -> throw frame.malformed("the type is unknown");
+        }
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        silentIntervals = 0;
+        if (welcomed) {
+            send();
+        }
+    }
+
+    @Override
+    public void channelWritabilityChanged(ChannelHandlerContext context) {
+        if (welcomed && channel.isWritable()) {
+            // Later, because this may be called from inside the flush of a send.
+            channel.eventLoop().execute(this::send);
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable error) {
+        Throwable cause = error instanceof DecoderException && error.getCause() != null ? error.getCause() : error;
+        if (cause instanceof MalformedFrameException malformed) {
+            end(
+                    welcomed
+                            ? malformed.toFailure()
+                            : new SluiceException(
+                                    Code.PROTOCOL_ERROR, false, "what answers there is not a Sluice broker"));
+        } else {
+            end(new SluiceException(Code.DISCONNECTED, true, "the connection was lost: " + Transport.describe(cause)));
+        }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        stopTimer();
+        SluiceException cause = endedBy != null
+                ? endedBy
+                : new SluiceException(Code.DISCONNECTED, true, "the connection was closed by the other side");
+        if (!unacknowledged.isEmpty()) {
+            owner.onPublishFailed(cause);
+        }
+        unacknowledged.forEach(batch -> batch.fail(cause));
+        owner.onEnd(cause, List.copyOf(unanswered));
+    }
+
+    private void welcome(Welcome welcome) {
+        welcomed = true;
+        credit = welcome.credit();
+        decoder.setMaxFrameBytes(MAX_INCOMING_FRAME_BYTES);
+        stopTimer();
+        timer = channel.eventLoop()
+                .scheduleWithFixedDelay(
+                        this::beat, welcome.heartbeatMillis(), welcome.heartbeatMillis(), TimeUnit.MILLISECONDS);
+        owner.onWelcome(this, welcome);
+    }
+
+    private void beat() {
+        // While the client is not reading, silence proves nothing.
+        if (channel.config().isAutoRead() && ++silentIntervals > Wire.MISSED_HEARTBEATS) {
+            end(new SluiceException(
+                    Code.TIMEOUT, true, "the broker has missed " + Wire.MISSED_HEARTBEATS + " heart-beats"));
+        } else if (channel.isWritable()) {
+            write(new FrameWriter().begin(Wire.HEARTBEAT).end());
+            channel.flush();
+        }
+    }
+
+    private void acknowledge(long sequence, long returnedCredit) {
+        credit += returnedCredit;
+        while (!unacknowledged.isEmpty() && unacknowledged.element().lastSequence() <= sequence) {
+            unacknowledged.remove().answers.forEach(answer -> answer.complete(null));
+        }
+    }
+
+    private void refuse(long sequence, SluiceException cause) {
+        owner.onPublishFailed(cause);
+        for (Outgoing.Batch batch : unacknowledged) {
+            // Those before it are settled first, so that whoever waits for the latest event has seen them all.
+            for (int i = 0; i < batch.answers.size() && batch.firstSequence + i <= sequence; i++) {
+                if (batch.firstSequence + i == sequence) {
+                    batch.answers.get(i).completeExceptionally(cause);
+                } else {
+                    batch.answers.get(i).complete(null);
+                }
+            }
+        }
+    }
+
+    private Outgoing.Request answered(FrameReader frame) {
+        int id = frame.varint();
+        if (unanswered.isEmpty() || unanswered.element().subscription().id != id) {
+            throw frame.malformed("it answers no request");
+        }
+        return unanswered.remove();
+    }
+
+    private void write(FrameWriter frames) {
+        if (frames.size() > 0) {
+            channel.write(frames.toBuffer(channel.alloc()), channel.voidPromise());
+        }
+    }
+
+    private void stopTimer() {
+        if (timer != null) {
+            timer.cancel(false);
+        }
+    }
+}

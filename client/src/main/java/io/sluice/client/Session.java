@@ -1,0 +1,228 @@
+package io.sluice.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.client.SluiceException.Code;
+import io.sluice.client.internal.EventLayout;
+import io.sluice.client.internal.Transport;
+import io.sluice.client.internal.Welcome;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The callers' side of a client: checks and queues their calls, and waits for the answers. */
+final class Session {
+    record Settings(
+            String host,
+            int port,
+            Duration timeout,
+            Duration heartbeat,
+            boolean reconnect,
+            ConnectionListener listener) {}
+
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
+
+    /** A SUBSCRIBE frame's type, id and two lengths. */
+    private static final int SUBSCRIBE_OVERHEAD = 16;
+
+    private interface Wait {
+        void run() throws InterruptedException, ExecutionException, TimeoutException;
+    }
+
+    private final Connector connector;
+    private final Duration timeout;
+
+    private Session(Settings settings) {
+        this.connector = new Connector(settings);
+        this.timeout = settings.timeout();
+    }
+
+    static Session open(Settings settings) {
+        Session session = new Session(settings);
+        session.connector.start();
+        try {
+            session.await(() -> session.connector.firstWelcome);
+            return session;
+        } catch (SluiceException e) {
+            session.connector.stopSoon(e);
+            throw new SluiceException(
+                    e.code(),
+                    e.isRetryable(),
+                    "cannot connect to " + Transport.format(settings.host(), settings.port()) + ": " + e.getMessage());
+        }
+    }
+
+    CompletableFuture<Void> publish(Message message) {
+        try {
+            Welcome limits = connector.limits();
+            long length = message.encodedLength();
+            throwIfPresent(EventLayout.sizeFault(length, message.headers().size(), limits.maxEventBytes()));
+            throwIfPresent(EventLayout.topicFault(message.topicBytes, 0, message.topicBytes.length));
+            awaitRoom();
+            return connector.queue.add(message, (int) length, limits.maxFrameBytes());
+        } catch (SluiceException e) {
+            connector.onPublishFailed(e);
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    void publishAndWait(Message message) {
+        try {
+            await(() -> publish(message));
+        } catch (SluiceException e) {
+            // The caller has this failure now, so a later flush should not throw it again.
+            connector.firstPublishFailure.compareAndSet(e, null);
+            throw e;
+        }
+    }
+
+    void flush() {
+        await(() -> connector.queue.latestAnswer().exceptionally(failure -> null));
+        throwIfPresent(connector.firstPublishFailure.getAndSet(null));
+    }
+
+    Subscription newSubscription(String topicPattern, Consumer<Message> handler) {
+        requireNonNull(topicPattern);
+        requireNonNull(handler);
+        awaitRoom();
+        return connector.subscriptions.add(id -> new Subscription(this, id, topicPattern, handler));
+    }
+
+    /** The first request of a subscription. */
+    CompletableFuture<Subscription> start(Subscription subscription, String filter) {
+        CompletableFuture<Subscription> started = new CompletableFuture<>();
+        CompletableFuture<?> unused = subscribe(subscription, filter).whenComplete((confirmed, failure) -> {
+            if (failure == null) {
+                started.complete(subscription);
+            } else {
+                connector.subscriptions.remove(subscription);
+                started.completeExceptionally(failure);
+            }
+        });
+        return started;
+    }
+
+    Subscription subscribeAndWait(String topicPattern, String filter, Consumer<Message> handler) {
+        refuseNetworkThread();
+        Subscription subscription = newSubscription(topicPattern, handler);
+        CompletableFuture<Subscription> started = start(subscription, filter);
+        try {
+            await(() -> started);
+            return subscription;
+        } catch (SluiceException e) {
+            // After a timeout the broker may yet confirm, and the caller has no handle to end it with.
+            subscription.silenced = true;
+            CompletableFuture<?> unused = started.thenAccept(Subscription::unsubscribeAsync);
+            throw e;
+        }
+    }
+
+    CompletableFuture<Void> subscribe(Subscription subscription, String filter) {
+        Welcome limits = connector.limits();
+        int filterBytes = filter.getBytes(UTF_8).length;
+        int limit = Math.min(
+                limits.maxFilterBytes(),
+                limits.maxFrameBytes()
+                        - SUBSCRIBE_OVERHEAD
+                        - subscription.topicPattern().getBytes(UTF_8).length);
+        if (filterBytes > limit) {
+            return CompletableFuture.failedFuture(new SluiceException(
+                    Code.TOO_LARGE, false, "the filter has " + filterBytes + " bytes; the broker's limit is " + limit));
+        }
+        return request(subscription, filter);
+    }
+
+    CompletableFuture<Void> unsubscribe(Subscription subscription) {
+        // A handler cannot wait for its own thread to work through the messages that are queued.
+        boolean fromHandler = connector.handlers.isCurrent();
+        if (fromHandler) {
+            subscription.silenced = true;
+        }
+        CompletableFuture<Void> confirmed = request(subscription, null);
+        CompletableFuture<Void> handled =
+                confirmed.thenRunAsync(() -> connector.subscriptions.remove(subscription), connector.handlers::execute);
+        return fromHandler ? confirmed : handled;
+    }
+
+    void awaitRoom() {
+        // The network thread is the one that makes room, so what it adds may overshoot.
+        if (!connector.loop.inEventLoop()) {
+            translating(() -> connector.queue.awaitRoom(timeout));
+        }
+    }
+
+    void await(Supplier<CompletableFuture<?>> call) {
+        refuseNetworkThread();
+        CompletableFuture<?> answer = call.get();
+        translating(() -> answer.get(timeout.toNanos(), TimeUnit.NANOSECONDS));
+    }
+
+    void close() {
+        connector.handlers.dropMessages();
+        boolean mayWait = !connector.loop.inEventLoop();
+        try {
+            if (mayWait && connector.isConnected()) {
+                connector.queue.latestAnswer().get(CLOSE_TIMEOUT.toNanos(), TimeUnit.NANOSECONDS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (ExecutionException | TimeoutException e) {
+            // Each publish's own future says what became of it.
+        }
+        connector.stopSoon(new SluiceException(Code.CLOSED, false, "the client is closed"));
+        try {
+            if (mayWait && !connector.handlers.isCurrent()) {
+                connector.handlers.awaitEnd(CLOSE_TIMEOUT);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private CompletableFuture<Void> request(Subscription subscription, @Nullable String filter) {
+        Outgoing.Request request = new Outgoing.Request(subscription, filter, new CompletableFuture<>(), false);
+        try {
+            connector.queue.add(request);
+        } catch (SluiceException closed) {
+            request.fail(closed);
+        }
+        return request.answer();
+    }
+
+    private void refuseNetworkThread() {
+        if (connector.loop.inEventLoop()) {
+            throw new IllegalStateException(
+                    "a waiting call on the client's network thread would wait for itself; use the Async call");
+        }
+    }
+
+    private void translating(Wait wait) {
+        try {
+            wait.run();
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof SluiceException cause ? cause : new CompletionException(e.getCause());
+        } catch (TimeoutException e) {
+            throw new SluiceException(
+                    Code.TIMEOUT,
+                    true,
+                    "no answer from the broker within " + timeout.toMillis() + " ms"
+                            + (connector.isConnected() ? "" : "; the client is not connected"));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new SluiceException(Code.CLOSED, true, "interrupted while waiting for the broker");
+        }
+    }
+
+    private static void throwIfPresent(@Nullable SluiceException failure) {
+        if (failure != null) {
+            throw failure;
+        }
+    }
+}

@@ -1,0 +1,142 @@
+package io.sluice.client;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.client.internal.Wire;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * A connection to a broker, for publishing and subscribing. Thread-safe. Calls take effect in the order in which they
+ * are made. If the connection is lost, the client reconnects, subscribes again and tells its {@link ConnectionListener}.
+ *
+ * <p>Handlers run one at a time on a thread of the client's, and may call it. Futures may complete on its network
+ * thread, so what is chained to them must not wait. Failures are {@link SluiceException}s.
+ */
+public final class SluiceClient implements AutoCloseable {
+    private final Session session;
+
+    private SluiceClient(Session session) {
+        this.session = session;
+    }
+
+    /** Connects, with the default settings, to {@code HOST:PORT} or {@code HOST}. */
+    public static SluiceClient connect(String server) {
+        return builder(server).connect();
+    }
+
+    /**
+     * Starts the settings for a connection to {@code HOST:PORT} or {@code HOST}.
+     *
+     * @throws IllegalArgumentException if that is no address
+     */
+    public static Builder builder(String server) {
+        return new Builder(server);
+    }
+
+    /** Publishes a text, usually JSON, and waits for the broker's acknowledgement. */
+    public void publish(String topic, String body) {
+        publish(Message.of(topic, body));
+    }
+
+    /** Publishes, and waits for the broker's acknowledgement. */
+    public void publish(Message message) {
+        session.publishAndWait(message);
+    }
+
+    /**
+     * Publishes without waiting for the acknowledgement, so that many messages travel together. It waits only while the
+     * client's buffer is full, which is how a slow broker slows its publishers.
+     */
+    public CompletableFuture<Void> publishAsync(Message message) {
+        return session.publish(message);
+    }
+
+    /** Waits until every earlier {@link #publishAsync} has its answer, and throws the first failure since the last flush. */
+    public void flush() {
+        session.flush();
+    }
+
+    /**
+     * Subscribes, and waits for the broker to confirm. Every event published after that is matched against the filter.
+     *
+     * @param topicPattern levels separated by {@code /}, where {@code +} is any one level and a final {@code #} any number
+     * @param filter empty for every event
+     */
+    public Subscription subscribe(String topicPattern, String filter, Consumer<Message> handler) {
+        return session.subscribeAndWait(topicPattern, filter, handler);
+    }
+
+    /** As {@link #subscribe}, without waiting for the answer. */
+    public CompletableFuture<Subscription> subscribeAsync(
+            String topicPattern, String filter, Consumer<Message> handler) {
+        return session.start(session.newSubscription(topicPattern, handler), filter);
+    }
+
+    /** Gives unanswered publishes up to five seconds, then closes the connection. Messages not yet handled are dropped. */
+    @Override
+    public void close() {
+        session.close();
+    }
+
+    /** The settings of a client. */
+    public static final class Builder {
+        final String host;
+        final int port;
+        Duration timeout = Duration.ofSeconds(60);
+        Duration heartbeat = Duration.ofSeconds(10);
+        boolean reconnect = true;
+        ConnectionListener listener = new ConnectionListener() {};
+
+        private Builder(String server) {
+            java.util.regex.Matcher address = java.util.regex.Pattern.compile(
+                            "(?:\\[(.+)]|([^:/\\s]+))(?::([0-9]{1,5}))?")
+                    .matcher(server);
+            port = !address.matches()
+                    ? 0
+                    : address.group(3) == null ? Wire.DEFAULT_PORT : Integer.parseInt(address.group(3));
+            if (port < 1 || port > 65_535) {
+                throw new IllegalArgumentException(
+                        "'" + server + "' is not a server's address; write HOST:PORT, like 127.0.0.1:7373");
+            }
+            host = address.group(address.group(1) != null ? 1 : 2);
+        }
+
+        /** How long a call waits for an answer or for room in the buffer. The default is 60 seconds. */
+        public Builder timeout(Duration timeout) {
+            this.timeout = positive(timeout);
+            return this;
+        }
+
+        /** How often each side shows that it is alive; three misses end the connection. The default is 10 seconds. */
+        public Builder heartbeat(Duration interval) {
+            this.heartbeat = positive(interval);
+            return this;
+        }
+
+        /** Whether to reconnect, which is the default. If not, every call after a loss fails with its cause. */
+        public Builder reconnect(boolean reconnect) {
+            this.reconnect = reconnect;
+            return this;
+        }
+
+        public Builder listener(ConnectionListener listener) {
+            this.listener = requireNonNull(listener);
+            return this;
+        }
+
+        /** Connects. This first attempt is not repeated: if it fails, it throws. */
+        public SluiceClient connect() {
+            return new SluiceClient(
+                    Session.open(new Session.Settings(host, port, timeout, heartbeat, reconnect, listener)));
+        }
+
+        private static Duration positive(Duration duration) {
+            if (duration.compareTo(Duration.ofMillis(1)) < 0 || duration.toDays() > 3650) {
+                throw new IllegalArgumentException("a duration is from 1 ms to 10 years, not " + duration);
+            }
+            return duration;
+        }
+    }
+}

@@ -1,0 +1,56 @@
+package io.sluice.client;
+
+/** A call that the broker refused or did not answer, or the reason why a connection ended. */
+public final class SluiceException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    /** What went wrong. Later releases may add codes. */
+    public enum Code {
+        /** A cause that this client has no code for. */
+        OTHER,
+        PROTOCOL_ERROR,
+        UNSUPPORTED,
+        TOO_LARGE,
+        BAD_FILTER,
+        BAD_TOPIC,
+        BAD_HEADER,
+        /** The broker ended the connection because its events were not read fast enough. */
+        SLOW_SUBSCRIBER,
+        /** No answer came in time. The call may still take effect. */
+        TIMEOUT,
+        SHUTTING_DOWN,
+        /** The broker could not be reached, or the connection was lost. An unanswered publish may have taken effect. */
+        DISCONNECTED,
+        /** The client is closed, or the calling thread was interrupted. */
+        CLOSED
+    }
+
+    private final Code code;
+    private final boolean retryable;
+    private final int column;
+
+    public SluiceException(Code code, boolean retryable, String message) {
+        this(code, retryable, message, 0);
+    }
+
+    public SluiceException(Code code, boolean retryable, String message, int column) {
+        super(message);
+        this.code = code;
+        this.retryable = retryable;
+        this.column = column;
+    }
+
+    public Code code() {
+        return code;
+    }
+
+    /** Whether the same call might succeed later. */
+    public boolean isRetryable() {
+        return retryable;
+    }
+
+    /** For {@link Code#BAD_FILTER}, where in the filter the fault is, in code points counted from 1; otherwise 0. */
+    public int column() {
+        return column;
+    }
+}

@@ -1,0 +1,68 @@
+package io.sluice.client;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A filter that the broker holds for a client, until it is unsubscribed or the client is closed. */
+public final class Subscription {
+    final int id;
+    final Consumer<Message> handler;
+
+    /** The last filter that the broker confirmed, which is what a reconnect restores. Null before that, and after the end. */
+    volatile @Nullable String confirmedFilter;
+
+    /** Set when the handler must not be called again. */
+    volatile boolean silenced;
+
+    private final Session session;
+    private final String topicPattern;
+    private @Nullable CompletableFuture<Void> ended;
+
+    Subscription(Session session, int id, String topicPattern, Consumer<Message> handler) {
+        this.session = session;
+        this.id = id;
+        this.topicPattern = topicPattern;
+        this.handler = handler;
+    }
+
+    public String topicPattern() {
+        return topicPattern;
+    }
+
+    /**
+     * Changes the filter in one step: each event meets either the old filter or the new one.
+     *
+     * @throws SluiceException if the broker refuses the filter; the old one then stays
+     */
+    public void replace(String filter) {
+        session.await(() -> replaceAsync(filter));
+    }
+
+    /** As {@link #replace}, without waiting for the answer. */
+    public CompletableFuture<Void> replaceAsync(String filter) {
+        session.awaitRoom();
+        synchronized (this) {
+            if (ended != null) {
+                throw new IllegalStateException("the subscription has been unsubscribed");
+            }
+            return session.subscribe(this, filter);
+        }
+    }
+
+    /**
+     * Ends the subscription. The handler first gets the messages already on their way, and none after this returns.
+     * Called from a handler, it drops those messages.
+     */
+    public void unsubscribe() {
+        session.await(this::unsubscribeAsync);
+    }
+
+    /** As {@link #unsubscribe}, without waiting. */
+    public synchronized CompletableFuture<Void> unsubscribeAsync() {
+        if (ended == null) {
+            ended = session.unsubscribe(this);
+        }
+        return ended;
+    }
+}

@@ -1,0 +1,34 @@
+package io.sluice.client.internal;
+
+/** The constants of the native protocol. */
+public final class Wire {
+    /** 0xF5 is in no UTF-8 text, and starts neither an MQTT packet nor a TLS record. */
+    public static final int MAGIC = 0xF5_53_4C_43;
+
+    public static final int VERSION = 1;
+    public static final int DEFAULT_PORT = 7373;
+
+    public static final byte HELLO = 1;
+    public static final byte WELCOME = 2;
+    public static final byte PUBLISH = 3;
+    public static final byte ACK = 4;
+    public static final byte REFUSED = 5;
+    public static final byte SUBSCRIBE = 6;
+    public static final byte UNSUBSCRIBE = 7;
+    public static final byte CONFIRMED = 8;
+    public static final byte REJECTED = 9;
+    public static final byte DELIVER = 10;
+    public static final byte HEARTBEAT = 11;
+    public static final byte CLOSE = 12;
+
+    public static final int LENGTH_BYTES = 4;
+    public static final int MAX_HANDSHAKE_BYTES = 16 << 10;
+    public static final int MAX_EVENTS_PER_FRAME = 4096;
+    public static final int MAX_TOPIC_BYTES = 65_535;
+    public static final int MAX_HEADERS = 1024;
+
+    /** A peer that has been silent for this many heart-beat intervals is taken for dead. */
+    public static final int MISSED_HEARTBEATS = 3;
+
+    private Wire() {}
+}

@@ -1,0 +1,32 @@
+package io.sluice.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.cli.io.Failure;
+import io.sluice.client.SluiceException;
+import io.sluice.client.internal.EventLayout;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import picocli.CommandLine.Option;
+
+/** The topic and the headers of an event. */
+final class EnvelopeOptions {
+    @Option(names = "--topic", paramLabel = "TOPIC", description = "The topic. Default: events.")
+    private String topic = "events";
+
+    @Option(names = "--header", paramLabel = "K=V", description = "A header; may be repeated.")
+    private Map<String, String> headers = new LinkedHashMap<>();
+
+    String topic() {
+        byte[] bytes = topic.getBytes(UTF_8);
+        SluiceException fault = EventLayout.topicFault(bytes, 0, bytes.length);
+        if (fault != null) {
+            throw new Failure(Failure.WRONG_CALL, fault.getMessage());
+        }
+        return topic;
+    }
+
+    Map<String, String> headers() {
+        return headers;
+    }
+}

@@ -1,0 +1,84 @@
+package io.sluice.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.cli.explain.Explanation;
+import io.sluice.cli.explain.PlanDescription;
+import io.sluice.cli.io.Failure;
+import io.sluice.cli.io.Stderr;
+import io.sluice.cli.io.Stdout;
+import io.sluice.core.Event;
+import io.sluice.core.internal.plan.Plan;
+import io.sluice.core.internal.syntax.Expr;
+import io.sluice.core.internal.syntax.Parser;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "explain",
+        description = {
+            "Shows each condition of a filter with the event's value and its result.",
+            "Without an event, checks the filter and shows how it would be indexed.",
+            "Exits 0 on a match, 1 on none, and 2 on a bad filter."
+        },
+        footer = {
+            "",
+            "Examples:",
+            "  sluice explain \"price < 10 AND symbol = 'ACME'\" '{\"price\":\"9\",\"Symbol\":\"ACME\"}'",
+            "  head -1 flights.jsonl | sluice explain 'delay > 60' -",
+            "  sluice explain \"name LIKE 'a%%' AND (x > y OR z = 1)\""
+        })
+final class ExplainCommand implements Callable<Integer> {
+    private static final int MAX_EVENT_BYTES = 64 << 20;
+
+    @Mixin
+    private EnvelopeOptions envelope = new EnvelopeOptions();
+
+    @Option(names = "--row", description = "Take the event for a CSV row, whose strings are untyped.")
+    private boolean row;
+
+    @Parameters(index = "0", paramLabel = "FILTER", description = "The filter.")
+    private String filter = "";
+
+    @Parameters(
+            index = "1",
+            paramLabel = "JSON",
+            arity = "0..1",
+            description = "The event's body, or - for standard input.")
+    private @Nullable String json;
+
+    @Override
+    public Integer call() throws IOException {
+        Expr condition = Failure.checking(() -> Parser.parse(filter));
+        if (json == null) {
+            print(PlanDescription.of(Plan.compile(condition)));
+            return 0;
+        }
+        byte[] body = json.equals("-") ? System.in.readNBytes(MAX_EVENT_BYTES + 1) : json.getBytes(UTF_8);
+        if (body.length > MAX_EVENT_BYTES) {
+            throw new Failure(
+                    Failure.WRONG_CALL, "the event is longer than the limit of " + MAX_EVENT_BYTES + " bytes");
+        }
+        Event event = Event.of(body, row ? Event.Format.ROW : Event.Format.JSON).withTopic(envelope.topic());
+        for (Map.Entry<String, String> header : envelope.headers().entrySet()) {
+            event = event.withHeader(header.getKey(), header.getValue());
+        }
+        Explanation explanation = new Explanation(condition, event);
+        print(explanation.lines());
+        return explanation.matches() ? 0 : Failure.FAILED;
+    }
+
+    private static void print(List<String> lines) {
+        Stdout out = new Stdout();
+        lines.forEach(
+                line -> out.write(Stderr.printable(line.replace("\n", "\\n"))).write('\n'));
+        out.flush();
+    }
+}

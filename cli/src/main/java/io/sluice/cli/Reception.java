@@ -1,0 +1,151 @@
+package io.sluice.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import io.sluice.cli.io.Failure;
+import io.sluice.cli.io.Results;
+import io.sluice.cli.io.Stderr;
+import io.sluice.cli.io.Stdout;
+import io.sluice.client.ConnectionListener;
+import io.sluice.client.Message;
+import io.sluice.client.SluiceException;
+import io.sluice.core.internal.read.JsonScanner;
+import io.sluice.core.internal.util.Ints;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The receiving end of {@code sub}: prints events, and decides when and how the command ends. */
+final class Reception implements ConnectionListener {
+    /** After an event, output waits this long for more, so that a burst is written in large pieces. */
+    private static final long FLUSH_DELAY_MILLIS = 2;
+
+    private final Stdout out;
+    private final @Nullable Results results;
+    private final boolean raw;
+    private final long count;
+    private final JsonScanner json = new JsonScanner();
+
+    /** The filters whose handlers have had the current message. Only the handlers' thread uses it. */
+    private final Ints matched = new Ints();
+
+    private long received;
+    private long lastEventNanos;
+    private boolean started;
+    private boolean unflushed;
+    private boolean ended;
+    private boolean finished;
+
+    private @Nullable Failure failure;
+
+    /** {@code results} is null for a single filter. */
+    Reception(Stdout out, @Nullable Results results, boolean raw, long count) {
+        this.out = out;
+        this.results = results;
+        this.raw = raw;
+        this.count = count;
+    }
+
+    synchronized void start() {
+        started = true;
+        lastEventNanos = System.nanoTime();
+        Stderr.line("subscribed");
+    }
+
+    void onMatch(int filter, Message message) {
+        matched.add(filter);
+        if (matched.size == message.subscriptions().size()) {
+            matched.sortDistinct(0);
+            print(message);
+            matched.size = 0;
+        }
+    }
+
+    @Override
+    public synchronized void onDisconnected(SluiceException cause) {
+        if (cause.code() == SluiceException.Code.SLOW_SUBSCRIBER || !cause.isRetryable()) {
+            end(new Failure(Failure.FAILED, "disconnected, so events were missed: " + cause.getMessage()));
+        } else if (!ended) {
+
+            Stderr.line("disconnected: " + cause.getMessage() + "; reconnecting");
+        }
+    }
+
+    @Override
+    public synchronized void onReconnected() {
+
+        Stderr.line("reconnected; events published meanwhile were missed");
+    }
+
+    @Override
+    public synchronized void onError(Throwable error) {
+        end(Failure.of(error));
+    }
+
+    /** Flushes the output whenever events pause, until the command should end. */
+    synchronized void awaitEnd(@Nullable Duration idleExit) throws InterruptedException {
+        while (!ended) {
+            long idleLeft =
+                    idleExit == null ? Long.MAX_VALUE : idleExit.toNanos() - (System.nanoTime() - lastEventNanos);
+            if (unflushed) {
+                wait(FLUSH_DELAY_MILLIS);
+                out.flush();
+                unflushed = false;
+                // Time spent waiting for whoever reads the output is not idle time.
+                lastEventNanos = System.nanoTime();
+            } else if (idleLeft > 0) {
+                TimeUnit.NANOSECONDS.timedWait(this, idleLeft);
+            } else {
+                ended = true;
+            }
+        }
+    }
+
+    /** Prints what is due at the end, once, and returns the exit status. */
+    synchronized int finish() {
+        ended = true;
+        if (!finished) {
+            finished = true;
+            if (results != null) {
+                results.finish();
+            }
+            out.flush();
+        }
+        if (failure != null) {
+            throw failure;
+        }
+        return 0;
+    }
+
+    private synchronized void print(Message message) {
+        // Until every filter of a file is confirmed, an event would be shown with only some of its matches.
+        if (ended || (results != null && !started)) {
+            return;
+        }
+        byte[] body = message.body();
+        if (!raw && !json.isValid(body, 0, body.length)) {
+            body = ('"' + new String(JsonStringEncoder.getInstance().quoteAsString(message.text())) + '"')
+                    .getBytes(UTF_8);
+        }
+        received++;
+        if (results != null) {
+            results.add(received, matched.items, 0, matched.size, body, 0, body.length);
+        } else {
+            (raw ? out.write(body) : out.writeOnOneLine(body, 0, body.length)).write('\n');
+        }
+        ended = received == count;
+        if (ended || !unflushed) {
+            unflushed = true;
+            notifyAll();
+        }
+    }
+
+    private void end(Failure cause) {
+        if (!ended) {
+            failure = cause;
+            ended = true;
+            notifyAll();
+        }
+    }
+}

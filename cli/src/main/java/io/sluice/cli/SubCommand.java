@@ -1,0 +1,128 @@
+package io.sluice.cli;
+
+import io.sluice.cli.io.Failure;
+import io.sluice.cli.io.FilterIds;
+import io.sluice.cli.io.FiltersFile;
+import io.sluice.cli.io.Results;
+import io.sluice.cli.io.Stdout;
+import io.sluice.client.SluiceClient;
+import io.sluice.core.internal.plan.Plan;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "sub",
+        description = {
+            "Subscribes, and prints the body of each matching event on one line.",
+            "Prints 'subscribed' to standard error once the broker has confirmed."
+        },
+        footer = {
+            "",
+            "Examples:",
+            "  sluice sub \"symbol = 'ACME' AND price < 10\"",
+            "  sluice sub --topic 'weather/#' --count 5",
+            "  sluice sub --filters alerts.tsv --output counts --idle-exit 10"
+        })
+final class SubCommand implements Callable<Integer> {
+    @Mixin
+    private ServerOption server = new ServerOption();
+
+    @Option(
+            names = "--topic",
+            paramLabel = "PATTERN",
+            description = "+ is any one level, and a final # any number. Default: #.")
+    private String topic = "#";
+
+    @Option(names = "--count", paramLabel = "N", description = "Exit after this many events.")
+    private long count = Long.MAX_VALUE;
+
+    @Option(
+            names = "--idle-exit",
+            paramLabel = "SECONDS",
+            converter = Quantities.Seconds.class,
+            description = "Exit after this long without an event.")
+    private @Nullable Duration idleExit;
+
+    @Option(
+            names = "--raw",
+            description = "Print the body's bytes. Otherwise what is not JSON is printed as a JSON string.")
+    private boolean raw;
+
+    @Option(
+            names = "--filters",
+            paramLabel = "FILE",
+            description = "Subscribe to each line's filter: ID<TAB>FILTER, or FILTER.")
+    private @Nullable Path filtersFile;
+
+    @Option(
+            names = "--output",
+            paramLabel = "FORM",
+            description = "With --filters: events (the default), pairs, or counts on exit.")
+    private Results.@Nullable Form form;
+
+    @Parameters(paramLabel = "FILTER", arity = "0..1", description = "Default: every event.")
+    private @Nullable String filter;
+
+    @Override
+    public Integer call() throws InterruptedException {
+        checkCall();
+        List<String> filters = new ArrayList<>();
+        Stdout out = new Stdout();
+        Results results = null;
+        if (filtersFile == null) {
+            filters.add(filter == null ? "" : filter);
+        } else {
+            FilterIds ids = FiltersFile.read(
+                    filtersFile,
+                    Runtime.getRuntime().availableProcessors(),
+                    entries -> entries.forEach(entry -> filters.add(entry.filter())));
+            results = new Results(form == null ? Results.Form.EVENTS : form, ids, out);
+        }
+        Reception reception = new Reception(out, results, raw, count);
+        try (SluiceClient client = server.client().listener(reception).connect()) {
+            subscribe(client, filters, reception);
+            filters.clear();
+            try (Termination onSignal = new Termination(reception::finish)) {
+                reception.start();
+                reception.awaitEnd(idleExit);
+                return reception.finish();
+            }
+        }
+    }
+
+    private void checkCall() {
+        if (count < 1) {
+            throw new Failure(Failure.WRONG_CALL, "--count is at least 1");
+        }
+        if (filtersFile != null && (filter != null || raw)) {
+            throw new Failure(Failure.WRONG_CALL, "--filters goes with neither a FILTER nor --raw");
+        }
+        if (filtersFile == null && form != null) {
+            throw new Failure(Failure.WRONG_CALL, "--output goes with --filters");
+        }
+        Failure.checking(() -> Plan.compile(topic, filter == null ? "" : filter));
+    }
+
+    private void subscribe(SluiceClient client, List<String> filters, Reception reception) {
+        Deque<CompletableFuture<?>> unconfirmed = new ArrayDeque<>();
+        for (int i = 0; i < filters.size(); i++) {
+            int place = i;
+            unconfirmed.add(client.subscribeAsync(topic, filters.get(i), message -> reception.onMatch(place, message)));
+            while (!unconfirmed.isEmpty() && unconfirmed.element().isDone()) {
+                unconfirmed.remove().join();
+            }
+        }
+        unconfirmed.forEach(CompletableFuture::join);
+    }
+}

@@ -1,0 +1,153 @@
+package io.sluice.cli.explain;
+
+import io.sluice.core.Event;
+import io.sluice.core.internal.eval.Evaluator;
+import io.sluice.core.internal.syntax.Expr;
+import io.sluice.core.internal.syntax.FieldPath;
+import io.sluice.core.internal.syntax.Printer;
+import io.sluice.core.internal.value.Kinds;
+import io.sluice.core.internal.value.Texts;
+import io.sluice.core.internal.value.Value;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Guesses at why a condition nearly held: a misspelt name, a value of another kind, a difference in case. */
+final class Hints {
+    private final Event event;
+    private final Evaluator scope;
+
+    Hints(Event event, Evaluator scope) {
+        this.event = event;
+        this.scope = scope;
+    }
+
+    Set<String> on(Expr condition) {
+        Set<String> hints = new LinkedHashSet<>();
+        addForNames(condition instanceof Expr.Any any ? any.array() : condition, hints);
+        List<Expr> operands = condition.children();
+        if (condition instanceof Expr.Compare || condition instanceof Expr.Between || condition instanceof Expr.In) {
+            operands.stream()
+                    .skip(1)
+                    .limit(20)
+                    .forEach(other -> addForValues(scope.value(operands.get(0)), scope.value(other), hints));
+        } else if (condition instanceof Expr.Holds holds) {
+            addForValues(scope.value(holds.subject()), Value.TRUE, hints);
+        } else if (condition instanceof Expr.Matches matches) {
+            addForValues(scope.value(matches.subject()), new Value.Text("\0"), hints);
+        }
+        if (condition instanceof Expr.Compare compare
+                && compare.right() instanceof FieldPath path
+                && path.steps().size() == 1
+                && scope.value(path).equals(Value.MISSING)
+                && scope.value(compare.left()) instanceof Value.Text) {
+            hints.add(Printer.print(path) + " is read as a field's name; text goes in single quotes");
+        }
+        return hints;
+    }
+
+    private void addForNames(Expr expr, Set<String> hints) {
+        expr.children().forEach(child -> addForNames(child, hints));
+        if (!(expr instanceof FieldPath path)) {
+            return;
+        }
+        for (int step = 0; step < path.steps().size(); step++) {
+            if (path.steps().get(step) instanceof FieldPath.Name name
+                    && isNothing(scope.value(path.prefix(step + 1)))) {
+                Set<String> names = namesAt(path.prefix(step));
+                String whole = Printer.print(path);
+                String closest = names.contains(name.name())
+                        ? null
+                        : names.contains(whole) ? whole : Texts.closest(name.name(), names);
+                if (closest != null) {
+                    String spelt = Printer.print(
+                            new FieldPath(FieldPath.Root.BODY_THEN_HEADERS, List.of(new FieldPath.Name(closest))));
+                    hints.add("there is no " + name.name() + "; did you mean " + spelt + "?"
+                            + (closest.equalsIgnoreCase(name.name()) ? " Names are case-sensitive." : ""));
+                }
+                return;
+            }
+        }
+    }
+
+    private Set<String> namesAt(FieldPath parent) {
+        Set<String> names = new LinkedHashSet<>();
+        boolean top = parent.steps().isEmpty();
+        if (top && parent.root() != FieldPath.Root.ELEMENT) {
+            names.addAll(
+                    parent.root() == FieldPath.Root.BODY
+                            ? Set.of()
+                            : event.headers().keySet());
+        }
+        Value value = scope.value(
+                top && parent.root() == FieldPath.Root.BODY_THEN_HEADERS
+                        ? new FieldPath(FieldPath.Root.BODY, List.of())
+                        : parent);
+        for (Value element : value instanceof Value.Array array ? array.elements() : List.of(value)) {
+            if (element instanceof Value.Obj object) {
+                names.addAll(object.members().keySet());
+            }
+        }
+        return names;
+    }
+
+    private static void addForValues(Value left, Value right, Set<String> hints) {
+        Value a = firstElement(left);
+        Value b = firstElement(right);
+        if (a instanceof Value.Nothing || b instanceof Value.Nothing) {
+            return;
+        }
+        String first = Kinds.text(a);
+        String second = Kinds.text(b);
+        if (first == null || second == null) {
+            Optional.ofNullable(first == null && second != null ? unlike(b, a) : unlike(a, b))
+                    .ifPresent(hints::add);
+        } else if (!first.equals(second) && Texts.fold(first.strip()).equals(Texts.fold(second.strip()))) {
+            hints.add(
+                    first.strip().equals(second.strip())
+                            ? "the texts differ only in spaces around them; use TRIM"
+                            : "the texts differ in case; use ILIKE or LOWER");
+        }
+    }
+
+    /** If one of the two is text, it is the first. */
+    private static @Nullable String unlike(Value value, Value other) {
+        if (other instanceof Value.Time && Kinds.time(value) == null) {
+            return value instanceof Value.Num
+                    ? "a number is compared with an instant; put EPOCH_MILLIS or EPOCH_SECONDS around the instant"
+                    : "the value does not read as an instant, which is written year first, like 2026-07-01";
+        }
+        boolean reads = other instanceof Value.Time
+                || (other instanceof Value.Num && Kinds.number(value) != null)
+                || (other instanceof Value.Bool && Kinds.bool(value) != null);
+        if (reads) {
+            return null;
+        }
+        return kindOf(value) + " is compared with " + kindOf(other) + ", which is always FALSE"
+                + (value instanceof Value.Text && other instanceof Value.Num
+                        ? "; a string is never read as a number"
+                        : "");
+    }
+
+    private static String kindOf(Value value) {
+        if (value instanceof Value.Num || value instanceof Value.Bool) {
+            return value instanceof Value.Num ? "a number" : "a boolean";
+        }
+        return value instanceof Value.Time ? "an instant" : value instanceof Value.Obj ? "an object" : "text";
+    }
+
+    private static Value firstElement(Value value) {
+        return value instanceof Value.Array array
+                ? array.elements().stream().findFirst().orElse(Value.MISSING)
+                : value;
+    }
+
+    private static boolean isNothing(Value value) {
+        return value.equals(Value.MISSING)
+                || (value instanceof Value.Array array
+                        && array.gathered()
+                        && array.items().isEmpty());
+    }
+}

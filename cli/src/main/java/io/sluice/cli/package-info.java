@@ -1,0 +1,5 @@
+/** The commands. */
+@NullMarked
+package io.sluice.cli;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,166 @@
+package io.sluice.cli;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sluice.cli.Sluice.Result;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CommandsIT {
+    @TempDir
+    Path folder;
+
+    private Result run(String line) throws Exception {
+        return Sluice.run(folder, line);
+    }
+
+    private void write(String name, String content) throws IOException {
+        Files.writeString(folder.resolve(name), content);
+    }
+
+    @Test
+    void theDemoRunsFromAnyFolderThroughALink() throws Exception {
+        Files.createSymbolicLink(folder.resolve("link"), Sluice.LAUNCHER);
+        Result result = run("./link demo");
+        assertThat(result.out())
+                .contains("Published 1707", "los-angeles got 34", "because properties.mag is 6.4", "Geological Survey");
+        assertThat(result).extracting(Result::status, Result::err).containsExactly(0, "");
+    }
+
+    @Test
+    void matchPrintsRecordsAsTheyCameAndReportsBadOnes() throws Exception {
+        write("a.jsonl", "{ \"city\": \"Köln\" }\n{\"city\":\n\n{\"city\":\"Bonn\"}\n");
+        write("b.csv", "n,city\r\n1,\"Köln\"\r\n2\r\n3,Bonn\r\n");
+        Result result = run("sluice match --where \"city = 'Köln'\" a.jsonl b.csv");
+        assertThat(result.out()).isEqualTo("{ \"city\": \"Köln\" }\nn,city\r\n1,\"Köln\"\r\n");
+        assertThat(result.err().lines())
+                .satisfiesExactly(
+                        first -> assertThat(first).startsWith("a.jsonl:2: not JSON"),
+                        second -> assertThat(second).startsWith("b.csv:3: the row has 1 cell"));
+        assertThat(result.status()).isEqualTo(1);
+    }
+
+    @Test
+    void matchHasThreeFormsAndStats() throws Exception {
+        write("filters", "# a comment\nz\"\tn > 1\n\nn > 0\nnever\tn < 0\n");
+        write("a.json", "[{\"n\":\n2},{\"n\":0}]");
+        write("b.csv", "n\n1\n");
+        String match = "sluice match --filters filters a.json b.csv";
+        assertThat(run(match))
+                .isEqualTo(new Result(
+                        0,
+                        "{\"matches\":[\"z\\\"\",\"4\"],\"event\":{\"n\":2}}\n{\"matches\":[\"4\"],\"event\":{\"n\":\"1\"}}\n",
+                        ""));
+        assertThat(run(match + " --output pairs").out()).isEqualTo("1\tz\"\n1\t4\n3\t4\n");
+        Result counts = run(match + " --output counts --stats");
+        assertThat(counts.out()).isEqualTo("z\"\t1\n4\t2\nnever\t0\n");
+        assertThat(counts.err())
+                .matches(
+                        "\\{\"engine\":\"clustering\",\"simd\":true,\"filters\":3,\"events\":3,\"matches\":3,\"load_seconds\":[0-9.]+,\"match_seconds\":[0-9.]+,\"heap_bytes\":[1-9][0-9]+}\n");
+    }
+
+    @Test
+    void orderHoldsOnManyThreadsAndAClosedPipeIsQuiet() throws Exception {
+        String records =
+                IntStream.range(0, 200_000).mapToObj(n -> "{\"n\":" + n + "}\n").collect(joining());
+        write("many.jsonl", records);
+        assertThat(run("gzip < many.jsonl | sluice match --threads 7 --where 'n >= 0'")
+                        .out()
+                        .equals(records))
+                .isTrue();
+        assertThat(run("sluice match --where '' many.jsonl | head -1")).isEqualTo(new Result(0, "{\"n\":0}\n", ""));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiterString = " => ", quoteCharacter = '`', textBlock = """
+            match --where 'a == 1'           => 2 => column 3: '==' is not an operator; write =
+            match                            => 2 => give either --where
+            match --where a --engine fast    => 2 => choose one of clustering, counting
+            match --where a absent.csv       => 1 => cannot read absent.csv: no such file
+            sub 'a ='                        => 2 => column 4
+            sub --topic 'a#'                 => 2 => topic pattern
+            pub --topic 'a/#'                => 2 => wildcards are for subscribing
+            pub --server nowhere:port        => 2 => write HOST:PORT
+            serve --port 70000               => 2 => a port is from 0 to 65535
+            explain 'x = NULL' '{}'          => 2 => write IS NULL
+            mtch                             => 2 => did you mean match
+            """)
+    void aWrongCallIsOneClearMessage(String arguments, int status, String message) throws Exception {
+        Result result = run("sluice " + arguments);
+        assertThat(result.err()).startsWith("sluice: ").contains(message).doesNotContain("Exception");
+        assertThat(result).extracting(Result::status, Result::out).containsExactly(status, "");
+    }
+
+    @Test
+    void everyCommandHasHelpWithExamples() throws Exception {
+        Result result = run("for command in demo serve pub sub match explain; do sluice $command --help || exit; done");
+        assertThat(result.out().lines().filter(line -> line.startsWith("Example")))
+                .hasSize(6);
+        assertThat(result.err()).isEmpty();
+    }
+
+    @Test
+    void explainSaysWhyAndExitsByTheResult() throws Exception {
+        Result miss = run("sluice explain \"price < 10 AND symbol = 'A'\" '{\"price\":\"9\",\"Symbol\":\"A\"}'");
+        assertThat(miss.out())
+                .contains(
+                        "FALSE      price < 10",
+                        "price is '9'",
+                        "text is compared with a number",
+                        "did you mean Symbol?");
+        assertThat(miss.status()).isEqualTo(1);
+        assertThat(run("echo '{}' | sluice explain --header k=7 --topic a/b \"k = 7 AND \\$topic = 'a/b'\" -")
+                        .status())
+                .isZero();
+        assertThat(run("sluice explain \"a LIKE 'x%' AND b > c\""))
+                .isEqualTo(new Result(
+                        0, "The filter is valid, and indexed.\n  lookup  a starts with 'x'\n  check   b > c\n", ""));
+    }
+
+    @Test
+    void eventsFlowAsTheyArriveAndBadRecordsAreSkipped() throws Exception {
+        try (Sluice serve = Sluice.start(folder, "sluice serve --port 0 --max-frame 1k");
+                Sluice sub = Sluice.start(folder, "sluice sub --topic 'a/+' --count 3 'k = 1'" + serve.server());
+                Sluice pub = Sluice.start(folder, "sluice pub --topic a/b --header k=1" + serve.server())) {
+            sub.awaitErr("subscribed");
+            pub.type("{\"n\": 1}\n");
+            sub.awaitOut("{\"n\": 1}\n");
+            pub.type("broken\n{\"k\":2}\n\"" + "x".repeat(2000) + "\"\n{\"n\":2}\n");
+            Result published = pub.await();
+            assertThat(published.err()).contains("(standard input):2: not JSON", "(standard input):4: the event has 2");
+            assertThat(published.status()).isEqualTo(1);
+            assertThat(run("echo 'say \"hi\"' | SLUICE_SERVER=" + serve.server().replace(" --server ", "")
+                                    + "sluice pub --raw --topic a/c --header k=1")
+                            .status())
+                    .isZero();
+            assertThat(sub.await())
+                    .isEqualTo(new Result(0, "{\"n\": 1}\n{\"n\":2}\n\"say \\\"hi\\\"\"\n", "subscribed\n"));
+            assertThat(run("sluice sub --idle-exit 0.2" + serve.server())).isEqualTo(new Result(0, "", "subscribed\n"));
+        }
+    }
+
+    @Test
+    void aBusyPortALostBrokerAndARefusedConnectionAreOneLineEach() throws Exception {
+        try (Sluice serve = Sluice.start(folder, "sluice serve --port 0");
+                Sluice sub = Sluice.start(folder, "sluice sub" + serve.server());
+                Sluice pub = Sluice.start(folder, "sluice pub" + serve.server())) {
+            String address = serve.server().replace(" --server ", "").strip();
+            assertThat(run("sluice serve --port " + address.replaceFirst(".*:", "")))
+                    .isEqualTo(new Result(1, "", "sluice: cannot listen on " + address + ": Address already in use\n"));
+            sub.awaitErr("subscribed");
+            pub.type("{}\n");
+            sub.awaitOut("{}");
+            assertThat(serve.terminate()).isEqualTo(new Result(0, "listening on " + address + "\n", ""));
+            assertThat(pub.awaitExit()).isEqualTo(new Result(1, "", "sluice: the broker is shutting down\n"));
+            assertThat(run("sluice pub --server " + address))
+                    .isEqualTo(new Result(1, "", "sluice: cannot connect to " + address + ": Connection refused\n"));
+        }
+    }
+}

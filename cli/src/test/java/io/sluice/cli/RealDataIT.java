@@ -1,0 +1,48 @@
+package io.sluice.cli;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Filters over public data sets, whose counts were made by other code. The files are in the folder SLUICE_TEST_DATA. */
+class RealDataIT {
+    @TempDir
+    Path folder;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"clustering", "counting"})
+    void everyCountIsRightThroughMatchAndThroughTheBroker(String engine) throws Exception {
+        assumeTrue(System.getenv("SLUICE_TEST_DATA") != null, "SLUICE_TEST_DATA is not set");
+        Path data = Path.of(System.getenv("SLUICE_TEST_DATA")).toAbsolutePath();
+        Map<String, List<String[]>> byFile = Files.readAllLines(data.resolve("questions.tsv")).stream()
+                .filter(line -> !line.startsWith("#"))
+                .map(line -> line.split("\t", -1))
+                .collect(Collectors.groupingBy(cells -> cells[0]));
+        assertThat(byFile).isNotEmpty();
+        for (Map.Entry<String, List<String[]>> file : byFile.entrySet()) {
+            List<String[]> questions = file.getValue();
+            Files.write(
+                    folder.resolve("filters"),
+                    questions.stream().map(cells -> cells[2]).toList());
+            String expected = IntStream.range(0, questions.size())
+                    .mapToObj(i -> (i + 1) + "\t" + questions.get(i)[1] + "\n")
+                    .collect(joining());
+            assertThat(EndToEnd.throughMatch(folder, engine, "counts", data.resolve(file.getKey())))
+                    .as(file.getKey())
+                    .isEqualTo(expected);
+            assertThat(EndToEnd.throughBroker(folder, engine, "counts", data.resolve(file.getKey())))
+                    .as(file.getKey())
+                    .isEqualTo(expected);
+        }
+    }
+}

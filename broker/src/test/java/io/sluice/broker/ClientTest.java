@@ -74,7 +74,7 @@ class ClientTest extends BrokerFixture {
         assertFails(() -> subscription.replace("a = 1 OR ".repeat(200) + "b"), Code.TOO_LARGE);
         client.flush();
         assertThat(client.publishAsync(Message.of("", "{}"))).isCompletedExceptionally();
-        IntStream.range(0, 100).forEach(i -> client.publishAsync(Message.of("t", new byte[400])));
+        IntStream.range(0, 100).forEach(i -> client.send(Message.of("t", new byte[400])));
         assertFails(client::flush, Code.BAD_TOPIC);
         subscription.unsubscribe();
         assertThat(got).hasSize(100);
@@ -103,7 +103,7 @@ class ClientTest extends BrokerFixture {
         first.close();
         assertThat(next(heard)).isEqualTo("disconnected SHUTTING_DOWN");
         CompletableFuture<Subscription> whileAway = client.subscribeAsync("#", "a = 4", got::add);
-        IntStream.rangeClosed(1, 4).forEach(a -> client.publishAsync(Message.of("t", "{\"a\":" + a + "}")));
+        IntStream.rangeClosed(1, 4).forEach(a -> client.send(Message.of("t", "{\"a\":" + a + "}")));
         start(settings().port(Integer.parseInt(first.address().replaceFirst(".*:", ""))));
         assertThat(next(heard)).isEqualTo("reconnected");
         whileAway.get().unsubscribe();
@@ -119,7 +119,7 @@ class ClientTest extends BrokerFixture {
                         .connect())
                 .subscribe("#", "", got::add);
         SluiceClient publisher = connect(broker);
-        IntStream.range(0, 50_000).forEach(i -> publisher.publishAsync(Message.of("t", new byte[100])));
+        IntStream.range(0, 50_000).forEach(i -> publisher.send(Message.of("t", new byte[100])));
         publisher.flush();
         broker.close();
         assertThat(next(heard)).isEqualTo("disconnected SHUTTING_DOWN");
@@ -139,7 +139,7 @@ class ClientTest extends BrokerFixture {
             message.subscriptions().get(0).unsubscribe();
             throw new IllegalStateException("from a handler");
         });
-        IntStream.range(0, 3).forEach(i -> client.publishAsync(Message.of("in", "" + i)));
+        IntStream.range(0, 3).forEach(i -> client.send(Message.of("in", "" + i)));
         assertThat(next(heard)).isEqualTo("error from a handler");
         client.publish("out", "end");
         assertThat(List.of(next(got).text(), next(got).text())).containsExactly("0", "end");

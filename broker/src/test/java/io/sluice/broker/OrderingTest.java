@@ -47,7 +47,7 @@ class OrderingTest extends BrokerFixture {
             for (int n = 0; !done.get(); n++) {
                 Subscription subscription =
                         client.subscribe("#", "field" + n + " = 'constant " + n + "'", message -> {});
-                IntStream.range(0, 50).forEach(i -> client.publishAsync(numbered("noise", i)));
+                IntStream.range(0, 50).forEach(i -> client.send(numbered("noise", i)));
                 subscription.unsubscribe();
             }
         });
@@ -80,7 +80,7 @@ class OrderingTest extends BrokerFixture {
             SluiceClient client = connect(broker);
             String topic = "p/" + p;
             publishers.add(threads.submit(() -> {
-                IntStream.range(0, count).forEach(n -> client.publishAsync(numbered(topic, n)));
+                IntStream.range(0, count).forEach(n -> client.send(numbered(topic, n)));
                 client.flush();
             }));
         }
@@ -132,7 +132,7 @@ class OrderingTest extends BrokerFixture {
             if (n % 10 == 0) {
                 CompletableFuture<?> unused = subscription.replaceAsync("r = " + n / 10 % 3);
             }
-            CompletableFuture<?> unused = client.publishAsync(numbered("t", n));
+            client.send(numbered("t", n));
             if (n % 3 == n / 10 % 3) {
                 expected.add(n);
             }
@@ -152,7 +152,7 @@ class OrderingTest extends BrokerFixture {
         Future<Integer> published = threads.submit(() -> {
             int n = 0;
             for (; !done.get() && n < 500_000; n++) {
-                CompletableFuture<?> unused = publisher.publishAsync(numbered("t", n));
+                publisher.send(numbered("t", n));
             }
             publisher.flush();
             return n;

@@ -28,10 +28,10 @@ class SlowSubscriberTest extends BrokerFixture {
                 .connect());
         return CompletableFuture.runAsync(
                 () -> {
-                    IntStream.range(0, EVENTS)
-                            .forEach(i -> publisher
-                                    .publishAsync(Message.of(topic, BODY))
-                                    .thenRun(acknowledged::incrementAndGet));
+                    for (int i = 0; i < EVENTS; i++) {
+                        CompletableFuture<?> unused =
+                                publisher.publishAsync(Message.of(topic, BODY)).thenRun(acknowledged::incrementAndGet);
+                    }
                     publisher.flush();
                 },
                 task -> new Thread(task).start());
@@ -126,8 +126,8 @@ class SlowSubscriberTest extends BrokerFixture {
         flood(broker, "wanted/filler", new AtomicInteger()).get();
         SluiceClient publisher = connect(broker);
         for (int n = 0; n < 500; n++) {
-            CompletableFuture<?> unused = publisher.publishAsync(Message.of("other", BODY));
-            unused = publisher.publishAsync(Message.of("wanted", "=" + n).withHeader("n", "" + n));
+            publisher.send(Message.of("other", BODY));
+            publisher.send(Message.of("wanted", "=" + n).withHeader("n", "" + n));
         }
         publisher.flush();
         gate.complete(null);

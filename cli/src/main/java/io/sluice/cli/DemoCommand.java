@@ -68,7 +68,7 @@ final class DemoCommand implements Callable<Integer> {
                 received.put(interest, messages);
                 subscriptions.add(subscriber.subscribe("quakes/#", interest.filter(), messages::add));
             }
-            quakes.forEach(quake -> publisher.publishAsync(Message.of("quakes/usgs", quake)));
+            quakes.forEach(quake -> publisher.send(Message.of("quakes/usgs", quake)));
             publisher.flush();
             // Unsubscribing returns once the handler has had every earlier event.
             subscriptions.forEach(Subscription::unsubscribe);

@@ -23,7 +23,7 @@ final class HandlerThread {
     /** An answer comes behind the deliveries sent before it, and a handler may be waiting for that answer. */
     private static final long MAX_BACKLOG_BYTES_AWAITING_ANSWER = 64 << 20;
 
-    private static final int FRAME_OVERHEAD = 64;
+    private static final long FRAME_OVERHEAD = 64;
 
     private final BlockingQueue<Runnable> tasks = new LinkedBlockingQueue<>();
     private final AtomicLong backlogBytes = new AtomicLong();

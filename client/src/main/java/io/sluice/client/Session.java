@@ -119,7 +119,7 @@ final class Session {
         } catch (SluiceException e) {
             // After a timeout the broker may yet confirm, and the caller has no handle to end it with.
             subscription.silenced = true;
-            CompletableFuture<?> unused = started.thenAccept(Subscription::unsubscribeAsync);
+            CompletableFuture<?> unused = started.thenCompose(Subscription::unsubscribeAsync);
             throw e;
         }
     }

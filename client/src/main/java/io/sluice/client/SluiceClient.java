@@ -53,7 +53,12 @@ public final class SluiceClient implements AutoCloseable {
         return session.publish(message);
     }
 
-    /** Waits until every earlier {@link #publishAsync} has its answer, and throws the first failure since the last flush. */
+    /** As {@link #publishAsync}, for a caller that learns of failures from {@link #flush}. */
+    public void send(Message message) {
+        CompletableFuture<Void> unused = session.publish(message);
+    }
+
+    /** Waits until every earlier publish has its answer, and throws the first failure since the last flush. */
     public void flush() {
         session.flush();
     }

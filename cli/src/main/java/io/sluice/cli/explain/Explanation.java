@@ -54,7 +54,7 @@ public final class Explanation {
         return lines;
     }
 
-    /** The values that the filter's comparisons looked at, on one line. */
+    /** The left side of each of the filter's comparisons, on one line. */
     public String values() {
         Set<String> values = new LinkedHashSet<>();
         collectValues(filter, values);
@@ -65,10 +65,9 @@ public final class Explanation {
         if (isConnective(condition)) {
             condition.children().forEach(child -> collectValues(child, values));
         } else {
-            for (Expr operand : variableOperands(condition)) {
-                values.add((operand instanceof Expr.Call call ? call.function() : Printer.print(operand)) + " is "
-                        + show(evaluator.value(operand)));
-            }
+            Expr subject = condition.children().get(0);
+            values.add((subject instanceof Expr.Call call ? call.function() : Printer.print(subject)) + " is "
+                    + show(evaluator.value(subject)));
         }
     }
 

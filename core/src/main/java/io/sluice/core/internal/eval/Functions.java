@@ -28,7 +28,7 @@ final class Functions {
                         : Value.MISSING;
             case EXISTS ->
                 new Value.Bool(
-                        first instanceof Array array && array.gathered()
+                        (first instanceof Array array && array.gathered())
                                 ? !array.items().isEmpty()
                                 : !first.equals(Value.MISSING));
             case COALESCE ->

@@ -98,7 +98,8 @@ final class Atoms {
 
     private static Expr.Compare constantLast(Expr.Compare compare) {
         return isConstant(compare.left())
-                ? new Expr.Compare(compare.right(), compare.relation().mirrored(), compare.left())
+                ? new Expr.Compare(
+                        /* left= */ compare.right(), compare.relation().mirrored(), /* right= */ compare.left())
                 : compare;
     }
 

@@ -44,7 +44,7 @@ public record Dimension(Expr operand, View view) {
     /** Writes the element for the level of a topic at a position, counted from 0, and returns its length. */
     public static int writeTopicLevel(int position, byte[] topic, int from, int length, byte[] out) {
         for (int i = 0; i < LEVEL_PREFIX_BYTES; i++) {
-            out[i] = (byte) (position >> 7 * i & 0x7F);
+            out[i] = (byte) ((position >> (7 * i)) & 0x7F);
         }
         System.arraycopy(topic, from, out, LEVEL_PREFIX_BYTES, length);
         return LEVEL_PREFIX_BYTES + length;

@@ -262,9 +262,9 @@ public final class JsonScanner {
 
     private int encode(int codePoint, int at) {
         int following = codePoint < 0x80 ? 0 : codePoint < 0x800 ? 1 : codePoint < 0x10000 ? 2 : 3;
-        text[at] = (byte) (following == 0 ? codePoint : 0xFF80 >> following | codePoint >> 6 * following);
+        text[at] = (byte) (following == 0 ? codePoint : (0xFF80 >> following) | (codePoint >> (6 * following)));
         for (int i = 1; i <= following; i++) {
-            text[at + i] = (byte) (0x80 | (codePoint >> 6 * (following - i) & 0x3F));
+            text[at + i] = (byte) (0x80 | ((codePoint >> (6 * (following - i))) & 0x3F));
         }
         return at + following + 1;
     }

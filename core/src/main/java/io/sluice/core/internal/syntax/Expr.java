@@ -7,8 +7,6 @@ import java.util.function.Consumer;
 
 /** A node of a parsed filter. Nodes are values, so equal subtrees can share an index entry. */
 public sealed interface Expr permits FieldPath, Expr.Literal, Expr.Call, Expr.InCidr, Expr.Arithmetic, Expr.Logical {
-    /** The condition of an empty filter. */
-    Expr ALWAYS = new And(List.of());
 
     /** The direct subexpressions. */
     List<Expr> children();

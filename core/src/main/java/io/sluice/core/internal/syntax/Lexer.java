@@ -1,7 +1,7 @@
 package io.sluice.core.internal.syntax;
 
 import io.sluice.core.FilterSyntaxException;
-import io.sluice.core.internal.syntax.Token.Type;
+import io.sluice.core.internal.syntax.Token.Kind;
 import io.sluice.core.internal.value.Texts;
 import java.util.List;
 
@@ -44,9 +44,9 @@ final class Lexer {
         }
     }
 
-    /** Takes a token of the given type, which the message for any other calls {@code what}. */
-    Token expect(Type type, String what) {
-        if (current.type() != type) {
+    /** Takes a token of the given kind, which the message for any other calls {@code what}. */
+    Token expect(Kind kind, String what) {
+        if (current.kind() != kind) {
             throw expected(what);
         }
         return take();
@@ -72,7 +72,7 @@ final class Lexer {
             at++;
         }
         if (at == source.length()) {
-            return new Token(Type.END, "", at);
+            return new Token(Kind.END, "", at);
         }
         int c = source.codePointAt(at);
         if (c == '\'' || c == '"') {
@@ -89,7 +89,7 @@ final class Lexer {
         while (at < source.length() && isWordPart(source.codePointAt(at))) {
             at += Character.charCount(source.codePointAt(at));
         }
-        return new Token(Type.WORD, source.substring(start, at), start);
+        return new Token(Kind.WORD, source.substring(start, at), start);
     }
 
     private Token quoted(char quote) {
@@ -107,7 +107,7 @@ final class Lexer {
             text.append(source, at == start ? at + 1 : at, close);
             at = close + 1;
         } while (charAt(at) == quote);
-        return new Token(quote == '"' ? Type.QUOTED_NAME : Type.TEXT, Texts.wellFormed(text.toString()), start);
+        return new Token(quote == '"' ? Kind.QUOTED_NAME : Kind.TEXT, Texts.wellFormed(text.toString()), start);
     }
 
     private Token number() {
@@ -122,7 +122,7 @@ final class Lexer {
             at = exponentDigits;
             skipDigits();
         }
-        Token number = new Token(Type.NUMBER, source.substring(start, at), start);
+        Token number = new Token(Kind.NUMBER, source.substring(start, at), start);
         // JMS takes its literals from Java, suffixes included.
         if ("LlFfDd".indexOf(charAt(at)) >= 0) {
             at++;
@@ -140,7 +140,7 @@ final class Lexer {
             for (String symbol : SYMBOLS) {
                 if (symbol.charAt(0) == c && source.startsWith(symbol, at)) {
                     at += symbol.length();
-                    return new Token(Type.SYMBOL, symbol, at - symbol.length());
+                    return new Token(Kind.SYMBOL, symbol, at - symbol.length());
                 }
             }
         }

@@ -3,7 +3,7 @@ package io.sluice.core.internal.syntax;
 import io.sluice.core.internal.syntax.Expr.Literal;
 import io.sluice.core.internal.syntax.FieldPath.Root;
 import io.sluice.core.internal.syntax.FieldPath.Step;
-import io.sluice.core.internal.syntax.Token.Type;
+import io.sluice.core.internal.syntax.Token.Kind;
 import io.sluice.core.internal.value.Addresses;
 import io.sluice.core.internal.value.Kinds;
 import io.sluice.core.internal.value.Texts;
@@ -64,7 +64,7 @@ final class OperandParser {
     }
 
     private @Nullable Operator operatorAt(int level) {
-        if (lexer.peek().type() == Type.SYMBOL) {
+        if (lexer.peek().kind() == Kind.SYMBOL) {
             for (Operator operator : PRECEDENCE.get(level)) {
                 if (lexer.peek().is(operator.symbol())) {
                     return operator;
@@ -80,7 +80,7 @@ final class OperandParser {
         }
         Token sign = lexer.take();
         // The sign belongs to the literal, or the smallest long could not be written.
-        if (lexer.peek().type() == Type.NUMBER) {
+        if (lexer.peek().kind() == Kind.NUMBER) {
             return Literals.number(lexer, lexer.take(), sign.text());
         }
         return new Expr.Arithmetic(
@@ -90,11 +90,11 @@ final class OperandParser {
 
     private Expr primary() {
         Token token = lexer.peek();
-        if (token.type() == Type.END || (token.type() == Type.SYMBOL && !token.is("("))) {
+        if (token.kind() == Kind.END || (token.kind() == Kind.SYMBOL && !token.is("("))) {
             throw lexer.expected("a name or a value");
         }
         lexer.take();
-        return switch (token.type()) {
+        return switch (token.kind()) {
             case NUMBER -> Literals.number(lexer, token, "");
             case TEXT -> new Literal(new Value.Text(token.text()));
             case WORD -> word(token);
@@ -111,7 +111,7 @@ final class OperandParser {
         if (word.is("TRUE") || word.is("FALSE") || word.is("NULL")) {
             return new Literal(word.is("NULL") ? Value.NULL : new Value.Bool(word.is("TRUE")));
         }
-        if (lexer.peek().type() == Type.TEXT) {
+        if (lexer.peek().kind() == Kind.TEXT) {
             if (word.is("DATE") || word.is("TIMESTAMP")) {
                 return Literals.instant(lexer, lexer.take());
             }
@@ -151,7 +151,7 @@ final class OperandParser {
         if (name.is("IN_CIDR")) {
             Expr address = value();
             lexer.expect(",", "and a network after the address");
-            Token network = lexer.expect(Type.TEXT, "a network in single quotes");
+            Token network = lexer.expect(Kind.TEXT, "a network in single quotes");
             String bits = Addresses.networkBits(network.text());
             if (bits == null) {
                 throw lexer.error(network, "not a network; write one like '10.0.0.0/8' or '2001:db8::/32'");
@@ -173,7 +173,7 @@ final class OperandParser {
         do {
             Token start = lexer.peek();
             arguments.add(conditions.expression());
-            if (function == Builtin.TIMESTAMP && arguments.get(0) instanceof Literal && start.type() == Type.TEXT) {
+            if (function == Builtin.TIMESTAMP && arguments.get(0) instanceof Literal && start.kind() == Kind.TEXT) {
                 arguments.set(0, Literals.instant(lexer, start));
             }
         } while (lexer.accept(","));
@@ -206,14 +206,14 @@ final class OperandParser {
     }
 
     private FieldPath pathArgument(String function) {
-        if (lexer.peek().type() != Type.WORD && lexer.peek().type() != Type.QUOTED_NAME) {
+        if (lexer.peek().kind() != Kind.WORD && lexer.peek().kind() != Kind.QUOTED_NAME) {
             throw lexer.expected("a field's name after " + function + "(");
         }
         return path(lexer.take());
     }
 
     private FieldPath path(Token first) {
-        if (first.type() == Type.WORD && Token.isReserved(first.text())) {
+        if (first.kind() == Kind.WORD && Token.isReserved(first.text())) {
             throw lexer.error(
                     first,
                     "expected a name or a value, but found the keyword " + first.describe()
@@ -221,7 +221,7 @@ final class OperandParser {
         }
         List<Step> steps = new ArrayList<>(2);
         Root root = openAnys > 0 ? Root.ELEMENT : Root.BODY_THEN_HEADERS;
-        if (first.type() == Type.WORD && first.text().startsWith("$")) {
+        if (first.kind() == Kind.WORD && first.text().startsWith("$")) {
             root = explicitRoot(first);
         } else {
             steps.add(new FieldPath.Name(first.text()));
@@ -241,7 +241,7 @@ final class OperandParser {
                 throw lexer.error(opening, "the path is longer than the limit of " + Parser.MAX_DEPTH + " steps");
             }
         }
-        if (lexer.peek().type() == Type.NUMBER && lexer.peek().text().startsWith(".")) {
+        if (lexer.peek().kind() == Kind.NUMBER && lexer.peek().text().startsWith(".")) {
             throw lexer.error(
                     lexer.peek(), "a name cannot start with a digit; write a[0] for an element, or a.\"0\" for a name");
         }
@@ -271,14 +271,14 @@ final class OperandParser {
 
     private Step name() {
         Token name =
-                lexer.peek().type() == Type.QUOTED_NAME ? lexer.take() : lexer.expect(Type.WORD, "a name after '.'");
+                lexer.peek().kind() == Kind.QUOTED_NAME ? lexer.take() : lexer.expect(Kind.WORD, "a name after '.'");
         return new FieldPath.Name(name.text());
     }
 
     private Step subscript() {
         Step step = new FieldPath.Each();
         if (!lexer.accept("*")) {
-            Token index = lexer.expect(Type.NUMBER, "an index from 0, or *, after '['");
+            Token index = lexer.expect(Kind.NUMBER, "an index from 0, or *, after '['");
             Num number = Kinds.decimal(index.text());
             if (!number.isLong()) {
                 throw lexer.error(index, "an index is a whole number from 0");

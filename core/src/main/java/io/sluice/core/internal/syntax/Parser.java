@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.core.FilterSyntaxException;
 import io.sluice.core.internal.syntax.Expr.Literal;
-import io.sluice.core.internal.syntax.Token.Type;
+import io.sluice.core.internal.syntax.Token.Kind;
 import io.sluice.core.internal.value.Value;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,14 +40,14 @@ public final class Parser {
 
     private Expr filter() {
         Token first = lexer.peek();
-        if (first.type() == Type.END) {
-            return Expr.ALWAYS;
+        if (first.kind() == Kind.END) {
+            return new Expr.And(List.of());
         }
         Expr expr = expression();
         if (lexer.peek().is(")")) {
             throw lexer.error(lexer.peek(), "this ')' closes nothing; remove it, or add the '('");
         }
-        if (lexer.peek().type() != Type.END) {
+        if (lexer.peek().kind() != Kind.END) {
             throw lexer.expected(
                     expr instanceof FieldPath
                             ? "an operator (a name with spaces goes in double quotes)"
@@ -166,7 +166,7 @@ public final class Parser {
     private List<Expr> list() {
         Token open = lexer.peek();
         if (!lexer.accept("(")) {
-            if (open.type() != Type.WORD && open.type() != Type.QUOTED_NAME) {
+            if (open.kind() != Kind.WORD && open.kind() != Kind.QUOTED_NAME) {
                 throw lexer.expected("a list in parentheses, or an array's name, after IN");
             }
             return List.of(comparable(operands.value(), open, false));
@@ -184,10 +184,10 @@ public final class Parser {
     }
 
     private TextPattern pattern(Token operator) {
-        Token pattern = lexer.expect(Type.TEXT, "a pattern in single quotes");
+        Token pattern = lexer.expect(Kind.TEXT, "a pattern in single quotes");
         int escape = LikePattern.NO_ESCAPE;
         if (!operator.is("REGEXP") && lexer.accept("ESCAPE")) {
-            Token character = lexer.expect(Type.TEXT, "a character in single quotes");
+            Token character = lexer.expect(Kind.TEXT, "a character in single quotes");
             if (character.text().codePoints().count() != 1) {
                 throw lexer.error(character, "ESCAPE takes exactly one character, as in ESCAPE '!'");
             }

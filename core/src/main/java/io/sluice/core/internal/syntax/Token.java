@@ -9,8 +9,8 @@ import java.util.List;
  * @param text the content, without quotes
  * @param offset the index of its first {@code char} in the filter
  */
-record Token(Type type, String text, int offset) {
-    enum Type {
+record Token(Kind kind, String text, int offset) {
+    enum Kind {
         WORD,
         QUOTED_NAME,
         TEXT,
@@ -24,7 +24,7 @@ record Token(Type type, String text, int offset) {
 
     /** Whether this is the given sign or, in any case, the given word. */
     boolean is(String wordOrSymbol) {
-        return type == Type.SYMBOL ? text.equals(wordOrSymbol) : type == Type.WORD && isKeyword(text, wordOrSymbol);
+        return kind == Kind.SYMBOL ? text.equals(wordOrSymbol) : kind == Kind.WORD && isKeyword(text, wordOrSymbol);
     }
 
     static boolean isReserved(String word) {
@@ -38,7 +38,7 @@ record Token(Type type, String text, int offset) {
 
     /** For use in a message. */
     String describe() {
-        return switch (type) {
+        return switch (kind) {
             case END -> "the end of the filter";
             case QUOTED_NAME -> '"' + Texts.abbreviate(text, 30) + '"';
             default -> "'" + Texts.abbreviate(text, 30) + "'";

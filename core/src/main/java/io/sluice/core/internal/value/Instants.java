@@ -31,7 +31,7 @@ public final class Instants {
         if (day < 1 || day > Month.of(month).length(leap)) {
             return INVALID;
         }
-        long leapDays = (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400;
+        int leapDays = (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400;
         long days = 365L * year + leapDays + Month.of(month).firstDayOfYear(leap) + day - 2 - DAYS_FROM_YEAR_0_TO_1970;
         long midnight = days * SECONDS_PER_DAY * MICROS_PER_SECOND;
         if (dayEnd == end) {

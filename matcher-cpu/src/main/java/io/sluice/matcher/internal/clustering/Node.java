@@ -73,11 +73,11 @@ final class Node {
 
     /** Where a key's search starts in a table whose capacity is a power of two. */
     static int home(int key, int capacity) {
-        return (int) (key * 0x9E3779B97F4A7C15L >>> 32) & (capacity - 1);
+        return (int) ((key * 0x9E3779B97F4A7C15L) >>> 32) & (capacity - 1);
     }
 
     static int termBit(int term) {
-        return 1 << (int) ((term * 0x9E3779B9L & 0xFFFFFFFFL) * 31 >>> 32);
+        return 1 << (int) ((((term * 0x9E3779B9L) & 0xFFFFFFFFL) * 31) >>> 32);
     }
 
     static long axisBit(int axis) {

@@ -75,6 +75,6 @@ final class AffixLengths {
     }
 
     private static int slot(long[] table, byte[] text, int at) {
-        return (int) (Bytes.partialWord(text, at, GRAM) * 0x9E3779B97F4A7C15L >>> 40) & (table.length - 1);
+        return (int) ((Bytes.partialWord(text, at, GRAM) * 0x9E3779B97F4A7C15L) >>> 40) & (table.length - 1);
     }
 }

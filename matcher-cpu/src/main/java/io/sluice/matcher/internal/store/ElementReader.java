@@ -87,7 +87,7 @@ final class ElementReader {
             }
             case BOOLEAN -> {
                 long word = untyped && (length == 4 || length == 5)
-                        ? Bytes.partialWord(text, at, length) | ASCII_LOWER_CASE >> (5 - length) * 8
+                        ? Bytes.partialWord(text, at, length) | (ASCII_LOWER_CASE >> ((5 - length) * 8))
                         : 0;
                 if (word == TRUE || word == FALSE) {
                     addNumber(axis, word == TRUE ? 1 : 0, 0, into);

@@ -123,12 +123,22 @@ final class TermTable {
     }
 
     private Lookup lookupFor(Anchor anchor) {
-        return switch (anchor) {
+        Lookup existing = switch (anchor) {
             case WHOLE -> whole;
-            case PREFIX -> prefixes = prefixes == null ? new Lookup(new AffixLengths(false)) : prefixes;
-            case SUFFIX -> suffixes = suffixes == null ? new Lookup(new AffixLengths(false)) : suffixes;
-            case INFIX -> infixes = infixes == null ? new Lookup(new AffixLengths(true)) : infixes;
+            case PREFIX -> prefixes;
+            case SUFFIX -> suffixes;
+            case INFIX -> infixes;
         };
+        if (existing != null) {
+            return existing;
+        }
+        Lookup added = new Lookup(new AffixLengths(anchor == Anchor.INFIX));
+        switch (anchor) {
+            case PREFIX -> prefixes = added;
+            case SUFFIX -> suffixes = added;
+            default -> infixes = added;
+        }
+        return added;
     }
 
     /** From a key to the ids of the terms that have it. Only long texts can share a key. */

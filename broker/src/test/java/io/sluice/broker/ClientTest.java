@@ -12,6 +12,7 @@ import io.sluice.client.SluiceException.Code;
 import io.sluice.client.Subscription;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -154,7 +156,9 @@ class ClientTest extends BrokerFixture {
                         .connect());
         closeLater(fake.accept()).getOutputStream().write(RawClient.frame(2, 1, 100, 1024, 1000, 1000, 1000));
         SluiceClient client = closeLater(connecting.get());
+        client.publishAsync(Message.of("t", "")).cancel(false);
         assertThatThrownBy(() -> client.publish("t", "")).hasMessage("the broker has missed 3 heart-beats");
+        assertFails(client::flush, Code.TIMEOUT);
     }
 
     @Test
@@ -168,5 +172,39 @@ class ClientTest extends BrokerFixture {
         other.close();
         assertThatThrownBy(() -> SluiceClient.connect(address))
                 .hasMessage("cannot connect to " + address + ": Connection refused");
+    }
+
+    @Test
+    void aHandlerMayUnsubscribeWhileAnotherThreadDoes() throws Exception {
+        SluiceClient client = closeLater(SluiceClient.builder(start(settings()).address())
+                .timeout(Duration.ofSeconds(20))
+                .connect());
+        CompletableFuture<Void> asked = new CompletableFuture<>();
+        Subscription subscription = client.subscribe("#", "", message -> {
+            asked.join();
+            message.subscriptions().get(0).unsubscribe();
+            got.add(message);
+        });
+        client.publish("t", "");
+        CompletableFuture<Void> ended = subscription.unsubscribeAsync();
+        asked.complete(null);
+        ended.get();
+        assertThat(got).hasSize(1);
+    }
+
+    @Test
+    void aHandlerWhoseAnswerIsOutOfReachIsToldSo() throws Exception {
+        Broker broker = start(settings().subscriberBufferBytes(1L << 30).totalBufferBytes(1L << 30));
+        SluiceClient relay = closeLater(
+                SluiceClient.builder(broker.address()).listener(listener).connect());
+        CompletableFuture<Void> flooded = new CompletableFuture<>();
+        relay.subscribe("in", "", message -> {
+            flooded.join();
+            relay.publish("out", "");
+        });
+        SluiceClient publisher = connect(broker);
+        IntStream.range(0, 90).forEach(i -> publisher.publish(Message.of("in", new byte[1 << 20])));
+        flooded.complete(null);
+        assertThat(heard.poll(30, TimeUnit.SECONDS)).contains("through a second client");
     }
 }

@@ -203,4 +203,16 @@ class ProtocolTest extends BrokerFixture {
         assertThatThrownBy(() -> settings().port(port).start())
                 .hasMessage("cannot listen on " + broker.address() + ": Address already in use");
     }
+
+    @Test
+    void noEventOfAMalformedFrameIsDelivered() throws Exception {
+        BlockingQueue<Message> got = new LinkedBlockingQueue<>();
+        SluiceClient other = connect(broker);
+        other.subscribe("#", "", got::add);
+        RawClient client = closeLater(RawClient.welcomed(broker));
+        client.send(3, 1, 0, "t", "whole", 0, "t", 50);
+        assertThat(client.closeReason()).contains("runs past its end");
+        other.publish("t", "later");
+        assertThat(next(got).text()).isEqualTo("later");
+    }
 }

@@ -135,4 +135,19 @@ class SlowSubscriberTest extends BrokerFixture {
         assertThat(received.subList(EVENTS, received.size()))
                 .isEqualTo(IntStream.range(0, 500).mapToObj(n -> n + "=" + n).toList());
     }
+
+    @Test
+    void eventsWithVeryManyMatchesOvershootTheTotalOnlyALittle() throws Exception {
+        Broker broker = start(settings().totalBufferBytes(4 << 20).drainTimeout(Duration.ofSeconds(1)));
+        RawClient stalled = closeLater(RawClient.welcomed(broker));
+        for (int id = 0; id < 5000; id++) {
+            stalled.send(6, id, "#", "");
+            stalled.expect(8);
+        }
+        SluiceClient publisher = connect(broker);
+        IntStream.range(0, 8000).forEach(i -> publisher.send(Message.of("t", "{}")));
+        publisher.flush();
+        assertThat(Long.parseLong(stalled.closeReason().replaceFirst(".*too slow: ([0-9]+) bytes.*", "$1")))
+                .isLessThan(6 << 20);
+    }
 }

@@ -15,7 +15,6 @@ import java.net.UnknownHostException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -64,7 +63,7 @@ final class Connector implements Link.Owner {
 
     /** For any thread. Fails whatever is unanswered, and ends both of the client's threads. */
     void stopSoon(SluiceException cause) {
-        execute(() -> stop(cause));
+        Transport.execute(loop, () -> stop(cause));
     }
 
     @Override
@@ -169,7 +168,7 @@ final class Connector implements Link.Owner {
         stopped = true;
         firstWelcome.completeExceptionally(cause);
         for (Outgoing unsent : queue.close(cause)) {
-            if (unsent instanceof Outgoing.Batch) {
+            if (unsent instanceof Outgoing.Batch batch && batch.hasUnawaited()) {
                 onPublishFailed(cause);
             }
             unsent.fail(cause);
@@ -182,19 +181,11 @@ final class Connector implements Link.Owner {
     }
 
     private void onLink(Consumer<Link> action) {
-        execute(() -> {
+        Transport.execute(loop, () -> {
             Link link = ready;
             if (link != null) {
                 action.accept(link);
             }
         });
-    }
-
-    private void execute(Runnable task) {
-        try {
-            loop.execute(task);
-        } catch (RejectedExecutionException e) {
-            // The client has stopped, and has failed everything that the task would have dealt with.
-        }
     }
 }

@@ -96,7 +96,7 @@ final class HandlerThread {
                 tasks.take().run();
             } catch (InterruptedException e) {
                 // The interrupt was a handler's own affair; this thread ends with its client.
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | Error e) {
                 report(e);
             }
         }
@@ -118,7 +118,7 @@ final class HandlerThread {
     private void report(Throwable error) {
         try {
             listener.onError(error);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             thread.getUncaughtExceptionHandler().uncaughtException(thread, e);
         }
     }

@@ -3,7 +3,6 @@ package io.sluice.client;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.handler.codec.DecoderException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.FrameDecoder;
 import io.sluice.client.internal.FrameReader;
@@ -152,7 +151,7 @@ final class Link extends ChannelInboundHandlerAdapter {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable error) {
-        Throwable cause = error instanceof DecoderException && error.getCause() != null ? error.getCause() : error;
+        Throwable cause = Transport.unwrap(error);
         if (cause instanceof MalformedFrameException malformed) {
             end(
                     welcomed
@@ -170,7 +169,7 @@ final class Link extends ChannelInboundHandlerAdapter {
         SluiceException cause = endedBy != null
                 ? endedBy
                 : new SluiceException(Code.DISCONNECTED, true, "the connection was closed by the other side");
-        if (!unacknowledged.isEmpty()) {
+        if (unacknowledged.stream().anyMatch(Outgoing.Batch::hasUnawaited)) {
             owner.onPublishFailed(cause);
         }
         unacknowledged.forEach(batch -> batch.fail(cause));
@@ -202,20 +201,18 @@ final class Link extends ChannelInboundHandlerAdapter {
     private void acknowledge(long sequence, long returnedCredit) {
         credit += returnedCredit;
         while (!unacknowledged.isEmpty() && unacknowledged.element().lastSequence() <= sequence) {
-            unacknowledged.remove().answers.forEach(answer -> answer.complete(null));
+            unacknowledged.remove().acknowledge();
         }
     }
 
     private void refuse(long sequence, SluiceException cause) {
-        owner.onPublishFailed(cause);
         for (Outgoing.Batch batch : unacknowledged) {
-            // Those before it are settled first, so that whoever waits for the latest event has seen them all.
-            for (int i = 0; i < batch.answers.size() && batch.firstSequence + i <= sequence; i++) {
-                if (batch.firstSequence + i == sequence) {
-                    batch.answers.get(i).completeExceptionally(cause);
-                } else {
-                    batch.answers.get(i).complete(null);
+            if (sequence >= batch.firstSequence && sequence <= batch.lastSequence()) {
+                int event = (int) (sequence - batch.firstSequence);
+                if (!batch.awaited.get(event)) {
+                    owner.onPublishFailed(cause);
                 }
+                batch.answers.get(event).completeExceptionally(cause);
             }
         }
     }

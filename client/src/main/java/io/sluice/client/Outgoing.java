@@ -3,6 +3,7 @@ package io.sluice.client;
 import io.sluice.client.internal.FrameWriter;
 import io.sluice.client.internal.Wire;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -20,9 +21,35 @@ sealed interface Outgoing {
         final long firstSequence;
         final List<CompletableFuture<Void>> answers = new ArrayList<>();
 
+        /** The events whose callers are waiting for their answers. */
+        final BitSet awaited = new BitSet(0);
+
+        /** Unlike the answers, never handed to users, who could complete it. */
+        final CompletableFuture<Void> settled = new CompletableFuture<>();
+
         Batch(long firstSequence, int capacity) {
             this.firstSequence = firstSequence;
             this.frame = new FrameWriter(capacity).begin(Wire.PUBLISH).varint(firstSequence);
+        }
+
+        CompletableFuture<Void> addAnswer(boolean isAwaited) {
+            if (isAwaited) {
+                awaited.set(answers.size());
+            }
+            answers.add(new CompletableFuture<>());
+            return answers.get(answers.size() - 1);
+        }
+
+        /** Whether some event's failure would reach nobody but a flush. */
+        boolean hasUnawaited() {
+            return awaited.cardinality() < answers.size();
+        }
+
+        void acknowledge() {
+            for (CompletableFuture<Void> answer : answers) {
+                answer.complete(null);
+            }
+            settled.complete(null);
         }
 
         long lastSequence() {
@@ -37,6 +64,7 @@ sealed interface Outgoing {
         @Override
         public void fail(SluiceException cause) {
             answers.forEach(answer -> answer.completeExceptionally(cause));
+            settled.complete(null);
         }
     }
 

@@ -1,7 +1,6 @@
 package io.sluice.client;
 
 import io.sluice.client.internal.Wire;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -17,24 +16,26 @@ final class SendQueue {
     private final ArrayDeque<Outgoing> items = new ArrayDeque<>();
     private final Runnable wakeSender;
     private long bytes;
+    private volatile boolean full;
     private long nextSequence = 1;
     private int lastBatchBytes;
     private boolean senderAwake;
     private @Nullable SluiceException closedBy;
 
-    /** The answer to the latest event. Answers come in order, so once it is there, all are. */
-    private CompletableFuture<Void> latestAnswer = CompletableFuture.completedFuture(null);
+    /** That of the latest batch, since batches are settled in order. */
+    private CompletableFuture<Void> allSettled = CompletableFuture.completedFuture(null);
 
     SendQueue(Runnable wakeSender) {
         this.wakeSender = wakeSender;
     }
 
-    synchronized void awaitRoom(Duration timeout) throws InterruptedException, TimeoutException {
-        if (bytes < MAX_BYTES) {
-            return;
-        }
-        long deadline = System.nanoTime() + timeout.toNanos();
-        while (bytes >= MAX_BYTES) {
+    boolean isFull() {
+        return full;
+    }
+
+    synchronized void awaitRoom(long nanos) throws InterruptedException, TimeoutException {
+        long deadline = System.nanoTime() + nanos;
+        while (full) {
             long left = deadline - System.nanoTime();
             if (left <= 0) {
                 throw new TimeoutException();
@@ -44,7 +45,7 @@ final class SendQueue {
     }
 
     /** Adds the event to the last batch if that is still waiting, so batches grow only as far as the sender lags. */
-    synchronized CompletableFuture<Void> add(Message message, int encodedLength, int maxFrameBytes) {
+    synchronized CompletableFuture<Void> add(Message message, int encodedLength, int maxFrameBytes, boolean awaited) {
         throwIfClosed();
         Outgoing.Batch batch;
         if (items.peekLast() instanceof Outgoing.Batch last
@@ -56,14 +57,13 @@ final class SendQueue {
             batch = new Outgoing.Batch(
                     nextSequence, Math.max(encodedLength + 32, Math.min(lastBatchBytes, BATCH_BYTES)));
             items.add(batch);
+            allSettled = batch.settled;
         }
         nextSequence++;
         message.writeTo(batch.frame);
         bytes += batch.bytes();
-        latestAnswer = new CompletableFuture<>();
-        batch.answers.add(latestAnswer);
         wake();
-        return latestAnswer;
+        return batch.addAnswer(awaited);
     }
 
     synchronized void add(Outgoing.Request request) {
@@ -98,14 +98,15 @@ final class SendQueue {
         items.remove();
         lastBatchBytes = next.bytes();
         bytes -= next.bytes();
-        if (bytes < MAX_BYTES / 2) {
+        if (full && bytes < MAX_BYTES / 2) {
+            full = false;
             notifyAll();
         }
         return next;
     }
 
-    synchronized CompletableFuture<Void> latestAnswer() {
-        return latestAnswer;
+    synchronized CompletableFuture<Void> allSettled() {
+        return allSettled;
     }
 
     /** Refuses additions from now on, and returns what was never sent. */
@@ -114,6 +115,7 @@ final class SendQueue {
         List<Outgoing> unsent = List.copyOf(items);
         items.clear();
         bytes = 0;
+        full = false;
         notifyAll();
         return unsent;
     }
@@ -125,6 +127,9 @@ final class SendQueue {
     }
 
     private void wake() {
+        if (bytes >= MAX_BYTES) {
+            full = true;
+        }
         if (!senderAwake) {
             senderAwake = true;
             wakeSender.run();

@@ -32,8 +32,13 @@ final class Session {
     /** A SUBSCRIBE frame's type, id and two lengths. */
     private static final int SUBSCRIBE_OVERHEAD = 16;
 
+    private static final long CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+    /** An unsubscribe: when the broker has confirmed it, and when the messages before that have been handled. */
+    record Ending(CompletableFuture<Void> confirmed, CompletableFuture<Void> handled) {}
+
     private interface Wait {
-        void run() throws InterruptedException, ExecutionException, TimeoutException;
+        void run(long nanos) throws InterruptedException, ExecutionException, TimeoutException;
     }
 
     private final Connector connector;
@@ -59,32 +64,25 @@ final class Session {
         }
     }
 
-    CompletableFuture<Void> publish(Message message) {
+    /** The failure of an {@code awaited} publish reaches its caller, so {@link #flush} does not throw it again. */
+    CompletableFuture<Void> publish(Message message, boolean awaited) {
         try {
             Welcome limits = connector.limits();
             long length = message.encodedLength();
             throwIfPresent(EventLayout.sizeFault(length, message.headers().size(), limits.maxEventBytes()));
             throwIfPresent(EventLayout.topicFault(message.topicBytes, 0, message.topicBytes.length));
             awaitRoom();
-            return connector.queue.add(message, (int) length, limits.maxFrameBytes());
+            return connector.queue.add(message, (int) length, limits.maxFrameBytes(), awaited);
         } catch (SluiceException e) {
-            connector.onPublishFailed(e);
+            if (!awaited) {
+                connector.onPublishFailed(e);
+            }
             return CompletableFuture.failedFuture(e);
         }
     }
 
-    void publishAndWait(Message message) {
-        try {
-            await(() -> publish(message));
-        } catch (SluiceException e) {
-            // The caller has this failure now, so a later flush should not throw it again.
-            connector.firstPublishFailure.compareAndSet(e, null);
-            throw e;
-        }
-    }
-
     void flush() {
-        await(() -> connector.queue.latestAnswer().exceptionally(failure -> null));
+        await(() -> connector.queue.allSettled());
         throwIfPresent(connector.firstPublishFailure.getAndSet(null));
     }
 
@@ -139,29 +137,29 @@ final class Session {
         return request(subscription, filter);
     }
 
-    CompletableFuture<Void> unsubscribe(Subscription subscription) {
-        // A handler cannot wait for its own thread to work through the messages that are queued.
-        boolean fromHandler = connector.handlers.isCurrent();
-        if (fromHandler) {
-            subscription.silenced = true;
-        }
+    Ending unsubscribe(Subscription subscription) {
         CompletableFuture<Void> confirmed = request(subscription, null);
-        CompletableFuture<Void> handled =
-                confirmed.thenRunAsync(() -> connector.subscriptions.remove(subscription), connector.handlers::execute);
-        return fromHandler ? confirmed : handled;
+        return new Ending(
+                confirmed,
+                confirmed.thenRunAsync(
+                        () -> connector.subscriptions.remove(subscription), connector.handlers::execute));
+    }
+
+    boolean isInHandler() {
+        return connector.handlers.isCurrent();
     }
 
     void awaitRoom() {
         // The network thread is the one that makes room, so what it adds may overshoot.
-        if (!connector.loop.inEventLoop()) {
-            translating(() -> connector.queue.awaitRoom(timeout));
+        if (connector.queue.isFull() && !connector.loop.inEventLoop()) {
+            waitFor(connector.queue::awaitRoom);
         }
     }
 
     void await(Supplier<CompletableFuture<?>> call) {
         refuseNetworkThread();
         CompletableFuture<?> answer = call.get();
-        translating(() -> answer.get(timeout.toNanos(), TimeUnit.NANOSECONDS));
+        waitFor(nanos -> answer.get(nanos, TimeUnit.NANOSECONDS));
     }
 
     void close() {
@@ -169,7 +167,7 @@ final class Session {
         boolean mayWait = !connector.loop.inEventLoop();
         try {
             if (mayWait && connector.isConnected()) {
-                connector.queue.latestAnswer().get(CLOSE_TIMEOUT.toNanos(), TimeUnit.NANOSECONDS);
+                connector.queue.allSettled().get(CLOSE_TIMEOUT.toNanos(), TimeUnit.NANOSECONDS);
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -203,20 +201,32 @@ final class Session {
         }
     }
 
-    private void translating(Wait wait) {
-        try {
-            wait.run();
-        } catch (ExecutionException e) {
-            throw e.getCause() instanceof SluiceException cause ? cause : new CompletionException(e.getCause());
-        } catch (TimeoutException e) {
-            throw new SluiceException(
-                    Code.TIMEOUT,
-                    true,
-                    "no answer from the broker within " + timeout.toMillis() + " ms"
-                            + (connector.isConnected() ? "" : "; the client is not connected"));
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new SluiceException(Code.CLOSED, true, "interrupted while waiting for the broker");
+    private void waitFor(Wait wait) {
+        long deadline = System.nanoTime() + timeout.toNanos();
+        while (true) {
+            try {
+                wait.run(Math.min(deadline - System.nanoTime(), CHECK_NANOS));
+                return;
+            } catch (ExecutionException e) {
+                throw e.getCause() instanceof SluiceException cause ? cause : new CompletionException(e.getCause());
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new SluiceException(Code.CLOSED, true, "interrupted while waiting for the broker");
+            } catch (TimeoutException e) {
+                if (isInHandler() && !connector.handlers.hasRoom(true)) {
+                    throw new SluiceException(
+                            Code.TIMEOUT,
+                            true,
+                            "the answer is behind more events than the client will read ahead of its handlers; publish from handlers through a second client");
+                }
+                if (deadline - System.nanoTime() <= 0) {
+                    throw new SluiceException(
+                            Code.TIMEOUT,
+                            true,
+                            "no answer from the broker within " + timeout.toMillis() + " ms"
+                                    + (connector.isConnected() ? "" : "; the client is not connected"));
+                }
+            }
         }
     }
 

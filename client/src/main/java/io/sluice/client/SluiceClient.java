@@ -11,7 +11,7 @@ import java.util.function.Consumer;
  * A connection to a broker, for publishing and subscribing. Thread-safe. Calls take effect in the order in which they
  * are made. If the connection is lost, the client reconnects, subscribes again and tells its {@link ConnectionListener}.
  *
- * <p>Handlers run one at a time on a thread of the client's, and may call it. Futures may complete on its network
+ * <p>Handlers run one at a time on a thread of the client's, and may call it; to republish a large stream, though, use a second client. Futures may complete on its network
  * thread, so what is chained to them must not wait. Failures are {@link SluiceException}s.
  */
 public final class SluiceClient implements AutoCloseable {
@@ -42,7 +42,7 @@ public final class SluiceClient implements AutoCloseable {
 
     /** Publishes, and waits for the broker's acknowledgement. */
     public void publish(Message message) {
-        session.publishAndWait(message);
+        session.await(() -> session.publish(message, true));
     }
 
     /**
@@ -50,12 +50,12 @@ public final class SluiceClient implements AutoCloseable {
      * client's buffer is full, which is how a slow broker slows its publishers.
      */
     public CompletableFuture<Void> publishAsync(Message message) {
-        return session.publish(message);
+        return session.publish(message, false);
     }
 
     /** As {@link #publishAsync}, for a caller that learns of failures from {@link #flush}. */
     public void send(Message message) {
-        CompletableFuture<Void> unused = session.publish(message);
+        CompletableFuture<Void> unused = session.publish(message, false);
     }
 
     /** Waits until every earlier publish has its answer, and throws the first failure since the last flush. */

@@ -17,7 +17,7 @@ public final class Subscription {
 
     private final Session session;
     private final String topicPattern;
-    private @Nullable CompletableFuture<Void> ended;
+    private Session.@Nullable Ending ending;
 
     Subscription(Session session, int id, String topicPattern, Consumer<Message> handler) {
         this.session = session;
@@ -43,7 +43,7 @@ public final class Subscription {
     public CompletableFuture<Void> replaceAsync(String filter) {
         session.awaitRoom();
         synchronized (this) {
-            if (ended != null) {
+            if (ending != null) {
                 throw new IllegalStateException("the subscription has been unsubscribed");
             }
             return session.subscribe(this, filter);
@@ -60,9 +60,14 @@ public final class Subscription {
 
     /** As {@link #unsubscribe}, without waiting. */
     public synchronized CompletableFuture<Void> unsubscribeAsync() {
-        if (ended == null) {
-            ended = session.unsubscribe(this);
+        if (ending == null) {
+            ending = session.unsubscribe(this);
         }
-        return ended;
+        // A handler cannot wait for its own thread to work through the messages that are queued.
+        if (session.isInHandler()) {
+            silenced = true;
+            return ending.confirmed().copy();
+        }
+        return ending.handled().copy();
     }
 }

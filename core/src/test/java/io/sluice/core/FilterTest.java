@@ -128,6 +128,8 @@ class FilterTest {
             x > TRUE                   => 3  => no order
             (a = 1                     => 7  => expected ')'
             x REGEXP '(a{1000}){1000}' => 10 => limit
+            x REGEXP 'a{99}\\Q\\E{99}'  => 10 => limit
+            x REGEXP 'a{99}(?i){99}'  => 10 => limit
             x = 1e999                  => 5  => too large
             """)
     void errorsNameThePlaceAndTheFix(String filter, int column, String advice) {
@@ -215,5 +217,21 @@ class FilterTest {
             }
         }
         assertThat(refused).isBetween(1000, 9900);
+    }
+
+    @Test
+    void regularExpressionsHaveALimitTogether() {
+        assertThatThrownBy(() -> Filter.parse("x REGEXP 'a{1000}' OR ".repeat(200) + "y"))
+                .hasMessageContaining("together");
+    }
+
+    @Test
+    void nestedAnyAndLongConcatenationsEnd() {
+        assertThat(matches("ANY($body.a WHERE ".repeat(90) + "$it + 0 = 3" + ")".repeat(90), "{\"a\":[1,2]}"))
+                .isFalse();
+        assertThat(matches(
+                        "LENGTH(x" + "||'a'".repeat(200_000) + ") = 5200000",
+                        "{\"x\":\"" + "b".repeat(5_000_000) + "\"}"))
+                .isTrue();
     }
 }

@@ -55,7 +55,8 @@ final class Dispatcher<T> {
     boolean offer(T item, Runnable whenRoom) {
         lock.lock();
         try {
-            if (tryAdd(item)) {
+            // Newcomers wait behind those who were refused, or they could keep the queue from ever falling to half.
+            if (waitingForRoom.isEmpty() && tryAdd(item)) {
                 return true;
             }
             waitingForRoom.add(whenRoom);

@@ -10,7 +10,7 @@ import java.util.function.Supplier;
  * immutable description, and each {@link #start} runs it anew.
  *
  * <pre>{@code
- * Flow<String> flow = Pipeline.of(Farm.onDemand(4, worker -> Stage.map(String::length)))
+ * RunningPipeline<String> flow = Pipeline.of(Farm.onDemand(4, worker -> Stage.map(String::length)))
  *         .filter(length -> length > 0)
  *         .start("lengths", System.out::println);
  * }</pre>
@@ -72,7 +72,7 @@ public final class Pipeline<I, O> {
      * @param name the prefix of the threads' names
      * @param sink takes the results one at a time, on the threads of the last stage
      */
-    public Flow<I> start(String name, Consumer<? super O> sink) {
+    public RunningPipeline<I> start(String name, Consumer<? super O> sink) {
         Crew crew = new Crew(name);
         Inlet<I> inlet = wiring.connect(crew, new Outlet<>() {
             @Override
@@ -84,7 +84,7 @@ public final class Pipeline<I, O> {
             public void end() {}
         });
         crew.start();
-        return new Flow<>(inlet, crew);
+        return new RunningPipeline<>(inlet, crew);
     }
 
     private <R> Pipeline<I, R> fuse(BiConsumer<O, Emitter<R>> step) {

@@ -21,7 +21,7 @@ class PipelineTest {
 
     private static <O> List<O> run(Pipeline<Integer, O> pipeline) {
         List<O> results = new ArrayList<>();
-        try (Flow<Integer> flow = pipeline.start("test", results::add)) {
+        try (RunningPipeline<Integer> flow = pipeline.start("test", results::add)) {
             ITEMS.forEach(flow::put);
             flow.end();
             flow.completion().join();
@@ -132,7 +132,7 @@ class PipelineTest {
         CountDownLatch room = new CountDownLatch(1);
         Pipeline<Integer, Integer> pipeline =
                 Pipeline.of(Farm.onDemand(2, w -> uneven())).then(PipelineTest::uneven);
-        try (Flow<Integer> flow = pipeline.start("test", item -> gate.acquireUninterruptibly())) {
+        try (RunningPipeline<Integer> flow = pipeline.start("test", item -> gate.acquireUninterruptibly())) {
             int accepted = 0;
             while (accepted < 1000 && flow.offer(accepted, room::countDown)) {
                 accepted++;
@@ -161,7 +161,7 @@ class PipelineTest {
         Stage<Integer, Integer> failing = (item, out) -> {
             throw fault;
         };
-        Flow<Integer> flow = Pipeline.of(Passing::new)
+        RunningPipeline<Integer> flow = Pipeline.of(Passing::new)
                 .then(Farm.onDemand(3, w -> new Passing()).fuse(w -> failing))
                 .then(Passing::new)
                 .start("test", item -> {});
@@ -179,7 +179,8 @@ class PipelineTest {
             started.countDown();
             Thread.sleep(Long.MAX_VALUE);
         };
-        Flow<Integer> flow = Pipeline.of(Farm.onDemand(2, w -> endless)).start("test", item -> {});
+        RunningPipeline<Integer> flow =
+                Pipeline.of(Farm.onDemand(2, w -> endless)).start("test", item -> {});
         flow.put(1);
         started.await();
         flow.cancel();
@@ -188,9 +189,28 @@ class PipelineTest {
 
     @Test
     void nothingIsAcceptedAfterTheEnd() {
-        try (Flow<Integer> flow = Pipeline.of(PipelineTest::uneven).start("test", item -> {})) {
+        try (RunningPipeline<Integer> flow = Pipeline.of(PipelineTest::uneven).start("test", item -> {})) {
             flow.end();
             assertThatThrownBy(() -> flow.put(1)).hasMessage("the stream has ended");
+        }
+    }
+
+    @Test
+    void aNewcomerDoesNotPassAProducerThatWasRefused() throws Exception {
+        Semaphore gate = new Semaphore(0);
+        Semaphore started = new Semaphore(0);
+        Stage<Integer, Integer> gated = (item, out) -> {
+            started.release();
+            gate.acquire();
+        };
+        try (RunningPipeline<Integer> flow = Pipeline.of(() -> gated).start("test", item -> {})) {
+            flow.put(0);
+            started.acquire();
+            IntStream.range(0, Dispatcher.QUEUED_PER_WORKER).forEach(flow::put);
+            assertThat(flow.offer(5, () -> {})).isFalse();
+            gate.release();
+            started.acquire();
+            assertThat(flow.offer(6, () -> {})).isFalse();
         }
     }
 }

@@ -13,7 +13,7 @@ import io.sluice.broker.internal.hub.Limits;
 import io.sluice.broker.internal.wire.NativeConnection;
 import io.sluice.client.internal.Wire;
 import java.util.List;
-import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +24,7 @@ final class ProtocolDetector extends ByteToMessageDecoder {
             "This port speaks the Sluice protocol, whose first bytes are F5 53 4C 43.\n";
 
     private final Hub hub;
-    private @Nullable Future<?> deadline;
+    private @Nullable ScheduledFuture<?> deadline;
     private boolean refused;
 
     ProtocolDetector(Hub hub) {
@@ -49,7 +49,8 @@ final class ProtocolDetector extends ByteToMessageDecoder {
             return;
         }
         if (mayBeNative && in.readInt() == Wire.MAGIC) {
-            NativeConnection.install(context.channel(), hub);
+            NativeConnection.install(
+                    context.channel(), hub, requireNonNull(deadline).getDelay(TimeUnit.MILLISECONDS));
             context.pipeline().remove(this);
             return;
         }

@@ -86,7 +86,14 @@ public final class Server {
         channels.stream()
                 .filter(channel -> channel.pipeline().get(Connection.class) == null)
                 .forEach(Channel::close);
-        channels.newCloseFuture().awaitUninterruptibly(Math.max(0, deadline - System.nanoTime()), TimeUnit.NANOSECONDS);
+        if (!channels.newCloseFuture()
+                .awaitUninterruptibly(Math.max(0, deadline - System.nanoTime()), TimeUnit.NANOSECONDS)) {
+            System.getLogger("io.sluice.broker")
+                    .log(
+                            System.Logger.Level.WARNING,
+                            "stopping with {0} connections that have not read to the end; any events waiting for them are lost",
+                            channels.size());
+        }
         network.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
         hub.close();
         if (cause == null) {

@@ -2,6 +2,7 @@ package io.sluice.client.internal;
 
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
+import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.ServerChannel;
@@ -12,7 +13,9 @@ import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.handler.codec.DecoderException;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.concurrent.RejectedExecutionException;
 
 /** Netty on epoll where there is one, and on NIO elsewhere. */
 public final class Transport {
@@ -47,5 +50,19 @@ public final class Transport {
     /** {@code HOST:PORT}, with an IPv6 address in brackets. */
     public static String format(String host, int port) {
         return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
+    }
+
+    /** Runs a task on a connection's thread, unless that has been stopped. */
+    public static void execute(EventLoop loop, Runnable task) {
+        try {
+            loop.execute(task);
+        } catch (RejectedExecutionException e) {
+            // The connection was closed with its thread, so there is nothing left to do for it.
+        }
+    }
+
+    /** The failure itself, if a decoder has wrapped it. */
+    public static Throwable unwrap(Throwable failure) {
+        return failure instanceof DecoderException && failure.getCause() != null ? failure.getCause() : failure;
     }
 }

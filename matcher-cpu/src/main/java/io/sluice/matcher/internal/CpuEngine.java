@@ -44,6 +44,15 @@ public final class CpuEngine implements Engine {
     }
 
     @Override
+    public void study(FieldColumns sample) {
+        EventView view = new EventView(store);
+        for (int event = 0; event < sample.events(); event++) {
+            view.load(sample, event);
+            index.study(view);
+        }
+    }
+
+    @Override
     public void commit() {
         index.commit();
     }

@@ -2,6 +2,7 @@ package io.sluice.broker.internal.hub;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** The bytes waiting in all outboxes together. Past the limit, no events are let in until a quarter has drained. */
@@ -32,6 +33,26 @@ final class Budget {
         }
     }
 
+    /**
+     * Waits while events already let in have overshot the limit by a quarter, which takes very many matches for each.
+     * Publishers are all held by then, and the rule for slow subscribers ends the wait.
+     */
+    void awaitBelowCeiling() {
+        if (!exhausted) {
+            return;
+        }
+        synchronized (this) {
+            try {
+                while (used.get() > limit + limit / 4) {
+                    wait();
+                }
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new CancellationException("the broker is stopping");
+            }
+        }
+    }
+
     /** Negative to give bytes back. */
     void charge(long bytes) {
         if (used.addAndGet(bytes) > limit || exhausted) {
@@ -40,6 +61,7 @@ final class Budget {
     }
 
     private synchronized void review() {
+        notifyAll();
         if (used.get() > limit) {
             exhausted = true;
         }

@@ -2,7 +2,6 @@ package io.sluice.broker.internal.hub;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.channel.EventLoop;
 import io.sluice.core.internal.match.EngineProvider;
 import io.sluice.core.internal.match.MatchPipeline;
 import io.sluice.core.internal.match.Matches;
@@ -11,7 +10,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.RejectedExecutionException;
 
 /** The broker without its protocols: the matching pipeline, and the routing of its results into outboxes. */
 public final class Hub implements AutoCloseable {
@@ -51,8 +49,9 @@ public final class Hub implements AutoCloseable {
         pipeline.close();
     }
 
-    /** Runs on the collector, and never waits: a full outbox takes its parcel all the same, and holds the publisher. */
+    /** Runs on the collector. A full outbox takes its parcel all the same, and holds the publisher. */
     void route(EventBatch events, Matches matches, Inbox publisher) {
+        budget.awaitBelowCeiling();
         for (int event = matches.firstEvent(); event < matches.endOfEvents(); event++) {
             for (int match = matches.firstMatch(event), end = matches.endOfMatches(event); match < end; match++) {
                 Subscriber subscriber = (Subscriber) pipeline.registration(matches.id(match));
@@ -69,14 +68,5 @@ public final class Hub implements AutoCloseable {
             outbox.filling = null;
         }
         reached.clear();
-    }
-
-    /** Runs a task on a connection's thread, unless the broker has stopped that. */
-    static void execute(EventLoop loop, Runnable task) {
-        try {
-            loop.execute(task);
-        } catch (RejectedExecutionException e) {
-            // The connection has been closed with its thread, so there is nothing left to do for it.
-        }
     }
 }

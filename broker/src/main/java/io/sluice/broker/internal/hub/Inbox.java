@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.hub;
 
 import io.netty.channel.EventLoop;
+import io.sluice.client.internal.Transport;
 import io.sluice.core.internal.match.Job;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayDeque;
@@ -35,7 +36,7 @@ public final class Inbox {
         Job job = new Job.Events(events, matches -> {
             hub.route(events, matches, this);
             if (matches.isLast()) {
-                Hub.execute(loop, whenRouted);
+                Transport.execute(loop, whenRouted);
             }
         });
         waiting.add(job);
@@ -55,18 +56,20 @@ public final class Inbox {
         return waiting.size();
     }
 
-    /** Moves as many jobs into the pipeline as may go now. The rest follow by themselves. */
+    /** Moves one job into the pipeline if it may go now. The rest follow by themselves, in turns with other connections. */
     public void pump() {
+        Job job = waiting.peek();
+        boolean events = job instanceof Job.Events;
+        if (job == null || awaitsWake || (events && holds.get() > 0)) {
+            return;
+        }
         try {
-            while (!awaitsWake && !waiting.isEmpty()) {
-                Job job = waiting.element();
-                boolean events = job instanceof Job.Events;
-                if (events && holds.get() > 0) {
-                    return;
-                }
-                awaitsWake = (events && !hub.budget.admits(wake)) || !hub.pipeline.offer(job, wake);
-                if (!awaitsWake) {
-                    waiting.remove();
+            awaitsWake = (events && !hub.budget.admits(wake)) || !hub.pipeline.offer(job, wake);
+            if (!awaitsWake) {
+                waiting.remove();
+                if (!waiting.isEmpty()) {
+                    awaitsWake = true;
+                    wake();
                 }
             }
         } catch (CancellationException stopped) {
@@ -81,12 +84,12 @@ public final class Inbox {
 
     void release() {
         if (holds.decrementAndGet() == 0) {
-            Hub.execute(loop, this::resume);
+            Transport.execute(loop, this::resume);
         }
     }
 
     private void wake() {
-        Hub.execute(loop, () -> {
+        Transport.execute(loop, () -> {
             awaitsWake = false;
             resume();
         });

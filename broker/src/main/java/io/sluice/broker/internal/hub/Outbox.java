@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.hub;
 
 import io.netty.channel.EventLoop;
+import io.sluice.client.internal.Transport;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.Set;
@@ -77,7 +78,7 @@ public final class Outbox {
         }
         if (!ownerAwake) {
             ownerAwake = true;
-            Hub.execute(loop, owner::onItems);
+            Transport.execute(loop, owner::onItems);
         }
     }
 
@@ -117,7 +118,11 @@ public final class Outbox {
         String verdict;
         synchronized (this) {
             watching = false;
-            verdict = closed ? null : rule.judge(System.nanoTime(), bytes, full || budget.isExhausted());
+            long now = System.nanoTime();
+            if (!full && bytes > 0 && budget.isExhausted()) {
+                rule.held(now - TimeUnit.MILLISECONDS.toNanos(CHECK_MILLIS), now);
+            }
+            verdict = closed ? null : rule.judge(now, bytes, full || budget.isExhausted());
             if (verdict == null && ownerAwake) {
                 onBlocked();
             }

@@ -32,8 +32,12 @@ final class SlowReaderRule {
     void stopHolding(long now) {
         holding = false;
         owedBytes = 0;
-        holds.add(new Hold(holdingSince, now));
-        forgetOldHolds(now);
+        held(holdingSince, now);
+    }
+
+    void held(long from, long to) {
+        holds.add(new Hold(from, to));
+        forgetOldHolds(to);
     }
 
     void drained(long bytes) {

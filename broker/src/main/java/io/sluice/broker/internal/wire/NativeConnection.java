@@ -5,7 +5,6 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.DuplexChannel;
-import io.netty.handler.codec.DecoderException;
 import io.sluice.broker.internal.hub.Connection;
 import io.sluice.broker.internal.hub.Hub;
 import io.sluice.broker.internal.hub.Inbox;
@@ -16,6 +15,7 @@ import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.FrameDecoder;
 import io.sluice.client.internal.FrameReader;
 import io.sluice.client.internal.MalformedFrameException;
+import io.sluice.client.internal.Transport;
 import io.sluice.client.internal.Welcome;
 import io.sluice.client.internal.Wire;
 import io.sluice.core.internal.match.Job;
@@ -55,7 +55,7 @@ public final class NativeConnection extends ChannelInboundHandlerAdapter impleme
     private boolean ending;
     private int silentIntervals;
 
-    private NativeConnection(Channel channel, Hub hub) {
+    private NativeConnection(Channel channel, Hub hub, long handshakeMillisLeft) {
         this.channel = channel;
         this.limits = hub.limits();
         this.inbox = new Inbox(hub, channel.eventLoop(), this::adjustReading);
@@ -67,13 +67,13 @@ public final class NativeConnection extends ChannelInboundHandlerAdapter impleme
                 .schedule(
                         () -> abort(new SluiceException(
                                 Code.TIMEOUT, true, "no HELLO within " + Limits.HANDSHAKE_TIMEOUT.toSeconds() + " s")),
-                        Limits.HANDSHAKE_TIMEOUT.toMillis(),
+                        handshakeMillisLeft,
                         TimeUnit.MILLISECONDS);
     }
 
     /** Takes over a channel whose first four bytes have been read. */
-    public static void install(Channel channel, Hub hub) {
-        NativeConnection connection = new NativeConnection(channel, hub);
+    public static void install(Channel channel, Hub hub, long handshakeMillisLeft) {
+        NativeConnection connection = new NativeConnection(channel, hub, handshakeMillisLeft);
         channel.pipeline().addLast(connection.decoder, connection);
     }
 
@@ -114,7 +114,7 @@ public final class NativeConnection extends ChannelInboundHandlerAdapter impleme
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable error) {
-        Throwable cause = error instanceof DecoderException && error.getCause() != null ? error.getCause() : error;
+        Throwable cause = Transport.unwrap(error);
         if (cause instanceof MalformedFrameException malformed) {
             abort(malformed.toFailure());
         } else if (cause instanceof IOException) {

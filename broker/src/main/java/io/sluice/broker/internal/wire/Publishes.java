@@ -80,17 +80,27 @@ final class Publishes {
         Taken taken =
                 open != null ? open : enqueue(new Taken(new EventBatch(bytes, bytes.length, 1 + bytes.length / 128)));
         int base = open == null ? 0 : taken.events.append(bytes, 0, bytes.length);
+        int eventsBefore = taken.events.size();
+        try {
+            takeEvents(frame, first, taken.events, base);
+        } catch (MalformedFrameException e) {
+            taken.events.truncate(eventsBefore);
+            throw e;
+        }
+        credit -= bytes.length;
+        taken.lastSequence = takenSequence;
+        taken.creditBytes += bytes.length;
+    }
+
+    private void takeEvents(FrameReader frame, long first, EventBatch events, int base) {
         for (long sequence = first; frame.hasMore(); sequence++) {
             if (sequence - first == Wire.MAX_EVENTS_PER_FRAME) {
                 throw frame.malformed("it has more than " + Wire.MAX_EVENTS_PER_FRAME + " events");
             }
             layout.read(frame);
-            takeEvent(sequence, layout.fault(bytes, maxEventBytes()), taken.events, base);
+            takeEvent(sequence, layout.fault(frame.array(), maxEventBytes()), events, base);
             takenSequence = sequence;
         }
-        credit -= bytes.length;
-        taken.lastSequence = takenSequence;
-        taken.creditBytes += bytes.length;
     }
 
     /** Writes the refusals and the one ACK that are due. Credit counts from here, so a client that does not read runs out. */

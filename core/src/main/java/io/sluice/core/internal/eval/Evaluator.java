@@ -2,29 +2,40 @@ package io.sluice.core.internal.eval;
 
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.FieldPath;
+import io.sluice.core.internal.syntax.Operator;
 import io.sluice.core.internal.syntax.Relation;
+import io.sluice.core.internal.value.Kinds;
 import io.sluice.core.internal.value.Value;
 import io.sluice.core.internal.value.Value.Array;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Walks a filter's tree for one event. Every engine must give exactly these answers. */
 public final class Evaluator {
+    /** Twice the default size of an event. With || a filter could otherwise build gigabytes from one field. */
+    private static final int MAX_TEXT_LENGTH = 16 << 20;
+
     private final Scope event;
     private final Value element;
 
+    /** Inside an ANY, the results of those that do not depend on its element. Without them, nesting takes exponential time. */
+    private final @Nullable IdentityHashMap<Expr.Any, Truth> settled;
+
     public Evaluator(Scope event) {
-        this(event, Value.MISSING);
+        this(event, Value.MISSING, null);
     }
 
-    private Evaluator(Scope event, Value element) {
+    private Evaluator(Scope event, Value element, @Nullable IdentityHashMap<Expr.Any, Truth> settled) {
+        this.settled = settled;
         this.event = event;
         this.element = element;
     }
 
     /** The evaluator for the condition of an ANY, looking at one element. */
     public Evaluator at(Value element) {
-        return new Evaluator(event, element);
+        return new Evaluator(event, element, settled);
     }
 
     public boolean matches(Expr condition) {
@@ -82,6 +93,9 @@ public final class Evaluator {
         } else if (expr instanceof Expr.InCidr test) {
             return Functions.inNetwork(value(test.address()), test.networkBits());
         } else if (expr instanceof Expr.Arithmetic chain) {
+            if (chain.operators().get(0) == Operator.CONCAT) {
+                return concatenation(chain.children());
+            }
             Value result = value(chain.children().get(0));
             for (int i = 0; i < chain.operators().size(); i++) {
                 result = Operations.apply(
@@ -107,6 +121,33 @@ public final class Evaluator {
     }
 
     private Truth any(Expr.Any any) {
+        if (any.array().root() == FieldPath.Root.ELEMENT) {
+            return someElement(any);
+        }
+        if (settled == null) {
+            return new Evaluator(event, element, new IdentityHashMap<>(2)).someElement(any);
+        }
+        Truth result = settled.get(any);
+        if (result == null) {
+            result = someElement(any);
+            settled.put(any, result);
+        }
+        return result;
+    }
+
+    private Value concatenation(List<Expr> parts) {
+        StringBuilder joined = new StringBuilder();
+        for (Expr part : parts) {
+            String text = Kinds.text(value(part));
+            if (text == null || (long) joined.length() + text.length() > MAX_TEXT_LENGTH) {
+                return Value.MISSING;
+            }
+            joined.append(text);
+        }
+        return new Value.Text(joined.toString());
+    }
+
+    private Truth someElement(Expr.Any any) {
         Value source = value(any.array());
         if (Functions.isNull(source)) {
             return Truth.UNKNOWN;

@@ -7,24 +7,14 @@ import io.sluice.core.internal.value.Value.Interval;
 import io.sluice.core.internal.value.Value.Num;
 import org.jspecify.annotations.Nullable;
 
-/** Arithmetic and concatenation. Whatever has no result gives {@link Value#MISSING}. */
+/** Arithmetic. Whatever has no result gives {@link Value#MISSING}. */
 final class Operations {
-    /** Twice the default size of an event. A filter could otherwise build gigabytes from one field. */
-    static final int MAX_TEXT_LENGTH = 16 << 20;
-
     /** About 146,000 years either side of 1970, which leaves room to add any interval. */
     private static final long MAX_INSTANT_MICROS = Long.MAX_VALUE / 2;
 
     private Operations() {}
 
     static Value apply(Value left, Operator operator, Value right) {
-        if (operator == Operator.CONCAT) {
-            String a = Kinds.text(left);
-            String b = Kinds.text(right);
-            return a == null || b == null || (long) a.length() + b.length() > MAX_TEXT_LENGTH
-                    ? Value.MISSING
-                    : new Value.Text(a + b);
-        }
         if (right instanceof Interval interval && (operator == Operator.ADD || operator == Operator.SUBTRACT)) {
             return shift(left, operator == Operator.ADD ? interval.micros() : -interval.micros());
         }

@@ -1,6 +1,7 @@
 package io.sluice.core.internal.match;
 
 import io.sluice.core.internal.plan.Plan;
+import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.read.Schema;
 import io.sluice.stream.Farm;
 import io.sluice.stream.Pipeline;
@@ -26,6 +27,9 @@ public interface Engine extends AutoCloseable {
     void add(int id, Plan plan);
 
     void remove(int id);
+
+    /** Shows the engine events like those to come, before a commit. It counts as a change. */
+    default void study(FieldColumns sample) {}
 
     /** Ends a run of changes. */
     void commit();

@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** One item of a pipeline's sequence. Its callback runs in sequence, on one of the pipeline's threads, and must not wait. */
+/** One item of a pipeline's sequence. Its callback runs in sequence, on one of the pipeline's threads, so all later jobs wait for it. */
 public sealed interface Job {
     EventBatch events();
 

@@ -2,13 +2,14 @@ package io.sluice.core.internal.match;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.read.FieldReader;
 import io.sluice.core.internal.read.Schema;
 import io.sluice.core.internal.util.IdTable;
 import io.sluice.core.internal.util.SparseList;
 import io.sluice.stream.Farm;
-import io.sluice.stream.Flow;
+import io.sluice.stream.RunningPipeline;
 import io.sluice.stream.Stage;
 import java.util.BitSet;
 import java.util.Queue;
@@ -38,7 +39,8 @@ public final class MatchPipeline implements AutoCloseable {
     private final Schema schema = new Schema();
     private final Use use;
     private final Engine engine;
-    private final Flow<Job> flow;
+    private final RunningPipeline<Job> flow;
+    private final CompletableFuture<Void> stopped;
 
     private final Queue<Job.Changes> toAdd = new ConcurrentLinkedQueue<>();
     private final Queue<Registration> toRemove = new ConcurrentLinkedQueue<>();
@@ -58,6 +60,7 @@ public final class MatchPipeline implements AutoCloseable {
         this.engine = provider.create(new Engine.Context(schema, lock.readLock()));
         this.flow =
                 engine.matchAfter(Farm.onDemand(threads, worker -> reader())).start("sluice-match", this::collect);
+        this.stopped = flow.completion();
     }
 
     /** Appends a job, waiting for room. */
@@ -66,10 +69,29 @@ public final class MatchPipeline implements AutoCloseable {
         flow.put(job);
     }
 
-    /** Appends a job as {@link Flow#offer} does. A refused job must be offered again before any that should follow it. */
+    /** Appends a job as {@link RunningPipeline#offer} does. A refused job must be offered again before any that should follow it. */
     public boolean offer(Job job, Runnable whenRoom) {
         announce(job);
         return flow.offer(job, whenRoom);
+    }
+
+    /** Waits until every job appended so far has run. */
+    public void awaitIdle() {
+        CompletableFuture<Void> reached = new CompletableFuture<>();
+        put(new Job.Changes(() -> reached.complete(null)));
+        CompletableFuture.anyOf(reached, stopped).join();
+    }
+
+    /** Indexes the filters appended so far, for events like those of the sample, which may be empty and is not matched. */
+    public void prepare(EventBatch sample) {
+        awaitIdle();
+        lock.writeLock().lock();
+        try {
+            engine.study(new FieldReader(schema, false).read(sample));
+            catchUp(true);
+        } finally {
+            lock.writeLock().unlock();
+        }
     }
 
     /** The registration behind a matched id. Only for a job's callback. Ids are given from 0, the lowest free one first. */

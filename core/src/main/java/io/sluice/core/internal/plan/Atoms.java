@@ -92,8 +92,9 @@ final class Atoms {
     }
 
     private static boolean isConstant(Expr expr) {
-        return !(expr instanceof FieldPath || expr instanceof Expr.Logical)
-                && expr.children().stream().allMatch(Atoms::isConstant);
+        return expr instanceof Expr.Literal
+                || (!(expr instanceof FieldPath || expr instanceof Expr.Logical)
+                        && expr.children().stream().allMatch(Atoms::isConstant));
     }
 
     private static Expr.Compare constantLast(Expr.Compare compare) {

@@ -13,6 +13,8 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 
 /**
  * Brings AND, OR, NOT and ANY into disjunctive form. A plan's size stays proportional to its filter's: an OR that would
@@ -193,17 +195,20 @@ final class Planner {
         long weight = 0;
         for (Conjunction conjunction : plan.conjunctions()) {
             for (Predicate predicate : conjunction.predicates()) {
-                weight += predicate instanceof AnyTerm list
-                        ? list.terms().stream()
-                                .mapToLong(term -> size(term.value()))
-                                .sum()
-                        : 1;
+                weight += weight(predicate);
             }
             for (Expr residual : conjunction.residual()) {
                 weight += size(residual);
             }
         }
         return weight;
+    }
+
+    private static long weight(Predicate predicate) {
+        Stream<Value> constants = predicate instanceof Predicate.Range range
+                ? Stream.of(range.low(), range.high()).filter(Objects::nonNull).map(Predicate.Bound::value)
+                : ((AnyTerm) predicate).terms().stream().map(Predicate.Term::value);
+        return constants.mapToLong(Planner::size).sum();
     }
 
     private static long budget(Expr source) {

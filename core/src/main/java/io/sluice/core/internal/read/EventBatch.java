@@ -100,6 +100,12 @@ public final class EventBatch {
                 source.isRow(event));
     }
 
+    /** Drops all but the first {@code size} events. */
+    public void truncate(int size) {
+        events.size = size * EVENT_INTS;
+        headers.size = firstHeader(size) * HEADER_INTS;
+    }
+
     /** Empties the batch, for an owner that knows nobody else holds it. */
     public void clear() {
         used = 0;

@@ -149,6 +149,7 @@ final class Lexer {
             case '&' -> "'&&' and '&' are not operators; write AND";
             case '|' -> "'|' is not an operator; write OR";
             case '!' -> "'!' is not an operator; write NOT";
+            case ';' -> "a filter does not end with ';'; remove it";
             case '`' -> "a name is quoted with double quotes, not backticks";
             case '‘', '’' -> "this is a typographic quote; write '";
             case '“', '”' -> "this is a typographic quote; write \"";

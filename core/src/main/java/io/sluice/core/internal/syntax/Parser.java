@@ -16,12 +16,14 @@ public final class Parser {
     public static final int MAX_BYTES = 1 << 20;
     public static final int MAX_DEPTH = 100;
 
+    private static final int MAX_REGEX_SIZE = 1 << 17;
     private static final String USE_OR = "|| joins text, so write OR between two conditions";
     private static final Relation[] RELATIONS = Relation.values();
 
     private final Lexer lexer;
     private final OperandParser operands;
     private int depth;
+    private int regexSize;
 
     private Parser(String source) {
         this.lexer = new Lexer(source);
@@ -46,6 +48,9 @@ public final class Parser {
         Expr expr = expression();
         if (lexer.peek().is(")")) {
             throw lexer.error(lexer.peek(), "this ')' closes nothing; remove it, or add the '('");
+        }
+        if (lexer.peek().kind() != Kind.END && expr instanceof FieldPath && (first.is("WHERE") || first.is("SELECT"))) {
+            throw lexer.error(first, "a filter is only the condition; leave out everything up to and including WHERE");
         }
         if (lexer.peek().kind() != Kind.END) {
             throw lexer.expected(
@@ -195,11 +200,21 @@ public final class Parser {
         }
         try {
             return operator.is("REGEXP")
-                    ? new RegexPattern(pattern.text())
+                    ? regex(pattern.text())
                     : new LikePattern(pattern.text(), escape, operator.is("ILIKE"));
         } catch (IllegalArgumentException e) {
             throw lexer.error(pattern, String.valueOf(e.getMessage()));
         }
+    }
+
+    private RegexPattern regex(String source) {
+        RegexPattern regex = new RegexPattern(source);
+        regexSize += regex.size;
+        if (regexSize > MAX_REGEX_SIZE) {
+            throw new IllegalArgumentException("the filter's regular expressions together are longer than the limit of "
+                    + MAX_REGEX_SIZE + " characters");
+        }
+        return regex;
     }
 
     private Expr comparable(Expr operand, Token place, boolean needsOrder) {

@@ -16,14 +16,16 @@ final class RegexLimits {
     private static final int LAST_UNFOLDABLE = 0x1C88;
 
     private static final Pattern REPEAT = Pattern.compile("\\{([0-9]{1,9})(?:,([0-9]{1,9})?)?}");
+    private static final Pattern NO_ATOM = Pattern.compile("\\\\Q\\\\E|\\(\\?[imsU-]*+\\)");
     private static final Pattern IGNORE_CASE = Pattern.compile("\\(\\?[imsU]{0,100}i|\\(\\?[imsU]{100}");
     private static final Pattern HEX_ESCAPE = Pattern.compile("\\\\x\\{0*([0-9a-fA-F]{1,6})}");
 
     private RegexLimits() {}
 
-    /** Throws {@link IllegalArgumentException}, with the cause. */
-    static void check(String source) {
+    /** Returns the size, or throws {@link IllegalArgumentException} with the cause. */
+    static int check(String source) {
         boolean ignoresCase = IGNORE_CASE.matcher(source).find();
+        Matcher noAtom = NO_ATOM.matcher(source);
         Deque<Long> groupStarts = new ArrayDeque<>();
         long size = 0;
         long lastAtom = 0;
@@ -36,6 +38,10 @@ final class RegexLimits {
                 size += lastAtom * (times - 1);
                 lastAtom *= times;
                 next = repeat.end();
+            } else if (noAtom.region(at, source.length()).lookingAt()) {
+                // A repeat after one of these applies to the atom before it.
+                size++;
+                next = noAtom.end();
             } else {
                 if (c == '(') {
                     groupStarts.push(size);
@@ -60,6 +66,7 @@ final class RegexLimits {
             }
             at = next;
         }
+        return (int) size;
     }
 
     private static boolean namesUnfoldable(String token) {

@@ -5,11 +5,14 @@ import com.google.re2j.PatternSyntaxException;
 
 /** A REGEXP pattern, which RE2/J runs in time linear in the text. */
 public final class RegexPattern implements TextPattern {
+    /** In characters, with counted repeats written out. */
+    final int size;
+
     private final Pattern pattern;
 
     /** Throws {@link IllegalArgumentException}, with the cause, for a bad pattern. */
     RegexPattern(String source) {
-        RegexLimits.check(source);
+        this.size = RegexLimits.check(source);
         try {
             this.pattern = Pattern.compile(source);
         } catch (PatternSyntaxException e) {

@@ -47,6 +47,15 @@ record Token(Kind kind, String text, int offset) {
 
     /** Ignores the case of ASCII letters only: a name spelt with a dotless i is not IN. */
     private static boolean isKeyword(String word, String keyword) {
-        return word.equalsIgnoreCase(keyword) && word.chars().allMatch(c -> c < 128);
+        if (word.length() != keyword.length()) {
+            return false;
+        }
+        for (int i = 0; i < word.length(); i++) {
+            char c = word.charAt(i);
+            if ((c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c) != keyword.charAt(i)) {
+                return false;
+            }
+        }
+        return true;
     }
 }

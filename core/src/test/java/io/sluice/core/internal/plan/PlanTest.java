@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.core.internal.syntax.TopicPattern;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -70,5 +71,17 @@ class PlanTest {
     @ValueSource(strings = {"", "a#", "#/a", "a/b+", "a\0"})
     void badTopicPatternsAreRefused(String pattern) {
         assertThatThrownBy(() -> Plan.compile(pattern, "")).hasMessageContaining("topic pattern");
+    }
+
+    @Test
+    void aLongConstantIsNotRepeatedForEveryAlternative() {
+        String alternatives =
+                IntStream.range(0, 3000).mapToObj(i -> "a > " + i).collect(joining(" OR ", " AND (", ")"));
+        for (String relation : List.of(" = ", " > ", " LIKE ")) {
+            String constant = "x".repeat(relation.equals(" LIKE ") ? 4000 : 100_000);
+            assertThat(Plan.compile("#", "x" + relation + "'" + constant + "'" + alternatives)
+                            .conjunctions())
+                    .hasSize(1);
+        }
     }
 }

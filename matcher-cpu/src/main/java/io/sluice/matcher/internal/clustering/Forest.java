@@ -113,6 +113,15 @@ public final class Forest implements RowIndex {
     }
 
     @Override
+    public synchronized void study(EventView view) {
+        sample.add(new SampledEvent(view));
+        if (sample.size() > SAMPLE_SIZE) {
+            sample.remove();
+            workBetweenSamples = WORK_BETWEEN_SAMPLES;
+        }
+    }
+
+    @Override
     public synchronized void commit() {
         if (!fresh.isEmpty()) {
             List<Tree> absorbed = List.copyOf(mergeableTail(fresh.size(), MAX_ROWS_MERGED_IN_COMMIT));
@@ -151,12 +160,8 @@ public final class Forest implements RowIndex {
     /** Takes an event into the sample, with what a search has done since it last called. */
     synchronized void observe(EventView view, int events, int work) {
         // An event seen before there are filters has no fields, and would pass for one that lacks them.
-        if (view.axes.size > 0 || work > 0) {
-            sample.add(new SampledEvent(view));
-        }
-        if (sample.size() > SAMPLE_SIZE) {
-            sample.remove();
-            workBetweenSamples = WORK_BETWEEN_SAMPLES;
+        if (!trees.isEmpty()) {
+            study(view);
         }
         policy.record(state.trees, events, work);
         startMerge(true);
@@ -210,7 +215,7 @@ public final class Forest implements RowIndex {
             Tree merged = null;
             try {
                 merged = TreeBuilder.build(liveRowsOf(sources, List.of()), events);
-            } catch (RuntimeException | OutOfMemoryError e) {
+            } catch (RuntimeException | Error e) {
                 System.getLogger(Forest.class.getName())
                         .log(
                                 Level.WARNING,

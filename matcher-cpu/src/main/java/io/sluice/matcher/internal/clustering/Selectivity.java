@@ -45,10 +45,12 @@ final class Selectivity {
     double ofTerms(int[] row, int at) {
         double hits = 0;
         double uses = 0;
-        for (int i = 0; i < Row.termCount(row, at); i++) {
+        int looked = Math.min(Row.termCount(row, at), Node.MAX_ENTRIES);
+        for (int i = 0; i < looked; i++) {
             hits += eventsWithTerm.get(Row.term(row, at, i));
             uses += usesOfTerm.get(Row.term(row, at, i)) + 0.5;
         }
+        hits *= (double) Row.termCount(row, at) / looked;
         double prior = PRIOR_DISCOUNT * Math.min(1, uses / (termUsesOnAxis.get(Row.axis(row, at)) + 1));
         return Math.min(1, (hits + PRIOR_AS_EVENTS * prior) / (sample.size() + PRIOR_AS_EVENTS));
     }

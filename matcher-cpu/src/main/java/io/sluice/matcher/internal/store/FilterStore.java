@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.agrona.collections.Int2ObjectHashMap;
 
 /** Turns plans into rows, and keeps the fields, axes and terms that the rows use for as long as they use them. */
 public final class FilterStore {
@@ -30,7 +31,7 @@ public final class FilterStore {
     private final SparseList<Object> rows = new SparseList<>();
 
     /** By filter and conjunction. */
-    private final SparseList<Expr[]> residuals = new SparseList<>();
+    private final Int2ObjectHashMap<Expr[]> residuals = new Int2ObjectHashMap<>();
 
     private final Ints rowBuffer = new Ints();
     private final Ints termBuffer = new Ints();
@@ -50,7 +51,7 @@ public final class FilterStore {
         }
         rows.set(filter, added.length == 1 ? added[0] : added);
         if (anyResidual) {
-            residuals.set(
+            residuals.put(
                     filter, conjunctions.stream().map(this::acquireResidual).toArray(Expr[]::new));
         }
         return added;
@@ -70,8 +71,8 @@ public final class FilterStore {
             Row.markDead(row);
         }
         rows.set(filter, null);
-        if (residuals.get(filter) != null) {
-            residuals.set(filter, null);
+        if (residuals.remove(filter) != null && residuals.size() < residuals.capacity() / 16) {
+            residuals.compact();
         }
         return removed;
     }

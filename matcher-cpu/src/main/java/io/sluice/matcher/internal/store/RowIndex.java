@@ -16,6 +16,9 @@ public interface RowIndex {
     /** Notes that a row has been marked dead. The ids of its axes and terms may now mean something else. */
     void removed(int[] row);
 
+    /** Takes note of an event like those to come. */
+    default void study(EventView view) {}
+
     /** Makes the changes so far visible to searches. */
     void commit();
 

@@ -2,13 +2,14 @@ package io.sluice.stream;
 
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /** A running pipeline. Any thread may feed it. */
-public final class Flow<I> implements AutoCloseable {
+public final class RunningPipeline<I> implements AutoCloseable {
     private final Inlet<I> inlet;
     private final Crew crew;
 
-    Flow(Inlet<I> inlet, Crew crew) {
+    RunningPipeline(Inlet<I> inlet, Crew crew) {
         this.inlet = inlet;
         this.crew = crew;
     }
@@ -47,10 +48,13 @@ public final class Flow<I> implements AutoCloseable {
         crew.fail(new CancellationException("the flow was cancelled"));
     }
 
-    /** Cancels whatever still runs, and waits for the threads to end. Not for use inside a stage. */
+    /** Cancels whatever still runs, and gives the threads five seconds to end: a stage may ignore the interrupt. */
     @Override
     public void close() {
         cancel();
-        crew.completion().exceptionally(failure -> null).join();
+        crew.completion()
+                .exceptionally(failure -> null)
+                .completeOnTimeout(null, 5, TimeUnit.SECONDS)
+                .join();
     }
 }

@@ -22,7 +22,10 @@
     <module>matcher-cpu</module>
     <module>client</module>
     <module>broker</module>
+    <module>workload-gen</module>
+    <module>bench</module>
     <module>cli</module>
+    <module>bench-peers</module>
   </modules>
 
   <properties>
@@ -68,6 +71,16 @@
       <dependency>
         <groupId>io.sluice</groupId>
         <artifactId>sluice-broker</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.sluice</groupId>
+        <artifactId>sluice-workload-gen</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.sluice</groupId>
+        <artifactId>sluice-bench</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

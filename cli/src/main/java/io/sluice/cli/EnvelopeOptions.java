@@ -27,6 +27,9 @@ final class EnvelopeOptions {
     }
 
     Map<String, String> headers() {
+        if (headers.containsKey("")) {
+            throw new Failure(Failure.WRONG_CALL, "--header needs a name before the =");
+        }
         return headers;
     }
 }

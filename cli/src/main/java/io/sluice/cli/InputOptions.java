@@ -21,7 +21,8 @@ final class InputOptions {
                     "JSON Lines, a JSON array, or CSV with a header row, gzipped or not. Default, or -: standard input.")
     private List<Path> files = new ArrayList<>();
 
-    Records records() {
-        return new Records(files, format);
+    /** {@code unlessGiven} is the format without {@code --format}. */
+    Records records(Records.Format unlessGiven) {
+        return new Records(files, format == Records.Format.AUTO ? unlessGiven : format);
     }
 }

@@ -17,7 +17,9 @@ import picocli.CommandLine.ScopeType;
             PubCommand.class,
             SubCommand.class,
             MatchCommand.class,
-            ExplainCommand.class
+            ExplainCommand.class,
+            GenCommand.class,
+            BenchCommand.class
         },
         synopsisSubcommandLabel = "COMMAND",
         footer = {
@@ -91,6 +93,10 @@ public final class Main {
                 ? "; did you mean " + unmatched.getSuggestions().get(0) + "?"
                 : "";
         Stderr.error(String.valueOf(error.getMessage()).replaceFirst("^Error: ", "") + guess);
+        if (error instanceof CommandLine.UnmatchedArgumentException unknown
+                && unknown.getUnmatched().stream().anyMatch(word -> word.matches("-[^-].*[ <=>].*"))) {
+            Stderr.line("Put -- before a filter that starts with a minus.");
+        }
         Stderr.line("See '" + error.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
         return Failure.WRONG_CALL;
     }

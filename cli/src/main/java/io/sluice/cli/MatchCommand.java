@@ -2,6 +2,7 @@ package io.sluice.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.bench.internal.Heap;
 import io.sluice.cli.io.Chunk;
 import io.sluice.cli.io.Failure;
 import io.sluice.cli.io.FilterIds;
@@ -17,13 +18,10 @@ import io.sluice.core.internal.match.Matches;
 import io.sluice.core.internal.match.Registration;
 import io.sluice.core.internal.plan.Plan;
 import io.sluice.core.internal.read.EventBatch;
-import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -74,18 +72,22 @@ final class MatchCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        if ((where == null) == (filtersFile == null) || (where != null && form != null)) {
+        if ((where == null) == (filtersFile == null)) {
+            throw new Failure(Failure.WRONG_CALL, "give either --where FILTER or --filters FILE");
+        }
+        if (where != null && form != null) {
             throw new Failure(
-                    Failure.WRONG_CALL, "give either --where FILTER, or --filters FILE with an optional --output");
+                    Failure.WRONG_CALL, "--output goes with --filters; --where prints the records themselves");
         }
         EngineProvider provider = engine.provider();
         Plan only = where == null ? null : Failure.checking(() -> Plan.compile("#", requireNonNull(where)));
-        Records files = input.records();
+        Records files = input.records(Records.Format.AUTO);
         try (MatchPipeline pipeline = new MatchPipeline(provider, engine.threads(), MatchPipeline.Use.FILES)) {
             long loadStart = System.nanoTime();
             int filters = load(pipeline, only);
+            pipeline.prepare(filters > 1 ? files.sample() : new EventBatch());
             double loadSeconds = secondsSince(loadStart);
-            long heapBytes = stats ? liveHeapBytes() : 0;
+            long heapBytes = stats ? Heap.liveBytes() : 0;
             long matchStart = System.nanoTime();
             boolean whole = files.read(
                     "matching",
@@ -114,7 +116,7 @@ final class MatchCommand implements Callable<Integer> {
         }
     }
 
-    /** Returns the number of filters once they are indexed. Their ids in the pipeline are their places in the file. */
+    /** Returns the number of filters. Their ids in the pipeline are their places in the file. */
     private int load(MatchPipeline pipeline, @Nullable Plan only) {
         int filters = 1;
         if (only != null) {
@@ -128,9 +130,6 @@ final class MatchCommand implements Callable<Integer> {
             results = new Results(form == null ? Results.Form.EVENTS : form, ids, out);
             filters = ids.size();
         }
-        CompletableFuture<Void> indexed = new CompletableFuture<>();
-        pipeline.put(new Job.Events(new EventBatch(), matches -> indexed.complete(null)));
-        CompletableFuture.anyOf(indexed, pipeline.completion()).join();
         return filters;
     }
 
@@ -169,15 +168,5 @@ final class MatchCommand implements Callable<Integer> {
 
     private static double secondsSince(long startNanos) {
         return (System.nanoTime() - startNanos) / 1e9;
-    }
-
-    /** As the collection left it: what is in use a moment later includes whole allocation buffers. */
-    private static long liveHeapBytes() {
-        System.gc();
-        return ManagementFactory.getMemoryPoolMXBeans().stream()
-                .map(java.lang.management.MemoryPoolMXBean::getCollectionUsage)
-                .filter(Objects::nonNull)
-                .mapToLong(java.lang.management.MemoryUsage::getUsed)
-                .sum();
     }
 }

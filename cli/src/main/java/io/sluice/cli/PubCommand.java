@@ -36,7 +36,7 @@ final class PubCommand implements Callable<Integer> {
     @Mixin
     private EnvelopeOptions envelope = new EnvelopeOptions();
 
-    @Option(names = "--raw", description = "Publish records that are not JSON too, as they are.")
+    @Option(names = "--raw", description = "Publish each line as it is, JSON or not.")
     private boolean raw;
 
     @Mixin
@@ -48,7 +48,7 @@ final class PubCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         String topic = envelope.topic();
-        Records records = input.records();
+        Records records = input.records(raw ? Records.Format.JSONL : Records.Format.AUTO);
         CompletableFuture<Boolean> readWhole = new CompletableFuture<>();
         ConnectionListener stopOnLoss = new ConnectionListener() {
             @Override

@@ -34,6 +34,7 @@ final class Reception implements ConnectionListener {
     private long lastEventNanos;
     private boolean started;
     private boolean unflushed;
+    private boolean disconnected;
     private boolean ended;
     private boolean finished;
 
@@ -67,6 +68,7 @@ final class Reception implements ConnectionListener {
         if (cause.code() == SluiceException.Code.SLOW_SUBSCRIBER || !cause.isRetryable()) {
             end(new Failure(Failure.FAILED, "disconnected, so events were missed: " + cause.getMessage()));
         } else if (!ended) {
+            disconnected = true;
 
             Stderr.line("disconnected: " + cause.getMessage() + "; reconnecting");
         }
@@ -75,7 +77,10 @@ final class Reception implements ConnectionListener {
     @Override
     public synchronized void onReconnected() {
 
-        Stderr.line("reconnected; events published meanwhile were missed");
+        disconnected = false;
+        if (!ended) {
+            Stderr.line("reconnected; events published meanwhile were missed");
+        }
     }
 
     @Override
@@ -83,8 +88,8 @@ final class Reception implements ConnectionListener {
         end(Failure.of(error));
     }
 
-    /** Flushes the output whenever events pause, until the command should end. */
-    synchronized void awaitEnd(@Nullable Duration idleExit) throws InterruptedException {
+    /** Flushes the output whenever events pause, until the command should end or has been idle for that long. */
+    synchronized void awaitEndOrSilence(@Nullable Duration idleExit) throws InterruptedException {
         while (!ended) {
             long idleLeft =
                     idleExit == null ? Long.MAX_VALUE : idleExit.toNanos() - (System.nanoTime() - lastEventNanos);
@@ -97,8 +102,23 @@ final class Reception implements ConnectionListener {
             } else if (idleLeft > 0) {
                 TimeUnit.NANOSECONDS.timedWait(this, idleLeft);
             } else {
-                ended = true;
+                return;
             }
+        }
+    }
+
+    /** Runs the step if events can still come, and says whether any did. */
+    boolean receivesMoreDuring(Runnable step) {
+        long before;
+        synchronized (this) {
+            if (ended || disconnected) {
+                return false;
+            }
+            before = received;
+        }
+        step.run();
+        synchronized (this) {
+            return received > before;
         }
     }
 

@@ -64,7 +64,7 @@ final class ServeCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         try (Broker broker = Failure.checking(this::settings).start();
-                Termination onSignal = new Termination(() -> {
+                Termination onSignal = new Termination(Duration.ofSeconds(15), () -> {
                     broker.close();
                     return 0;
                 })) {

@@ -93,12 +93,19 @@ final class SubCommand implements Callable<Integer> {
         try (SluiceClient client = server.client().listener(reception).connect()) {
             subscribe(client, filters, reception);
             filters.clear();
-            try (Termination onSignal = new Termination(reception::finish)) {
+            try (Termination onSignal = new Termination(Duration.ofSeconds(3), reception::finish)) {
                 reception.start();
-                reception.awaitEnd(idleExit);
+                do {
+                    reception.awaitEndOrSilence(idleExit);
+                } while (reception.receivesMoreDuring(() -> awaitEventsOnTheirWay(client)));
                 return reception.finish();
             }
         }
+    }
+
+    /** Silence may only mean that this process was paused. An unsubscribe returns after every earlier event was handled. */
+    private void awaitEventsOnTheirWay(SluiceClient client) {
+        client.subscribe(topic, "FALSE", message -> {}).unsubscribe();
     }
 
     private void checkCall() {

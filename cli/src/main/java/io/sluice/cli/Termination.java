@@ -1,25 +1,28 @@
 package io.sluice.cli;
 
 import io.sluice.cli.io.Failure;
+import io.sluice.cli.io.Stderr;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /** Lets a command end in its own way on SIGTERM and SIGINT, with its own exit status and not the signal's. */
 final class Termination implements AutoCloseable {
-    private static final long GRACE_SECONDS = 15;
 
     private final Thread hook;
 
-    /** {@code ending} runs on a signal, and returns the exit status. */
-    Termination(java.util.function.IntSupplier ending) {
+    /** {@code ending} runs on a signal, for no longer than {@code grace}, and returns the exit status. */
+    Termination(Duration grace, java.util.function.IntSupplier ending) {
         hook = new Thread(() -> {
-            // A blocked output must not keep the process alive.
-            CompletableFuture<Integer> status =
+            CompletableFuture<Integer> ended =
                     CompletableFuture.supplyAsync(ending::getAsInt, task -> new Thread(task).start());
-            Runtime.getRuntime()
-                    .halt(status.exceptionally(error -> Failure.of(error).exitStatus())
-                            .completeOnTimeout(Failure.FAILED, GRACE_SECONDS, TimeUnit.SECONDS)
-                            .join());
+            int status = ended.exceptionally(error -> Failure.of(error).exitStatus())
+                    .completeOnTimeout(-1, grace.toMillis(), TimeUnit.MILLISECONDS)
+                    .join();
+            if (status < 0) {
+                Stderr.error("stopped before everything was written");
+            }
+            Runtime.getRuntime().halt(status < 0 ? Failure.FAILED : status);
         });
         Runtime.getRuntime().addShutdownHook(hook);
     }

@@ -21,17 +21,28 @@ class ArchitectureTest {
 
     /** By a module's package, the modules and libraries that it uses. It may also use what those modules use. */
     private static final Map<String, List<String>> USES = Map.of(
-            "io.sluice.cli", List.of("io.sluice.broker", "picocli", "de.siegmar.fastcsv", "me.tongfei.progressbar"),
-            "io.sluice.broker", List.of("io.sluice.client", "io.sluice.core"),
-            "io.sluice.client", List.of("io.netty"),
-            "io.sluice.matcher", List.of("io.sluice.core", "jdk.incubator.vector"),
+            "io.sluice.cli",
+            List.of("io.sluice.broker", "io.sluice.bench", "picocli", "de.siegmar.fastcsv", "me.tongfei.progressbar"),
+            "io.sluice.bench",
+            List.of(
+                    "io.sluice.workload",
+                    "io.sluice.client",
+                    "org.HdrHistogram",
+                    "org.jfree",
+                    "javax.management",
+                    "com.sun.management"),
+            "io.sluice.workload",
+            List.of("io.sluice.core"),
+            "io.sluice.broker",
+            List.of("io.sluice.client", "io.sluice.core"),
+            "io.sluice.client",
+            List.of("io.netty"),
+            "io.sluice.matcher",
+            List.of("io.sluice.core", "jdk.incubator.vector"),
             "io.sluice.core",
-                    List.of(
-                            "io.sluice.stream",
-                            "org.agrona.collections",
-                            "com.fasterxml.jackson.core",
-                            "com.google.re2j"),
-            "io.sluice.stream", List.of());
+            List.of("io.sluice.stream", "org.agrona.collections", "com.fasterxml.jackson.core", "com.google.re2j"),
+            "io.sluice.stream",
+            List.of());
 
     private static Stream<String> reachableFrom(String module) {
         return Stream.concat(

@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.cli.Sluice.Result;
+import io.sluice.core.Event;
+import io.sluice.core.Filter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -100,9 +102,10 @@ class CommandsIT {
 
     @Test
     void everyCommandHasHelpWithExamples() throws Exception {
-        Result result = run("for command in demo serve pub sub match explain; do sluice $command --help || exit; done");
+        Result result = run(
+                "for command in demo serve pub sub match explain gen bench; do sluice $command --help || exit; done");
         assertThat(result.out().lines().filter(line -> line.startsWith("Example")))
-                .hasSize(6);
+                .hasSize(8);
         assertThat(result.err()).isEmpty();
     }
 
@@ -116,6 +119,11 @@ class CommandsIT {
                         "text is compared with a number",
                         "did you mean Symbol?");
         assertThat(miss.status()).isEqualTo(1);
+        assertThat(
+                        run("sluice explain 'p * 2 > 1 OR user-id = 5 OR d > 2026-07-01 OR mag > 5' '{\"p\":\"5\",\"user-id\":5,\"q\":{\"mag\":6}}'")
+                                .out())
+                .contains(
+                        "p is '5'", "arithmetic on text", "name in double quotes", "write DATE", "did you mean q.mag?");
         assertThat(run("echo '{}' | sluice explain --header k=7 --topic a/b \"k = 7 AND \\$topic = 'a/b'\" -")
                         .status())
                 .isZero();
@@ -136,12 +144,13 @@ class CommandsIT {
             Result published = pub.await();
             assertThat(published.err()).contains("(standard input):2: not JSON", "(standard input):4: the event has 2");
             assertThat(published.status()).isEqualTo(1);
-            assertThat(run("echo 'say \"hi\"' | SLUICE_SERVER=" + serve.server().replace(" --server ", "")
+            assertThat(run("echo 'say, \"hi\"' | SLUICE_SERVER="
+                                    + serve.server().replace(" --server ", "")
                                     + "sluice pub --raw --topic a/c --header k=1")
                             .status())
                     .isZero();
             assertThat(sub.await())
-                    .isEqualTo(new Result(0, "{\"n\": 1}\n{\"n\":2}\n\"say \\\"hi\\\"\"\n", "subscribed\n"));
+                    .isEqualTo(new Result(0, "{\"n\": 1}\n{\"n\":2}\n\"say, \\\"hi\\\"\"\n", "subscribed\n"));
             assertThat(run("sluice sub --idle-exit 0.2" + serve.server())).isEqualTo(new Result(0, "", "subscribed\n"));
         }
     }
@@ -162,5 +171,38 @@ class CommandsIT {
             assertThat(run("sluice pub --server " + address))
                     .isEqualTo(new Result(1, "", "sluice: cannot connect to " + address + ": Connection refused\n"));
         }
+    }
+
+    @Test
+    void aPausedSubscriberPrintsWhatCameMeanwhileBeforeItsIdleExit() throws Exception {
+        try (Sluice serve = Sluice.start(folder, "sluice serve --port 0");
+                Sluice sub = Sluice.start(folder, "sluice sub --idle-exit 2" + serve.server())) {
+            long pid = sub.awaitErr("subscribed").pid();
+            run("kill -STOP " + pid + "; seq 100 | sluice pub" + serve.server() + "; sleep 2; kill -CONT " + pid);
+            assertThat(sub.await().out().lines()).hasSize(100);
+        }
+    }
+
+    @Test
+    void genWritesFilesThatMatchReads() throws Exception {
+        Result result = run(
+                "set -e; sluice gen paper --subscriptions 5000 --events 5000 --match-rate 1 --out w; sluice match --filters w/subs.tsv w/events.jsonl | wc -l");
+        assertThat(result).isEqualTo(new Result(0, "5000\n", ""));
+    }
+
+    @Test
+    void benchWritesTablesJsonAndPlots() throws Exception {
+        Result result = run(
+                "sluice bench alerts --suite speed,scaling,churn,cliffs,broker --subscriptions 300 --events 600 --seconds 0.01 --out r");
+        assertThat(result.status()).as(result.err()).isZero();
+        assertThat(Files.readString(folder.resolve("r/results.md")))
+                .contains("share of floor", "efficiency", "share returned", "circles", "median ms")
+                .endsWith(result.out());
+        assertThat(Filter.parse("speed.filters = 300 AND speed.\"events/s\" > 0")
+                        .matches(Event.json(Files.readString(folder.resolve("r/results.json")))))
+                .isTrue();
+        assertThat(Files.exists(folder.resolve("r/threads-speed-up.png"))
+                        || result.err().contains("no fonts"))
+                .isTrue();
     }
 }

@@ -17,6 +17,7 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Each condition of a filter, with the values that it saw in one event and its result. */
 public final class Explanation {
@@ -120,9 +121,18 @@ public final class Explanation {
         return condition instanceof Expr.Any
                 ? List.of()
                 : condition.children().stream()
-                        .filter(operand -> !(operand instanceof Expr.Literal))
+                        .flatMap(Explanation::withItsFields)
                         .distinct()
                         .toList();
+    }
+
+    private static Stream<Expr> withItsFields(Expr operand) {
+        if (operand instanceof Expr.Literal || operand instanceof Expr.Logical) {
+            return operand instanceof Expr.Literal ? Stream.empty() : Stream.of(operand);
+        }
+        return Stream.concat(
+                operand.children().stream().flatMap(Explanation::withItsFields).filter(FieldPath.class::isInstance),
+                Stream.of(operand));
     }
 
     private static String show(Value value) {

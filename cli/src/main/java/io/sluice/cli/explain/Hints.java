@@ -1,9 +1,12 @@
 package io.sluice.cli.explain;
 
+import static java.util.stream.Collectors.joining;
+
 import io.sluice.core.Event;
 import io.sluice.core.internal.eval.Evaluator;
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.FieldPath;
+import io.sluice.core.internal.syntax.Operator;
 import io.sluice.core.internal.syntax.Printer;
 import io.sluice.core.internal.value.Kinds;
 import io.sluice.core.internal.value.Texts;
@@ -12,6 +15,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Guesses at why a condition nearly held: a misspelt name, a value of another kind, a difference in case. */
@@ -28,6 +32,9 @@ final class Hints {
         Set<String> hints = new LinkedHashSet<>();
         addForNames(condition instanceof Expr.Any any ? any.array() : condition, hints);
         List<Expr> operands = condition.children();
+        operands.stream()
+                .filter(Expr.Arithmetic.class::isInstance)
+                .forEach(chain -> addForArithmetic((Expr.Arithmetic) chain, hints));
         if (condition instanceof Expr.Compare || condition instanceof Expr.Between || condition instanceof Expr.In) {
             operands.stream()
                     .skip(1)
@@ -46,6 +53,34 @@ final class Hints {
             hints.add(Printer.print(path) + " is read as a field's name; text goes in single quotes");
         }
         return hints;
+    }
+
+    private void addForArithmetic(Expr.Arithmetic chain, Set<String> hints) {
+        if (chain.operators().stream().allMatch(Operator.SUBTRACT::equals)) {
+            String joined = chain.children().stream().map(Printer::print).collect(joining("-"));
+            if (namesAt(new FieldPath(FieldPath.Root.BODY_THEN_HEADERS, List.of()))
+                    .contains(joined)) {
+                hints.add(joined + " is read as a subtraction; write the name in double quotes");
+            } else if (Kinds.time(new Value.Text(joined)) != null) {
+                hints.add("a date without quotes is read as a subtraction; write DATE '" + joined + "'");
+            }
+        }
+        boolean onNumbers = !chain.operators().contains(Operator.CONCAT)
+                && chain.children().stream().noneMatch(operand -> scope.value(operand) instanceof Value.Interval);
+        if (onNumbers && chain.children().stream().anyMatch(operand -> scope.value(operand) instanceof Value.Text)) {
+            hints.add("arithmetic on text is UNKNOWN; a string is never read as a number");
+        }
+    }
+
+    /** The path to the name one level further down, if it is there. */
+    private Optional<FieldPath> below(FieldPath parent, FieldPath.Name name) {
+        return namesAt(parent).stream()
+                .map(between -> new FieldPath(
+                        parent.root(),
+                        Stream.concat(parent.steps().stream(), Stream.of(new FieldPath.Name(between), name))
+                                .toList()))
+                .filter(path -> !isNothing(scope.value(path)))
+                .findFirst();
     }
 
     private void addForNames(Expr expr, Set<String> hints) {
@@ -67,6 +102,9 @@ final class Hints {
                     hints.add("there is no " + name.name() + "; did you mean " + spelt + "?"
                             + (closest.equalsIgnoreCase(name.name()) ? " Names are case-sensitive." : ""));
                 }
+                below(path.prefix(step), name)
+                        .ifPresent(found -> hints.add(
+                                "there is no " + name.name() + " here; did you mean " + Printer.print(found) + "?"));
                 return;
             }
         }

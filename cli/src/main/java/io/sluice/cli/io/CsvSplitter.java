@@ -62,6 +62,9 @@ final class CsvSplitter {
                 take(row, lines.take(row.getStartingLineNumber(), lineBreaks + 1), lineBreaks);
                 lastLine = row.getStartingLineNumber() + lineBreaks;
             }
+            if (lastLine == 1 && !source.hasExtension(".csv", ".tsv")) {
+                chunk().addFault(1, "this is not JSON, and as CSV it is a header row with no records");
+            }
         } catch (UncheckedIOException e) {
             throw requireNonNull(e.getCause());
         } catch (CsvParseException e) {
@@ -84,6 +87,10 @@ final class CsvSplitter {
             chunk();
         } else if (lineBreaks > 0 && original.chars().filter(c -> c == '"').count() % 2 == 1) {
             chunk().addFault(line, "a quote is left open, which takes in the next " + lineBreaks + " lines");
+        } else if (hasTextAfterClosingQuote(original)) {
+            chunk().addFault(
+                            line,
+                            "text follows a cell's closing quote; quote the whole cell, and double the quotes inside it");
         } else if (row.getFieldCount() != keys.size()) {
             chunk().addFault(
                             line,
@@ -97,6 +104,21 @@ final class CsvSplitter {
             json.append('}');
             chunk().add(line, append(json.toString()), json.length(), append(original), original.length());
         }
+    }
+
+    /** The parser would drop such a cell's quotes, or else give up on the whole file. */
+    private boolean hasTextAfterClosingQuote(String row) {
+        for (int open = row.indexOf('"'); open >= 0; open = row.indexOf('"', open + 1)) {
+            if (open == 0 || row.charAt(open - 1) == separator) {
+                do {
+                    open = row.indexOf('"', open + 1) + 1;
+                } while (open > 0 && row.startsWith("\"", open));
+                if (open == 0 || open == row.length() || row.charAt(open) != separator) {
+                    return open > 0 && open < row.length();
+                }
+            }
+        }
+        return false;
     }
 
     private static StringBuilder quote(StringBuilder out, String text) {

@@ -4,6 +4,7 @@ import io.sluice.client.SluiceException;
 import io.sluice.core.FilterSyntaxException;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.util.concurrent.CancellationException;
@@ -34,18 +35,24 @@ public final class Failure extends RuntimeException {
         }
     }
 
-    public static Failure reading(String file, IOException error) {
+    public static Failure onFile(String action, String file, IOException error) {
         String cause = error instanceof NoSuchFileException
                 ? "no such file"
                 : error instanceof AccessDeniedException
                         ? "permission denied"
-                        : error instanceof EOFException ? "the compressed data is cut short" : error.getMessage();
-        return new Failure(FAILED, "cannot read " + file + ": " + cause);
+                        : error instanceof java.nio.file.FileAlreadyExistsException
+                                ? "it is not a folder"
+                                : error instanceof EOFException
+                                        ? "the compressed data is cut short"
+                                        : error.getMessage();
+        return new Failure(FAILED, "cannot " + action + " " + file + ": " + cause);
     }
 
     /** What to tell the user about any error. */
     public static Failure of(Throwable error) {
-        if ((error instanceof CompletionException || error instanceof CancellationException)
+        if ((error instanceof CompletionException
+                        || error instanceof CancellationException
+                        || error instanceof UncheckedIOException)
                 && error.getCause() != null) {
             return of(error.getCause());
         } else if (error instanceof Failure failure) {

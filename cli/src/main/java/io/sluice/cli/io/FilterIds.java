@@ -23,7 +23,11 @@ public final class FilterIds {
             bytes = Arrays.copyOf(bytes, at + text.length + at / 2);
         }
         System.arraycopy(text, 0, bytes, at, text.length);
-        special.set(ends.size, id.chars().anyMatch(c -> c < ' ' || c == '"' || c == '\\'));
+        for (byte b : text) {
+            if ((b >= 0 && b < ' ') || b == '"' || b == '\\') {
+                special.set(ends.size);
+            }
+        }
         ends.add(at + text.length);
     }
 

@@ -6,8 +6,8 @@ import io.sluice.core.FilterSyntaxException;
 import io.sluice.core.internal.plan.Plan;
 import io.sluice.core.internal.syntax.Parser;
 import io.sluice.stream.Farm;
-import io.sluice.stream.Flow;
 import io.sluice.stream.Pipeline;
+import io.sluice.stream.RunningPipeline;
 import io.sluice.stream.Stage;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -50,12 +50,12 @@ public final class FiltersFile {
         Farm<Chunk, List<Parsed>> compilers = Farm.onDemand(threads, worker -> Stage.map(FiltersFile::parse));
         try (Progress progress = new Progress("filters", List.of(file), false);
                 Source source = Source.open(file, progress);
-                Flow<Chunk> flow = Pipeline.of(compilers).start("sluice-compile", reader::collect)) {
+                RunningPipeline<Chunk> flow = Pipeline.of(compilers).start("sluice-compile", reader::collect)) {
             new LineSplitter(source, flow::put).run();
             flow.end();
             flow.completion().join();
         } catch (IOException e) {
-            throw Failure.reading(Source.nameOf(file), e);
+            throw Failure.onFile("read", Source.nameOf(file), e);
         }
         if (reader.faults > 0) {
             throw new Failure(

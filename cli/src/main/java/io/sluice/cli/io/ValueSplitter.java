@@ -21,6 +21,10 @@ final class ValueSplitter extends Splitter {
                 // No string holds a line break, so a lost quote does not swallow the rest of the file.
                 inString = b != '\n' && (escaped || b != '"');
                 escaped = inString && !escaped && b == '\\';
+                if (b == '\n' && line == startLine) {
+                    depth = 0;
+                    endRecord(at);
+                }
             } else if (depth > 0) {
                 inside(b, at);
             } else {

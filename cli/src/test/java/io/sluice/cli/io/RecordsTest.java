@@ -40,11 +40,14 @@ class RecordsTest {
                 .containsExactly("1 {\"a\":1}", "3! not JSON", "4 {}");
         assertThat(read("x", "oops, a bad start\n{}\n")).containsExactly("1! not JSON", "2 {}");
         assertThat(read("x", "")).isEmpty();
+        assertThat(read("x", "[1,2]\n[3]\n")).containsExactly("1 [1,2]", "2 [3]");
+        assertThat(read("x", "[INFO] x\n{}\n")).containsExactly("1! not JSON", "2 {}");
+        assertThat(read("x", "hello, world\n")).containsExactly("1! this is not JSON");
     }
 
     @Test
     void anArrayGoesOnAfterABadElement() throws IOException {
-        assertThat(read("x", "[\n {\"a\":\"]}\\\"\"},\n {\"a\":oops},\n {\"a\":\"open\n },\n 7, [1]\n]\n"))
+        assertThat(read("x", "[\n {\"a\":\"]}\\\"\"},\n {\"a\":oops},\n {\"a\":\"open},\n\n 7, [1]\n]\n"))
                 .containsExactly("2 {\"a\":\"]}\\\"\"}", "3! not JSON", "4! not JSON", "6 7", "6 [1]");
         assertThat(read("x", "[{},")).containsExactly("1 {}", "1! the array has no closing ']'");
         assertThat(read("x", "[{},{\"a\":")).containsExactly("1 {}", "1! the record that starts here never ends");
@@ -59,6 +62,8 @@ class RecordsTest {
                         "5 {\"a\":\"\",\"b\":\"\"}",
                         "6! the row has 3 cells",
                         "7! a quote is left open");
+        assertThat(read("x", "a,b\n\"Big\" Al,1\n5\" nail,\"\"\n"))
+                .containsExactly("2! text follows a cell's closing quote", "3 {\"a\":\"5\\\" nail\",\"b\":\"\"}");
         assertThat(read("x", "a\tb\n1,5\t2")).containsExactly("2 {\"a\":\"1,5\",\"b\":\"2\"}");
     }
 

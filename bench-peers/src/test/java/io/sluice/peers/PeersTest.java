@@ -1,0 +1,59 @@
+package io.sluice.peers;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.sluice.bench.internal.MeasuredBroker;
+import io.sluice.bench.internal.Report;
+import io.sluice.bench.internal.Setup;
+import io.sluice.bench.internal.Suite;
+import io.sluice.core.internal.match.EngineProvider;
+import io.sluice.workload.internal.Parameter;
+import io.sluice.workload.internal.Workload;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** The suites throw if a peer's matches differ from the evaluator's, or if a broker loses an event. */
+class PeersTest {
+    private static String run(Suite suite, MeasuredBroker first) throws Exception {
+        StringBuilder tables = new StringBuilder();
+        Map<Parameter, Double> planted = Map.of(Parameter.MATCH_RATE, 0.5);
+        suite.run(
+                new Setup(
+                        Workload.STANDARD,
+                        40,
+                        200,
+                        1,
+                        planted,
+                        EngineProvider.find(null),
+                        1,
+                        Duration.ofMillis(10),
+                        first),
+                new Report("test", null, tables::append, line -> {}));
+        return tables.toString();
+    }
+
+    @Test
+    void everyMatcherAgreesOnEveryWorkloadThatItCanExpress() throws Exception {
+        String table = run(Suite.PEERS, new NatsBroker());
+        assertThat(table.lines().filter(line -> line.matches(".*(Ruler|Monitor|selectors).*")))
+                .hasSize(12);
+        assertThat(table.lines().filter(line -> line.contains("cannot express")))
+                .singleElement()
+                .asString()
+                .contains("routing", "Artemis");
+    }
+
+    @Test
+    void everyBrokerDeliversEveryEvent() throws Exception {
+        assumeTrue(
+                Stream.of(System.getenv("PATH").split(":", -1))
+                        .anyMatch(folder -> Files.isExecutable(Path.of(folder, "nats-server"))),
+                "nats-server is not on the PATH");
+        assertThat(run(Suite.BROKER, new NatsBroker())).contains("NATS", "Artemis", "10 subscribers");
+    }
+}

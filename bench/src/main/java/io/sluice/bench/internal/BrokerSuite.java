@@ -1,0 +1,98 @@
+package io.sluice.bench.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.workload.internal.Workload;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.function.DoubleSupplier;
+import org.HdrHistogram.Histogram;
+
+/** Sluice and any other brokers, in turns, with the clients in this process and on the same cores. */
+final class BrokerSuite {
+    private static final int PACED_EVENTS_PER_SECOND = 10_000;
+
+    private final Setup setup;
+    private final Report report;
+    private final Data alerts;
+    private final Table table = new Table(
+            "broker", "One publisher over TCP, 75-byte events", "scenario", "broker", "figure", "Sluice / this");
+    private final List<MeasuredBroker> brokers = new ArrayList<>();
+
+    private BrokerSuite(Setup setup, Report report) {
+        this.setup = setup;
+        this.report = report;
+        this.alerts = new Data(new Workload("alerts", setup.subscriptions(), setup.seed(), Map.of()), setup.events());
+        brokers.add(setup.sluice());
+        ServiceLoader.load(MeasuredBroker.class).forEach(brokers::add);
+    }
+
+    static void run(Setup setup, Report report) throws Exception {
+        BrokerSuite suite = new BrokerSuite(setup, report);
+        suite.measure(1, false);
+        suite.measure(10, false);
+        suite.measure(1, true);
+        report.finish(suite.table);
+    }
+
+    private void measure(int subscribers, boolean withFilters) throws Exception {
+        List<MeasuredBroker.Running> running = new ArrayList<>();
+        try {
+            List<LoadGenerator> loads = new ArrayList<>();
+            for (MeasuredBroker broker : brokers) {
+                MeasuredBroker.Running started = broker.start();
+                running.add(started);
+                if (withFilters && started instanceof SluiceBroker.Connections sluice) {
+                    sluice.subscribe(alerts);
+                }
+                loads.add(new LoadGenerator(started, subscribers, alerts));
+            }
+            String scenario = withFilters
+                    ? String.format(
+                            Locale.ROOT,
+                            "1 subscriber, and %,d alerts filters on Sluice: events/s",
+                            alerts.filters.size())
+                    : subscribers == 1 ? "1 subscriber: events/s" : subscribers + " subscribers: deliveries/s";
+            // Two JVMs have code to compile first, on cores that the load keeps busy.
+            loads.get(0).deliveryRate(setup.round().multipliedBy(8));
+            compare(scenario, loads, load -> load.deliveryRate(setup.round()));
+            if (subscribers == 1 && !withFilters) {
+                latency(loads);
+            }
+        } finally {
+            for (MeasuredBroker.Running broker : running) {
+                broker.close();
+            }
+        }
+    }
+
+    private void latency(List<LoadGenerator> loads) {
+        Map<LoadGenerator, Histogram> latest = new HashMap<>();
+        compare("10,000 events/s: median ms", loads, load -> {
+            Histogram nanos = load.latencies(PACED_EVENTS_PER_SECOND, setup.round());
+            latest.put(load, nanos);
+            return nanos.getValueAtPercentile(50) / 1e6;
+        });
+        double[] tails = loads.stream()
+                .mapToDouble(load -> requireNonNull(latest.get(load)).getValueAtPercentile(99) / 1e6)
+                .toArray();
+        for (int i = 0; i < tails.length; i++) {
+            report.add(
+                    table, "10,000 events/s: p99 ms, last round", brokers.get(i).name(), tails[i], tails[0] / tails[i]);
+        }
+    }
+
+    private void compare(
+            String scenario, List<LoadGenerator> loads, java.util.function.ToDoubleFunction<LoadGenerator> figure) {
+        Rounds rounds = new Rounds(loads.stream()
+                .<DoubleSupplier>map(load -> () -> figure.applyAsDouble(load))
+                .toArray(DoubleSupplier[]::new));
+        for (int i = 0; i < loads.size(); i++) {
+            report.add(table, scenario, brokers.get(i).name(), rounds.median(i), rounds.ratio(0, i));
+        }
+    }
+}

@@ -1,0 +1,140 @@
+package io.sluice.bench.internal;
+
+import io.sluice.core.internal.match.Job;
+import io.sluice.core.internal.match.Registration;
+import io.sluice.core.internal.plan.Plan;
+import io.sluice.workload.internal.Workload;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.HdrHistogram.Histogram;
+
+/** Matching while subscriptions come and go, and the memory that they give back. */
+final class ChurnSuite {
+    private static final int CHANGES_PER_SECOND = 10_000;
+
+    /** The latency run offers this share of the speed under churn: at full speed, a queue only grows. */
+    private static final double OFFERED_LOAD = 0.5;
+
+    private final Loaded loaded;
+    private final Workload workload;
+    private long nextFilter;
+    private long startNanos;
+    private long changesMade;
+
+    private ChurnSuite(Loaded loaded, Workload workload) {
+        this.loaded = loaded;
+        this.workload = workload;
+        this.nextFilter = workload.subscriptions();
+    }
+
+    static void run(Setup setup, Report report) {
+        Table table = new Table(
+                "churn",
+                "With 10,000 subscription changes a second, threads: " + setup.threads(),
+                "workload",
+                "events/s at rest",
+                "events/s",
+                "share kept",
+                "p50 ms",
+                "p99.9 ms",
+                "longest GC pause ms");
+        for (String name : setup.workloads()) {
+            Data data = setup.data(name, setup.subscriptions());
+            try (Loaded loaded = new Loaded(data, setup.engine(), setup.threads())) {
+                new ChurnSuite(loaded, data.workload).measure(setup.round(), report, table);
+            }
+        }
+        report.finish(table);
+        memory(setup, report);
+    }
+
+    /** Not in turns, since an index at rest would tidy up after each turn of changes. */
+    private void measure(Duration round, Report report, Table table) {
+        Rounds atRest = new Rounds(() -> loaded.rate(round));
+        restartClock();
+        loaded.rate(round.multipliedBy(4), this::change);
+        double changing = loaded.rate(round.multipliedBy(12), this::change);
+        Histogram micros = new Histogram(3);
+        try (GcPauses pauses = new GcPauses()) {
+            long start = restartClock();
+            for (long sent = 0, due = start;
+                    due - start < round.toNanos() * 8;
+                    due = start + (long) (sent * 1e9 / (changing * OFFERED_LOAD))) {
+                Rounds.waitUntil(due);
+                change();
+                long intended = due;
+                sent += loaded.putBatch(() -> micros.recordValue((System.nanoTime() - intended) / 1000));
+            }
+            loaded.pipeline.awaitIdle();
+            report.add(
+                    table,
+                    workload.name(),
+                    atRest.median(0),
+                    changing,
+                    changing / atRest.median(0),
+                    micros.getValueAtPercentile(50) / 1e3,
+                    micros.getValueAtPercentile(99.9) / 1e3,
+                    pauses.longestMillis());
+        }
+    }
+
+    private long restartClock() {
+        changesMade = 0;
+        startNanos = System.nanoTime();
+        return startNanos;
+    }
+
+    /** Makes the changes that are due: half are additions, and half remove the oldest filter. */
+    private void change() {
+        Job.Changes changes = new Job.Changes(() -> {});
+        for (double due = Rounds.secondsSince(startNanos) * CHANGES_PER_SECOND; changesMade < due; changesMade += 2) {
+            loaded.add(changes, workload.filter(nextFilter++));
+            changes.remove(loaded.registrations.remove());
+        }
+        if (changes.size() > 0) {
+            loaded.pipeline.put(changes);
+        }
+    }
+
+    private static void memory(Setup setup, Report report) {
+        Table table = new Table(
+                "memory",
+                "Filters with distinct constants and field names, come and gone",
+                "filters",
+                "MB taken",
+                "MB kept",
+                "share returned");
+        try (Loaded loaded =
+                new Loaded(new Data(new Workload("alerts", 1, setup.seed(), Map.of()), 1), setup.engine(), 1)) {
+            List<Registration> added = new ArrayList<>(setup.subscriptions());
+            long before = Heap.liveBytes();
+            inJobs(loaded, setup.subscriptions(), (changes, i) -> {
+                added.add(new Registration());
+                changes.add(added.get(i), Plan.compile("#", "field" + i + " = 'constant " + i + "'"));
+            });
+            long taken = Heap.liveBytes() - before;
+            inJobs(loaded, setup.subscriptions(), (changes, i) -> changes.remove(added.get(i)));
+            added.clear();
+            // Dead rows are dropped in the background.
+            loaded.rate(setup.round().multipliedBy(4));
+            long kept = Heap.liveBytes() - before;
+            report.add(table, setup.subscriptions(), taken / 1e6, kept / 1e6, 1 - (double) kept / taken);
+        }
+        report.finish(table);
+    }
+
+    private static void inJobs(Loaded loaded, int count, BiConsumer<Job.Changes, Integer> change) {
+        for (int i = 0; i < count; ) {
+            Job.Changes changes = new Job.Changes(() -> {});
+            while (i < count && changes.size() < Loaded.FILTERS_PER_JOB) {
+                change.accept(changes, i++);
+            }
+            loaded.pipeline.put(changes);
+        }
+        loaded.putBatch(() -> {});
+        loaded.pipeline.awaitIdle();
+    }
+}

@@ -1,0 +1,87 @@
+package io.sluice.bench.internal;
+
+import io.sluice.core.Event;
+import io.sluice.core.internal.eval.Evaluator;
+import io.sluice.core.internal.eval.EventScope;
+import io.sluice.core.internal.read.EventBatch;
+import io.sluice.core.internal.syntax.Parser;
+import io.sluice.workload.internal.Workload;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A workload written out in memory, so that making it is no part of any measurement. */
+public final class Data {
+    public static final int EVENTS_PER_BATCH = 512;
+
+    /** The evaluator tries every filter on each checked event, so their number falls as the filters' rises. */
+    private static final int EVALUATIONS = 16_000_000;
+
+    public final List<String> filters;
+    public final List<String> events;
+    public final List<EventBatch> batches = new ArrayList<>();
+    final Workload workload;
+
+    private int @Nullable [] expectedCounts;
+
+    public Data(Workload workload, int events) {
+        this(
+                workload,
+                IntStream.range(0, workload.subscriptions())
+                        .parallel()
+                        .mapToObj(workload::filter)
+                        .toList(),
+                IntStream.range(0, events).parallel().mapToObj(workload::event).toList());
+    }
+
+    private Data(Workload workload, List<String> filters, List<String> events) {
+        this.workload = workload;
+        this.filters = filters;
+        this.events = events;
+        for (int i = 0; i < events.size(); i++) {
+            if (i % EVENTS_PER_BATCH == 0) {
+                batches.add(new EventBatch());
+            }
+            batches.get(batches.size() - 1).add(Event.json(events.get(i)));
+        }
+    }
+
+    /** The same events with other filters. */
+    Data with(List<String> otherFilters) {
+        return new Data(workload, otherFilters, events);
+    }
+
+    /** Throws unless a matcher finds as many matches as the evaluator does for each of the first events. */
+    public void check(String matcher, IntUnaryOperator matchesOfEvent) {
+        if (expectedCounts == null) {
+            expectedCounts =
+                    evaluate(Math.min(Math.min(events.size(), 200), Math.max(8, EVALUATIONS / (filters.size() + 1))));
+        }
+        for (int event = 0; event < expectedCounts.length; event++) {
+            int actual = matchesOfEvent.applyAsInt(event);
+            if (actual != expectedCounts[event]) {
+                throw new IllegalStateException(matcher + " found " + actual + " matches, and the evaluator "
+                        + expectedCounts[event] + ", on " + workload.name() + " for " + events.get(event));
+            }
+        }
+    }
+
+    private int[] evaluate(int sample) {
+        List<Evaluator> evaluators = events.stream()
+                .limit(sample)
+                .map(json -> new Evaluator(new EventScope(Event.json(json))))
+                .toList();
+        java.util.concurrent.atomic.AtomicIntegerArray counts =
+                new java.util.concurrent.atomic.AtomicIntegerArray(sample);
+        filters.parallelStream().map(Parser::parse).forEach(filter -> {
+            for (int event = 0; event < sample; event++) {
+                if (evaluators.get(event).matches(filter)) {
+                    counts.incrementAndGet(event);
+                }
+            }
+        });
+        return IntStream.range(0, sample).map(counts::get).toArray();
+    }
+}

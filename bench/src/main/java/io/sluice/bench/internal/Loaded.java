@@ -1,0 +1,105 @@
+package io.sluice.bench.internal;
+
+import io.sluice.core.internal.match.EngineProvider;
+import io.sluice.core.internal.match.Job;
+import io.sluice.core.internal.match.MatchPipeline;
+import io.sluice.core.internal.match.Registration;
+import io.sluice.core.internal.plan.Plan;
+import io.sluice.core.internal.read.EventBatch;
+import java.time.Duration;
+import java.util.ArrayDeque;
+
+/** A pipeline that holds a workload's filters, and has been checked against the evaluator. */
+final class Loaded implements AutoCloseable {
+    static final int FILTERS_PER_JOB = 1024;
+
+    final MatchPipeline pipeline;
+
+    /** Oldest first. */
+    final ArrayDeque<Registration> registrations;
+
+    /** Parsing, compiling and indexing, on one thread at a time. */
+    final double loadSeconds;
+
+    final double bytesPerFilter;
+
+    private final Data data;
+    private long events;
+    private long matches;
+    private int nextBatch;
+
+    Loaded(Data data, EngineProvider engine, int threads) {
+        this(data, engine, threads, MatchPipeline.Use.FILES);
+    }
+
+    Loaded(Data data, EngineProvider engine, int threads, MatchPipeline.Use use) {
+        this.data = data;
+        this.registrations = new ArrayDeque<>(data.filters.size());
+        long heapBefore = Heap.liveBytes();
+        long start = System.nanoTime();
+        this.pipeline = new MatchPipeline(engine, threads, use);
+        for (int from = 0; from < data.filters.size(); from += FILTERS_PER_JOB) {
+            Job.Changes changes = new Job.Changes(() -> {});
+            data.filters
+                    .subList(from, Math.min(data.filters.size(), from + FILTERS_PER_JOB))
+                    .forEach(filter -> add(changes, filter));
+            pipeline.put(changes);
+            pipeline.awaitIdle();
+        }
+        pipeline.prepare(data.batches.get(0));
+        this.loadSeconds = Rounds.secondsSince(start);
+        this.bytesPerFilter = (double) (Heap.liveBytes() - heapBefore) / Math.max(1, data.filters.size());
+        int[] counts = new int[data.batches.get(0).size()];
+        pipeline.put(new Job.Events(data.batches.get(0), slice -> {
+            for (int event = slice.firstEvent(); event < slice.endOfEvents(); event++) {
+                counts[event] = slice.endOfMatches(event) - slice.firstMatch(event);
+            }
+        }));
+        pipeline.awaitIdle();
+        data.check(engine.name(), event -> counts[event]);
+    }
+
+    void add(Job.Changes changes, String filter) {
+        Registration registration = new Registration();
+        registrations.add(registration);
+        changes.add(registration, Plan.compile("#", filter));
+    }
+
+    /** Events a second, from JSON bytes to matching ids. */
+    double rate(Duration duration) {
+        return rate(duration, () -> {});
+    }
+
+    double rate(Duration duration, Runnable beforeEachBatch) {
+        long start = System.nanoTime();
+        long before = events;
+        while (System.nanoTime() - start < duration.toNanos()) {
+            beforeEachBatch.run();
+            putBatch(() -> {});
+        }
+        pipeline.awaitIdle();
+        return (events - before) / Rounds.secondsSince(start);
+    }
+
+    /** Returns the number of events. */
+    int putBatch(Runnable whenMatched) {
+        EventBatch batch = data.batches.get(nextBatch++ % data.batches.size());
+        events += batch.size();
+        pipeline.put(new Job.Events(batch, slice -> {
+            matches += slice.size();
+            if (slice.isLast()) {
+                whenMatched.run();
+            }
+        }));
+        return batch.size();
+    }
+
+    double matchesPerEvent() {
+        return (double) matches / events;
+    }
+
+    @Override
+    public void close() {
+        pipeline.close();
+    }
+}

@@ -1,0 +1,38 @@
+package io.sluice.bench.internal;
+
+import io.sluice.core.internal.match.EngineProvider;
+import io.sluice.workload.internal.Parameter;
+import io.sluice.workload.internal.Workload;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What a run measures with.
+ *
+ * @param round how long one measurement lasts; a figure is the median of several, after as many again to warm up
+ * @param sluice the Sluice broker, a running one or a way to start one
+ */
+public record Setup(
+        List<String> workloads,
+        int subscriptions,
+        int events,
+        long seed,
+        Map<Parameter, Double> parameters,
+        EngineProvider engine,
+        int threads,
+        Duration round,
+        MeasuredBroker sluice) {
+    Workload workload(String name, int size) {
+        return new Workload(name, size, seed, parameters);
+    }
+
+    /** A share of the subscriptions, for a sweep. */
+    int fraction(int divisor) {
+        return Math.max(1, subscriptions / divisor);
+    }
+
+    Data data(String name, int size) {
+        return new Data(workload(name, size), events);
+    }
+}

@@ -1,0 +1,39 @@
+package io.sluice.bench.internal;
+
+/** Each workload beside the floor. */
+final class SpeedSuite {
+    private SpeedSuite() {}
+
+    static void run(Setup setup, Report report) {
+        Table table = new Table(
+                "speed",
+                "JSON bytes in to ids out: " + setup.engine().name() + ", threads: " + setup.threads(),
+                "workload",
+                "filters",
+                "matches/event",
+                "events/s",
+                "floor events/s",
+                "share of floor",
+                "load s",
+                "bytes/filter",
+                "simd");
+        for (String name : setup.workloads()) {
+            Data data = setup.data(name, setup.subscriptions());
+            try (Loaded loaded = new Loaded(data, setup.engine(), setup.threads())) {
+                Rounds rounds = new Rounds(() -> loaded.rate(setup.round()), () -> Floor.rate(data, setup.round()));
+                report.add(
+                        table,
+                        name,
+                        setup.subscriptions(),
+                        loaded.matchesPerEvent(),
+                        rounds.median(0),
+                        rounds.median(1),
+                        rounds.ratio(0, 1),
+                        loaded.loadSeconds,
+                        loaded.bytesPerFilter,
+                        loaded.pipeline.isVectorized());
+            }
+        }
+        report.finish(table);
+    }
+}

@@ -1,0 +1,32 @@
+package io.sluice.bench.internal;
+
+/** The groups of measurements. Every one that matches events first checks its matches against the evaluator. */
+public enum Suite {
+    /** Each workload beside the floor. */
+    SPEED(SpeedSuite::run),
+    /** Sweeps over threads, filters, attributes and filters per subscriber. */
+    SCALING(ScalingSuite::run),
+    /** Matching while subscriptions change, and the memory that they give back. */
+    CHURN(ChurnSuite::run),
+    /** Shapes on which an index could fall back to trying every filter. */
+    CLIFFS(CliffSuite::run),
+    /** Other matchers. */
+    PEERS(PeerSuite::run),
+    /** End to end over TCP, beside any other brokers. */
+    BROKER(BrokerSuite::run);
+
+    private interface Body {
+        void run(Setup setup, Report report) throws Exception;
+    }
+
+    @SuppressWarnings("ImmutableEnumChecker") // A reference to a static method.
+    private final Body body;
+
+    Suite(Body body) {
+        this.body = body;
+    }
+
+    public void run(Setup setup, Report report) throws Exception {
+        body.run(setup, report);
+    }
+}

@@ -51,6 +51,7 @@ public class EngineBenchmark {
     private final Schema schema = new Schema();
     private final FieldReader reader = new FieldReader(schema, true);
     private final Ints ids = new Ints();
+private final Ints ends = new Ints();
     private List<EventBatch> batches = List.of();
     private RowIndex.@Nullable Search search;
     private int next;
@@ -71,18 +72,19 @@ public class EngineBenchmark {
         loaded.study(reader.read(batches.get(0)));
         loaded.commit();
         search = loaded.newSearch();
-        FieldColumns first = reader.read(batches.get(0));
-        data.check(engine, event -> matchOne(first, event));
+match();
+data.check(engine, event -> ends.items[event] - (event == 0 ? 0 : ends.items[event - 1]));
     }
 
     @Benchmark
     public int match() {
         FieldColumns fields = read();
-        int matches = 0;
-        for (int event = 0; event < fields.events(); event++) {
-            matches += matchOne(fields, event);
-        }
-        return matches;
+ids.size = 0;
+ends.size = 0;
+while (ends.size < fields.events()) {
+requireNonNull(search).match(fields, ends.size, ids, ends);
+}
+return ids.size;
     }
 
     @Benchmark
@@ -95,15 +97,9 @@ public class EngineBenchmark {
         return Floor.read(nextBatch());
     }
 
-    private int matchOne(FieldColumns fields, int event) {
-        ids.size = 0;
-        requireNonNull(search).match(fields, event, ids);
-        ids.sortDistinct(0);
-        return ids.size;
-    }
-
     private EventBatch nextBatch() {
-        next = (next + 1) % batches.size();
-        return batches.get(next);
+        EventBatch batch = batches.get(next);
+next = (next + 1) % batches.size();
+return batch;
     }
 }

@@ -1,5 +1,6 @@
 package io.sluice.peers;
 
+import java.util.stream.IntStream;
 import io.sluice.matcher.internal.clustering.Kernel;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
@@ -27,21 +28,21 @@ public class KernelBenchmark {
     private static final int BLOCKS = 32;
     private static final int ROWS = 32;
     private static final int RANGES = 3;
-    private static final int BLOCK_INTS = 2 * RANGES * ROWS;
+    private static final int BLOCK_INTS = RANGES * ROWS;
 
     @Param({"vector", "scalar"})
     public String twin = "";
 
     private final int[] arena = new SplittableRandom(1)
-            .ints(BLOCKS * BLOCK_INTS + Kernel.OVERREAD, 0, 1000)
+            .ints(BLOCKS * BLOCK_INTS + Kernel.OVERREAD).map(bits -> bits & (Kernel.BOTH * Kernel.MAX_CELL))
             .toArray();
-    private final int[] keys = {700, 300, 700, 300, 700, 300};
+    private final int[] keys = IntStream.generate(() -> Kernel.BOTH * (Kernel.MAX_CELL * 7 / 10)).limit(2 * RANGES).toArray();
     private Kernel kernel = Kernel.scalar();
 
     /** Not constants, which a real block's shape never is to the compiler. */
     private int rows = ROWS;
 
-    private int ranges = RANGES;
+    private int sides = 2 * RANGES;
 
     @Setup
     public void choose() {
@@ -56,7 +57,7 @@ public class KernelBenchmark {
     public int scan() {
         int passing = 0;
         for (int block = 0; block < BLOCKS; block++) {
-            passing += kernel.scan(arena, block * BLOCK_INTS, rows, ranges, 0, 0, keys);
+            passing += kernel.scan(arena, block * BLOCK_INTS, rows, sides, 0, 0, keys);
         }
         return passing;
     }

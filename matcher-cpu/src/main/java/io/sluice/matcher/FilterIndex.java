@@ -55,6 +55,7 @@ public final class FilterIndex<T> {
         final FieldReader reader = new FieldReader(schema, false);
         final RowIndex.Search search = engine.newSearch();
         final Ints matched = new Ints();
+final Ints ends = new Ints();
     }
 
     /** An empty index. */
@@ -120,11 +121,11 @@ public final class FilterIndex<T> {
         try {
             Workspace workspace = idle == null ? new Workspace() : idle;
             Ints matched = workspace.matched;
-            matched.size = 0;
+            matched.clear();
+workspace.ends.clear();
             workspace.batch.clear();
             workspace.batch.add(event);
-            workspace.search.match(workspace.reader.read(workspace.batch), 0, matched);
-            matched.sortDistinct(0);
+            workspace.search.match(workspace.reader.read(workspace.batch), 0, matched, workspace.ends);
             List<T> result = new ArrayList<>(matched.size);
             for (int i = 0; i < matched.size; i++) {
                 result.add(keys.get(matched.items[i]));

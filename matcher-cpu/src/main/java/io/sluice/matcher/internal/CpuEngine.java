@@ -59,7 +59,7 @@ public final class CpuEngine implements Engine {
 
     /** For one thread, which holds the matching lock while it searches. */
     public RowIndex.Search newSearch() {
-        return index.newSearch(new EventView(store));
+        return index.newSearch(() -> new EventView(store));
     }
 
     @Override
@@ -90,7 +90,7 @@ public final class CpuEngine implements Engine {
                 ends.size = 0;
                 ids.size = 0;
                 while (first + ends.size < fields.events() && ids.size < Matches.SLICE_SIZE) {
-                    matchSome(fields, first + ends.size);
+                    matchSome(fields, first);
                 }
                 out.emit(new Matches(block.job(), first, ends.toArray(), ids.toArray()));
                 first += ends.size;
@@ -98,15 +98,12 @@ public final class CpuEngine implements Engine {
         }
 
         private void matchSome(FieldColumns fields, int first) {
-            int end = Math.min(fields.events(), first + EVENTS_PER_LOCK);
+            int end = Math.min(fields.events(), first + ends.size + EVENTS_PER_LOCK);
             context.matching().lock();
             try {
-                for (int event = first; event < end && ids.size < Matches.SLICE_SIZE; event++) {
-                    int start = ids.size;
-                    search.match(fields, event, ids);
-                    ids.sortDistinct(start);
-                    ends.add(ids.size);
-                }
+while (first + ends.size < end && ids.size < Matches.SLICE_SIZE) {
+search.match(fields, first + ends.size, ids, ends);
+}
             } finally {
                 context.matching().unlock();
             }

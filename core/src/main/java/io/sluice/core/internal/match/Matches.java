@@ -7,7 +7,7 @@ import java.util.function.IntPredicate;
  * Matches are numbered from 0, event after event, and an event's are in ascending order of id, without repeats.
  */
 public final class Matches {
-    /** An engine ends a slice after the event that brings it to this many matches. */
+    /** An engine ends a slice soon after it has this many matches. */
     public static final int SLICE_SIZE = 1 << 16;
 
     final Job job;

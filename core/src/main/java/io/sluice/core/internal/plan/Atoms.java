@@ -92,9 +92,15 @@ final class Atoms {
     }
 
     private static boolean isConstant(Expr expr) {
-        return expr instanceof Expr.Literal
-                || (!(expr instanceof FieldPath || expr instanceof Expr.Logical)
-                        && expr.children().stream().allMatch(Atoms::isConstant));
+        if (expr instanceof FieldPath || expr instanceof Expr.Logical) {
+return false;
+}
+for (Expr child : expr.children()) {
+if (!isConstant(child)) {
+return false;
+}
+}
+return true;
     }
 
     private static Expr.Compare constantLast(Expr.Compare compare) {

@@ -175,6 +175,6 @@ final class Lexer {
     }
 
     private static boolean isWordPart(int c) {
-        return Character.isJavaIdentifierPart(c) && !Character.isIdentifierIgnorable(c);
+return (c >= 'a' && c <= 'z') || (c > ' ' && Character.isJavaIdentifierPart(c) && !Character.isIdentifierIgnorable(c));
     }
 }

@@ -1,5 +1,7 @@
 package io.sluice.core.internal.syntax;
 
+import java.util.Map;
+import java.util.stream.Collectors;
 import io.sluice.core.internal.syntax.Expr.Literal;
 import io.sluice.core.internal.syntax.FieldPath.Root;
 import io.sluice.core.internal.syntax.FieldPath.Step;
@@ -24,7 +26,8 @@ final class OperandParser {
             List.of(Operator.ADD, Operator.SUBTRACT),
             List.of(Operator.MULTIPLY, Operator.DIVIDE, Operator.REMAINDER));
 
-    private static final Literal ZERO = new Literal(Num.of(0));
+    private static final Map<String, Operator> OPERATORS = Stream.of(Operator.values()).collect(Collectors.toMap(Operator::symbol, operator -> operator));
+private static final Literal ZERO = new Literal(Num.of(0));
 
     private final Lexer lexer;
     private final Parser conditions;
@@ -64,14 +67,8 @@ final class OperandParser {
     }
 
     private @Nullable Operator operatorAt(int level) {
-        if (lexer.peek().kind() == Kind.SYMBOL) {
-            for (Operator operator : PRECEDENCE.get(level)) {
-                if (lexer.peek().is(operator.symbol())) {
-                    return operator;
-                }
-            }
-        }
-        return null;
+        Operator operator = lexer.peek().kind() == Kind.SYMBOL ? OPERATORS.get(lexer.peek().text()) : null;
+return operator != null && PRECEDENCE.get(level).contains(operator) ? operator : null;
     }
 
     private Expr signed() {

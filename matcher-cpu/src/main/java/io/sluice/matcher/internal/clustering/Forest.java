@@ -1,5 +1,6 @@
 package io.sluice.matcher.internal.clustering;
 
+import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.matcher.internal.store.EventView;
@@ -35,7 +36,7 @@ public final class Forest implements RowIndex {
     static final int MAX_TREES = 32;
 
     /** Trees are merged when the newer ones together reach this fraction of an older one. */
-    private static final int MERGE_RATIO = 8;
+    private static final int MERGE_RATIO = 16;
 
     /** A merge up to this size takes well under a millisecond, so a commit does it itself. */
     private static final int MAX_ROWS_MERGED_IN_COMMIT = 256;
@@ -134,8 +135,8 @@ public final class Forest implements RowIndex {
     }
 
     @Override
-    public Search newSearch(EventView view) {
-        return new TreeSearch(this, kernel, view);
+    public Search newSearch(Supplier<EventView> views) {
+        return new TreeSearch(this, kernel, views);
     }
 
     @Override
@@ -158,7 +159,7 @@ public final class Forest implements RowIndex {
     }
 
     /** Takes an event into the sample, with what a search has done since it last called. */
-    synchronized void observe(EventView view, int events, int work) {
+    synchronized void observe(EventView view, int events, long work) {
         // An event seen before there are filters has no fields, and would pass for one that lacks them.
         if (!trees.isEmpty()) {
             study(view);
@@ -195,7 +196,7 @@ public final class Forest implements RowIndex {
             if (newer + rows > maxRows) {
                 break;
             }
-            if (newer * MERGE_RATIO >= rows || newer + rows <= Node.MAX_ENTRIES / 2) {
+            if (newer * MERGE_RATIO >= rows || newer + rows <= Node.MAX_ENTRIES) {
                 first = i;
             }
             newer += rows;

@@ -11,12 +11,13 @@ package io.sluice.matcher.internal.clustering;
  * ROWS     a block whose entries are rows
  *
  * block    header, first row, exact rows as bits,
- *          (axis, origin as 2 ints) for each range, an axis for each term column,
- *          the columns as {@link Kernel} takes them, and a last one of children or filter ids
+ *          a {@link Side} for each column of bounds, an axis for each term column,
+ *          the columns as {@link Kernel} takes them,
+ *          and an int for each entry: its child or, if any row is exact, its filter
  * </pre>
  *
  * Columns never reject a row that matches. A row that passes them is checked in full, unless it is exact (the path
- * and the ranges cover all its predicates) and no rounding was involved.
+ * and the bounds cover all its predicates) and no rounding was involved.
  */
 final class Node {
     static final int ALL = 0;
@@ -30,25 +31,26 @@ final class Node {
 
     static final int FIRST_ROW = 1;
     static final int EXACT = 2;
-    static final int COLUMN_AXES = 3;
-    static final int RANGE_INTS = 3;
+    static final int SIDES = 3;
 
     static final int MAX_ENTRIES = Integer.SIZE;
     static final int MAX_RANGES = 4;
     static final int MAX_TERM_COLUMNS = 3;
 
-    /** A row's signature is what else it needs of an event, hashed to bits: two columns of axes, and one of terms. */
-    static final int SIGNATURE_COLUMNS = 3;
+    /** A row's signature is what else it needs of an event, hashed to bits: first its axes, then its terms. */
+    static final int AXIS_SIGNATURE_COLUMNS = 4;
+
+    static final int SIGNATURE_COLUMNS = AXIS_SIGNATURE_COLUMNS + 2;
 
     static final int MAX_KEYS = 2 * MAX_RANGES + MAX_TERM_COLUMNS + SIGNATURE_COLUMNS;
 
     /** Every event has this bit in a term column, so that a row with no predicate there can pass. */
-    static final int NO_TERM_NEEDED = 1 << 31;
+    static final int NO_TERM_NEEDED = 1 << (Kernel.CELL_BITS - 1);
 
     private Node() {}
 
-    static int blockHeader(int type, int entries, int ranges, int termColumns, boolean signature) {
-        return type | entries << 8 | ranges << 16 | termColumns << 20 | (signature ? SIGNATURE_COLUMNS : 0) << 24;
+    static int blockHeader(int type, int entries, int sides, int termColumns, int signatureColumns) {
+        return type | entries << 8 | sides << 16 | termColumns << 20 | signatureColumns << 24;
     }
 
     static int type(int header) {
@@ -59,7 +61,7 @@ final class Node {
         return header >> 8 & 0xFF;
     }
 
-    static int ranges(int header) {
+    static int sides(int header) {
         return header >> 16 & 0xF;
     }
 
@@ -71,25 +73,36 @@ final class Node {
         return header >> 24;
     }
 
+    static int firstColumn(int header, int block) {
+        return block + SIDES + sides(header) * Side.INTS + termColumns(header);
+    }
+
+    static int endOfColumns(int header, int block) {
+        return firstColumn(header, block) + Kernel.columnInts(entries(header)) * (sides(header) + termColumns(header) + signatureColumns(header));
+    }
+
     /** Where a key's search starts in a table whose capacity is a power of two. */
     static int home(int key, int capacity) {
         return (int) ((key * 0x9E3779B97F4A7C15L) >>> 32) & (capacity - 1);
     }
 
-    static int termBit(int term) {
-        return 1 << (int) ((((term * 0x9E3779B9L) & 0xFFFFFFFFL) * 31) >>> 32);
+    static int termColumnBit(int term) {
+        return 1 << hash(term, Kernel.CELL_BITS - 1);
     }
 
-    static long axisBit(int axis) {
-        return 1L << axis;
+    static void signAxis(int axis, int[] signature) {
+        sign(axis % (AXIS_SIGNATURE_COLUMNS * Kernel.CELL_BITS), signature);
     }
 
-    /**
-     * A number as 32 bits that keep its order, though close numbers may share them. It is measured from an origin
-     * inside the block, so that the bits go to what sets the block's bounds apart and not to their common size.
-     */
-    static int key(double value, double origin) {
-        int bits = Float.floatToRawIntBits((float) (value - origin) + 0.0f);
-        return bits ^ ((bits >> 31) & Integer.MAX_VALUE);
+    static void signTerm(int term, int[] signature) {
+        sign(AXIS_SIGNATURE_COLUMNS * Kernel.CELL_BITS + hash(term, (SIGNATURE_COLUMNS - AXIS_SIGNATURE_COLUMNS) * Kernel.CELL_BITS), signature);
+    }
+
+    private static void sign(int bit, int[] signature) {
+        signature[bit / Kernel.CELL_BITS] |= 1 << (bit % Kernel.CELL_BITS);
+    }
+
+    private static int hash(int term, int bound) {
+        return (int) ((((term * 0x9E3779B9L) & 0xFFFFFFFFL) * bound) >>> 32);
     }
 }

@@ -1,5 +1,6 @@
 package io.sluice.matcher.internal.clustering;
 
+import java.util.Collections;
 import io.sluice.core.internal.util.Ints;
 import io.sluice.matcher.internal.store.Row;
 import java.util.ArrayList;
@@ -15,7 +16,9 @@ final class NodeWriter {
     private final Ints arena = new Ints(64);
     private final List<int[]> blockRows = new ArrayList<>();
     private final Ints axisUses = new Ints(64);
-    private final TextRanks ranks;
+    private final int[] termCells = new int[Node.MAX_TERM_COLUMNS];
+private final int[] signature = new int[Node.SIGNATURE_COLUMNS];
+private final TextRanks ranks;
     private final TermPath path;
 
     NodeWriter(TextRanks ranks, TermPath path) {
@@ -60,77 +63,69 @@ final class NodeWriter {
         return node;
     }
 
-    /** {@code hulls} is laid out as {@link Boxes#sides} is. */
-    int boxes(int[] axes, double[] hulls, int[] children) {
-        int node =
-                startBlock(Node.blockHeader(Node.BOXES, children.length, axes.length, 0, false), axes, hulls, NO_AXES);
-        arena.add(children, 0, children.length);
-        return node;
-    }
+/** {@code hulls} is laid out as {@link Boxes#sides} is. */
+int boxes(int[] axes, double[] hulls, int[] children) {
+int node = block(Node.BOXES, children.length, axes, hulls, NO_AXES, new int[0][]);
+arena.add(children, 0, children.length);
+return node;
+}
 
-    int rows(List<int[]> rows) {
-        int count = rows.size();
-        int[] rangeAxes = sharedRangeAxes(rows);
-        int[] termAxes = sharedAxes(rows, true, Node.MAX_TERM_COLUMNS);
-        int[] termColumns = new int[termAxes.length * count];
-        int[] signatures = new int[Node.SIGNATURE_COLUMNS * count];
-        Arrays.fill(termColumns, Node.NO_TERM_NEEDED);
-        int exact = 0;
-        for (int entry = 0; entry < count; entry++) {
-            exact |= (describe(rows, entry, rangeAxes, termAxes, termColumns, signatures) ? 1 : 0) << entry;
-        }
-        boolean signed = Arrays.stream(signatures).anyMatch(bits -> bits != 0);
-        int node = startBlock(
-                Node.blockHeader(Node.ROWS, count, rangeAxes.length, termAxes.length, signed),
-                rangeAxes,
-                new Boxes(rows, rangeAxes, ranks).sides,
-                termAxes);
-        arena.items[node + Node.FIRST_ROW] = blockRows.size();
-        arena.items[node + Node.EXACT] = exact;
-        arena.add(termColumns, 0, termColumns.length);
-        arena.add(signatures, 0, signed ? signatures.length : 0);
-        rows.forEach(row -> arena.add(Row.filter(row)));
-        blockRows.addAll(rows);
-        return node;
-    }
+int rows(List<int[]> rows) {
+int[] rangeAxes = sharedRangeAxes(rows);
+int[] termAxes = sharedAxes(rows, true, Node.MAX_TERM_COLUMNS);
+int[][] columns = new int[termAxes.length + Node.SIGNATURE_COLUMNS][rows.size()];
+int exact = 0;
+int used = termAxes.length;
+for (int entry = 0; entry < rows.size(); entry++) {
+exact |= (describe(rows.get(entry), rangeAxes, termAxes) ? 1 : 0) << entry;
+for (int column = 0; column < columns.length; column++) {
+columns[column][entry] = column < termAxes.length ? termCells[column] : signature[column - termAxes.length];
+used = columns[column][entry] == 0 ? used : Math.max(used, column + 1);
+}
+}
+int node = block(Node.ROWS, rows.size(), rangeAxes, new Boxes(rows, rangeAxes, ranks).sides, termAxes, Arrays.copyOf(columns, used));
+arena.items[node + Node.FIRST_ROW] = blockRows.size();
+arena.items[node + Node.EXACT] = exact;
+if (exact != 0) {
+rows.forEach(row -> arena.add(Row.filter(row)));
+}
+blockRows.addAll(rows);
+return node;
+}
 
     /** The axes on which at least half of the rows have a range, the most used first. */
     int[] sharedRangeAxes(List<int[]> rows) {
         return sharedAxes(rows, false, Node.MAX_RANGES);
     }
 
-    /** Fills in one row's term columns and signature, and says whether the path and the ranges decide it alone. */
-    private boolean describe(
-            List<int[]> rows, int entry, int[] rangeAxes, int[] termAxes, int[] termColumns, int[] signatures) {
-        int[] row = rows.get(entry);
-        int count = rows.size();
-        boolean exact = !Row.hasResidual(row);
-        for (int at = Row.FIRST_PREDICATE; at < row.length; at = Row.next(row, at)) {
-            int axis = Row.axis(row, at);
-            if (path.satisfies(row, at) || (Boxes.isRange(row, at) && Boxes.indexOf(rangeAxes, axis) >= 0)) {
-                continue;
-            }
-            exact = false;
-            if (!Row.isPositive(row, at)) {
-                continue;
-            }
-            int column = Row.isTerms(row, at) ? Boxes.indexOf(termAxes, axis) : -1;
-            if (column >= 0 && termColumns[column * count + entry] == Node.NO_TERM_NEEDED) {
-                termColumns[column * count + entry] = termBits(row, at);
-            } else {
-                signatures[entry] |= (int) Node.axisBit(axis);
-                signatures[count + entry] |= (int) (Node.axisBit(axis) >>> 32);
-                signatures[2 * count + entry] |=
-                        Row.isTerms(row, at) && Row.termCount(row, at) == 1 ? termBits(row, at) : 0;
-            }
-        }
-        return exact;
-    }
+/** Fills in a row's term cells and signature, and says whether the path and the bounds decide it alone. */
+private boolean describe(int[] row, int[] rangeAxes, int[] termAxes) {
+Arrays.fill(termCells, Node.NO_TERM_NEEDED);
+Arrays.fill(signature, 0);
+boolean exact = !Row.hasResidual(row);
+for (int at = Row.FIRST_PREDICATE; at < row.length; at = Row.next(row, at)) {
+int axis = Row.axis(row, at);
+if (path.satisfies(row, at) || (Boxes.isRange(row, at) && Boxes.indexOf(rangeAxes, axis) >= 0)) {
+continue;
+}
+exact = false;
+int column = Row.isTerms(row, at) && Row.isPositive(row, at) ? Boxes.indexOf(termAxes, axis) : -1;
+if (column >= 0 && termCells[column] == Node.NO_TERM_NEEDED) {
+termCells[column] = termBits(row, at);
+} else if (Row.isPositive(row, at)) {
+Node.signAxis(axis, signature);
+if (Row.isTerms(row, at) && Row.termCount(row, at) == 1) {
+Node.signTerm(Row.term(row, at, 0), signature);
+}
+}
+}
+return exact;
+}
 
     private static int termBits(int[] row, int at) {
         int bits = 0;
-        for (int i = 0; i < Row.termCount(row, at) && bits != ~Node.NO_TERM_NEEDED; i++) {
-            bits |= Node.termBit(Row.term(row, at, i));
+        for (int i = 0; i < Row.termCount(row, at) && bits != Node.NO_TERM_NEEDED - 1; i++) {
+            bits |= Node.termColumnBit(Row.term(row, at, i));
         }
         return bits;
     }
@@ -164,42 +159,31 @@ final class NodeWriter {
         return axes;
     }
 
-    /** Writes a block as far as its range columns. */
-    private int startBlock(int header, int[] rangeAxes, double[] sides, int[] termAxes) {
-        int entries = Node.entries(header);
-        int width = 2 * rangeAxes.length;
-        int node = allocate(Node.COLUMN_AXES);
-        arena.items[node] = header;
-        double[] origins = new double[rangeAxes.length];
-        for (int column = 0; column < rangeAxes.length; column++) {
-            origins[column] = origin(sides, 2 * column, width);
-            arena.add(rangeAxes[column]);
-            arena.addLong(Double.doubleToRawLongBits(origins[column]));
-        }
-        arena.add(termAxes, 0, termAxes.length);
-        for (int side = 0; side < width; side++) {
-            double unbounded = Boxes.isLow(side) ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY;
-            for (int entry = 0; entry < entries; entry++) {
-                double bound = sides[entry * width + side];
-                arena.add(
-                        bound != unbounded
-                                ? Node.key(bound, origins[side / 2])
-                                : Boxes.isLow(side) ? Integer.MIN_VALUE : Integer.MAX_VALUE);
-            }
-        }
-        return node;
-    }
-
-    /** The finite bound nearest to zero. A stand-in for infinity, such as the largest long, would blur all the others. */
-    private static double origin(double[] sides, int low, int width) {
-        double origin = Double.POSITIVE_INFINITY;
-        for (int at = low; at < sides.length; at += width) {
-            for (int side = at; side <= at + 1; side++) {
-                origin = Math.abs(sides[side]) < Math.abs(origin) ? sides[side] : origin;
-            }
-        }
-        return Double.isFinite(origin) ? origin : 0;
-    }
+/** Writes a block up to the end of its columns. {@code others} are the term columns, then those of the signature. */
+private int block(int type, int entries, int[] rangeAxes, double[] sides, int[] termAxes, int[][] others) {
+int node = allocate(Node.SIDES);
+int width = 2 * rangeAxes.length;
+List<int[]> columns = new ArrayList<>();
+double[] bounds = new double[entries];
+for (int side = 0; side < width; side++) {
+for (int entry = 0; entry < entries; entry++) {
+bounds[entry] = sides[entry * width + side];
+}
+int[] cells = Side.write(rangeAxes[side / 2], !Boxes.isLow(side), bounds, arena);
+if (cells != null) {
+columns.add(cells);
+}
+}
+arena.items[node] = Node.blockHeader(type, entries, columns.size(), termAxes.length, others.length - termAxes.length);
+arena.add(termAxes, 0, termAxes.length);
+Collections.addAll(columns, others);
+for (int[] cells : columns) {
+for (int entry = 0; entry < entries; entry += 2) {
+arena.add(cells[entry] | (entry + 1 < entries ? cells[entry + 1] << Short.SIZE : 0));
+}
+}
+return node;
+}
 
     private int allocate(int ints) {
         arena.reserve(ints);

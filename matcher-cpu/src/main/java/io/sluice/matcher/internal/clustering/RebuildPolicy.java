@@ -31,7 +31,7 @@ final class RebuildPolicy {
         driftWork = 0;
     }
 
-    void record(Tree[] trees, int events, int work) {
+    void record(Tree[] trees, int events, long work) {
         if (baselineEvents < EVENTS_FOR_BASELINE) {
             baselineEvents += events;
             baselineWork += work;

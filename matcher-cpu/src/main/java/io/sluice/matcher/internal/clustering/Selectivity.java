@@ -67,7 +67,7 @@ final class Selectivity {
                 key -> new Distribution(
                         axis,
                         sample,
-                        bounds.stream().mapToDouble(Double::doubleValue).toArray()));
+                        bounds.stream().mapToDouble(Double::doubleValue).toArray(), new Distribution.Places()));
         return ofAxis(axis) * distribution.share(ranks.low(row, at), ranks.high(row, at));
     }
 

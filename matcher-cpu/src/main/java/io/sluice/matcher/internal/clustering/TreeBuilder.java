@@ -36,7 +36,9 @@ final class TreeBuilder {
     private final Selectivity selectivity;
     private final TextRanks ranks;
 
-    /** The terms on the way to the node being built. */
+    private final Int2ObjectHashMap<Distribution.Places> places = new Int2ObjectHashMap<>();
+
+/** The terms on the way to the node being built. */
     private final TermPath path = new TermPath();
 
     private TreeBuilder(int[][] rows, List<SampledEvent> sample, TextRanks ranks) {
@@ -47,7 +49,9 @@ final class TreeBuilder {
                 : new Selectivity(rows, sample, ranks);
     }
 
-    static Tree build(int[][] rows, List<SampledEvent> sample) {
+    static Tree build(int[][] rows, List<SampledEvent> allSampled) {
+// Small trees are built often, and going through the whole sample would be most of their cost.
+List<SampledEvent> sample = allSampled.subList(Math.max(0, allSampled.size() - rows.length), allSampled.size());
         TextRanks ranks = new TextRanks(rows);
         TreeBuilder builder = new TreeBuilder(rows, sample, ranks);
         int root = builder.node(Arrays.asList(rows), sample);
@@ -57,7 +61,7 @@ final class TreeBuilder {
                 builder.out.blockRows(),
                 rows,
                 ranks,
-                rows.length > Node.MAX_ENTRIES && sample.size() < INFORMATIVE_SAMPLE);
+                rows.length > Node.MAX_ENTRIES && allSampled.size() < INFORMATIVE_SAMPLE);
     }
 
     /** Writes a node for the rows, given the sampled events that would reach it, and returns its position. */
@@ -169,7 +173,7 @@ final class TreeBuilder {
     private int boxes(List<int[]> rows, List<SampledEvent> sample) {
         return rows.size() <= Node.MAX_ENTRIES
                 ? out.rows(rows)
-                : new BoxTreeBuilder(new Boxes(rows, out.sharedRangeAxes(rows), ranks), sample, out).build();
+                : new BoxTreeBuilder(new Boxes(rows, out.sharedRangeAxes(rows), ranks), sample, axis -> places.computeIfAbsent(axis, key -> new Distribution.Places()), out).build();
     }
 
     private void addBlocks(List<int[]> rows, Ints parts) {

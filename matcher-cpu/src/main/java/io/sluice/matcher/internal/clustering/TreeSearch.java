@@ -2,206 +2,215 @@ package io.sluice.matcher.internal.clustering;
 
 import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.util.Ints;
-import io.sluice.matcher.internal.store.Elements;
 import io.sluice.matcher.internal.store.EventView;
+import io.sluice.matcher.internal.store.Row;
 import io.sluice.matcher.internal.store.RowIndex;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
 
-/** The C phase: walks the trees for one event, breadth first, so that the cache misses of a level overlap. */
+/**
+ * The C phase. A large tree is mostly outside the cache, and one event's walk is a chain of waits for memory. So
+ * several events go down together, level by level, and each level is first touched in a tight loop, whose misses overlap.
+ */
 final class TreeSearch implements RowIndex.Search {
+    private static final int MAX_EVENTS_TOGETHER = 16;
+
+    /** Wide events have enough to wait for by themselves, and many of them would crowd the cache. */
+    private static final int MAX_AXES_TOGETHER = 128;
+
+    /** Each event's view has a table over all axes, so with more axes than this they go one by one. */
+    private static final int MAX_AXES_IN_USE = 1 << 14;
+
+    /** Nodes touched at once, so that the first are still in the cache when their turn comes. */
+    private static final int NODES_PER_WAVE = 64;
+
+    private static final int INTS_PER_CACHE_LINE = 16;
+    private static final int INTS_IN_CACHE = 1 << 16;
+
     private final Forest forest;
     private final Kernel kernel;
-    private final EventView view;
-    private final Ints queue = new Ints(64);
+    private final Probe[] probes = new Probe[MAX_EVENTS_TOGETHER];
     private final int[] keys = new int[Node.MAX_KEYS];
 
-    private boolean hasSignature;
-    private long axisSignature;
-    private int termSignature;
-    private boolean termsSorted;
+    /** Pairs of a probe's number and a node to visit. */
+    private final Ints queue = new Ints(256);
 
-    /** Whether the last block scanned had a range on which the event has several elements. */
-    private boolean sawArray;
+    /** Pairs of a probe's number and a row to check in full. */
+    private final Ints candidates = new Ints(256);
 
     /** Nodes visited and rows checked since the last report to the forest. */
-    private int work;
+    private long work;
 
     private int events;
 
-    TreeSearch(Forest forest, Kernel kernel, EventView view) {
+    /** Java has no prefetch, and drops a load whose value goes nowhere. */
+    @SuppressWarnings("UnusedVariable")
+    private int touched;
+
+    TreeSearch(Forest forest, Kernel kernel, Supplier<EventView> views) {
         this.forest = forest;
         this.kernel = kernel;
-        this.view = view;
+        Arrays.setAll(probes, i -> new Probe(views.get()));
     }
 
     @Override
-    public void match(FieldColumns fields, int event, Ints filters) {
-        view.load(fields, event);
-        // The event after the work, not the one that did it, or the sample would favour costly events.
+    public void match(FieldColumns fields, int firstEvent, Ints filters, Ints ends) {
+        int most = probes[0].view.axisLimit() > MAX_AXES_IN_USE ? 1 : Math.min(probes.length, fields.events() - firstEvent);
+        int count = 0;
+        for (int axes = 0; count < most && axes < MAX_AXES_TOGETHER; count++) {
+            probes[count].load(fields, firstEvent + count);
+            axes += probes[count].view.axes.size;
+        }
+        // An event after the work, not one that did it, or the sample would favour costly events.
         if (work >= forest.workBetweenSamples()) {
-            forest.observe(view, events, work);
+            forest.observe(probes[ThreadLocalRandom.current().nextInt(count)].view, events, work);
             work = 0;
             events = 0;
         }
-        events++;
-        hasSignature = false;
-        termsSorted = false;
+        events += count;
         Forest.State state = forest.state();
         for (Tree tree : state.trees) {
-            walk(tree, state.removed, filters);
+            walk(tree, count, state.removed);
+        }
+        for (int i = 0; i < count; i++) {
+            Ints matches = probes[i].matches;
+            matches.sortDistinct(0);
+            for (int match = 0; match < matches.size; match++) {
+                filters.add(matches.items[match]);
+            }
+            ends.add(filters.size);
         }
     }
 
-    private void walk(Tree tree, BitSet removed, Ints filters) {
-        int[] arena = tree.arena;
-        tree.textRanks.rank(view);
+    private void walk(Tree tree, int count, BitSet removed) {
         queue.size = 0;
-        queue.add(tree.root);
-        for (int next = 0; next < queue.size; next++) {
-            int node = queue.items[next];
-            switch (Node.type(arena[node])) {
-                case Node.ROWS -> visitRows(tree, node, removed, filters);
-                case Node.BOXES -> visitBoxes(arena, node);
-                case Node.BY_TERM -> visitTable(arena, node, view.terms, true);
-                case Node.BY_AXIS -> visitTable(arena, node, view.axes, false);
-                default -> queue.add(arena, node + Node.ENTRIES, arena[node + Node.COUNT]);
+        for (int probe = 0; probe < count; probe++) {
+            tree.textRanks.rank(probes[probe].view);
+            queue.add(probe, tree.root);
+        }
+        for (int next = 0; next < queue.size; ) {
+            int end = Math.min(queue.size, next + 2 * NODES_PER_WAVE);
+            if (tree.arena.length > INTS_IN_CACHE) {
+                touchNodes(tree.arena, next, end);
+            }
+            for (; next < end; next += 2) {
+                visit(tree, queue.items[next], queue.items[next + 1], removed);
+            }
+            if (candidates.size >= NODES_PER_WAVE || (candidates.size > 0 && next == queue.size)) {
+                checkCandidates(tree.blockRows);
             }
         }
-        work += queue.size;
+        work += queue.size / 2;
     }
 
-    private void visitTable(int[] arena, int node, Ints eventKeys, boolean byTerm) {
+    private void touchNodes(int[] arena, int from, int to) {
+        int[] nodes = queue.items;
+        int sum = 0;
+        for (int i = from + 1; i < to; i += 2) {
+            sum += arena[nodes[i]] + arena[nodes[i] + Kernel.OVERREAD];
+        }
+        for (int i = from + 1; i < to; i += 2) {
+int node = nodes[i];
+int header = arena[node];
+if (Node.type(header) >= Node.BOXES) {
+boolean hasTargets = Node.type(header) == Node.BOXES || arena[node + Node.EXACT] != 0;
+int last = Node.endOfColumns(header, node) + (hasTargets ? Node.entries(header) : 0) - 1;
+for (int at = last; at > node + INTS_PER_CACHE_LINE; at -= INTS_PER_CACHE_LINE) {
+sum += arena[at];
+}
+} else if (Node.type(header) == Node.BY_TERM) {
+Ints terms = probes[nodes[i - 1]].view.terms;
+for (int term = 0; term < Math.min(terms.size, INTS_PER_CACHE_LINE); term++) {
+sum += arena[node + Node.ENTRIES + 2 * Node.home(terms.items[term], arena[node + Node.COUNT])];
+}
+}
+}
+        touched += sum;
+    }
+
+    private void visit(Tree tree, int probe, int node, BitSet removed) {
+        int[] arena = tree.arena;
+        int type = Node.type(arena[node]);
+        if (type >= Node.BOXES) {
+            visitBlock(arena, probe, node, removed);
+        } else if (type != Node.ALL) {
+            visitTable(arena, probe, node, type == Node.BY_TERM);
+        } else {
+            for (int child = 0; child < arena[node + Node.COUNT]; child++) {
+                queue.add(probe, arena[node + Node.ENTRIES + child]);
+            }
+        }
+    }
+
+    private void visitTable(int[] arena, int probe, int node, boolean byTerm) {
+        EventView view = probes[probe].view;
+        Ints eventKeys = byTerm ? view.terms : view.axes;
         int capacity = arena[node + Node.COUNT];
         int table = node + Node.ENTRIES;
-        if (eventKeys.size > 2 * capacity) {
+        if (eventKeys.size > 4 * capacity + 16) {
             for (int at = table; at < table + 2 * capacity; at += 2) {
-                if (arena[at] != 0 && (byTerm ? hasTerm(arena[at] - 1) : view.on(arena[at] - 1) != null)) {
-                    queue.add(arena[at + 1]);
+                if (arena[at] != 0 && (byTerm ? probes[probe].hasTerm(arena[at] - 1) : view.on(arena[at] - 1) != null)) {
+                    queue.add(probe, arena[at + 1]);
                 }
             }
             return;
         }
         for (int i = 0; i < eventKeys.size; i++) {
             int key = eventKeys.items[i];
-            for (int slot = Node.home(key, capacity);
-                    arena[table + 2 * slot] != 0;
-                    slot = (slot + 1) & (capacity - 1)) {
+            for (int slot = Node.home(key, capacity); arena[table + 2 * slot] != 0; slot = (slot + 1) & (capacity - 1)) {
                 if (arena[table + 2 * slot] == key + 1) {
-                    queue.add(arena[table + 2 * slot + 1]);
+                    queue.add(probe, arena[table + 2 * slot + 1]);
                     break;
                 }
             }
         }
     }
 
-    private boolean hasTerm(int term) {
-        if (!termsSorted) {
-            view.terms.sortDistinct(0);
-            termsSorted = true;
-        }
-        return Arrays.binarySearch(view.terms.items, 0, view.terms.size, term) >= 0;
-    }
+private void visitBlock(int[] arena, int probe, int block, BitSet removed) {
+int header = arena[block];
+int exact = probes[probe].writeKeys(arena, block, keys) ? arena[block + Node.EXACT] : 0;
+int columns = Node.firstColumn(header, block);
+int targets = Node.endOfColumns(header, block);
+int passing = kernel.scan(arena, columns, Node.entries(header), Node.sides(header), Node.termColumns(header), Node.signatureColumns(header), keys);
+for (; passing != 0; passing &= passing - 1) {
+int entry = Kernel.rowOf(Integer.numberOfTrailingZeros(passing));
+if (Node.type(header) == Node.BOXES) {
+queue.add(probe, arena[targets + entry]);
+} else if ((exact >>> entry & 1) != 0 && !isOnAMark(arena, header, columns, entry) && !removed.get(arena[targets + entry])) {
+probes[probe].matches.add(arena[targets + entry]);
+} else {
+candidates.add(probe, arena[block + Node.FIRST_ROW] + entry);
+}
+}
+}
 
-    private void visitBoxes(int[] arena, int node) {
-        int children = lastColumn(arena[node], node);
-        for (int passing = scan(arena, node); passing != 0; passing &= passing - 1) {
-            queue.add(arena[children + Integer.numberOfTrailingZeros(passing)]);
-        }
-    }
+/** Equal marks do not say which of two numbers is the greater. */
+private boolean isOnAMark(int[] arena, int header, int columns, int entry) {
+int width = Kernel.columnInts(Node.entries(header));
+int leastSum = Integer.MAX_VALUE;
+for (int side = 0; side < Node.sides(header); side++) {
+leastSum = Math.min(leastSum, Kernel.cell(arena, columns + side * width, entry) + (keys[side] & Kernel.MAX_CELL));
+}
+return leastSum == Kernel.MAX_CELL + 1;
+}
 
-    private void visitRows(Tree tree, int node, BitSet removed, Ints filters) {
-        int[] arena = tree.arena;
-        int header = arena[node];
-        int passing = scan(arena, node);
-        int exact = sawArray ? 0 : arena[node + Node.EXACT];
-        int ids = lastColumn(header, node);
-        for (; passing != 0; passing &= passing - 1) {
-            int entry = Integer.numberOfTrailingZeros(passing);
-            int filter = arena[ids + entry];
-            if ((exact >>> entry & 1) != 0
-                    && !touchesBound(arena, header, firstColumn(header, node) + entry)
-                    && !removed.get(filter)) {
-                filters.add(filter);
-            } else {
-                work++;
-                if (view.satisfies(tree.blockRows[arena[node + Node.FIRST_ROW] + entry])) {
-                    filters.add(filter);
-                }
+    private void checkCandidates(int[][] rows) {
+        int sum = 0;
+        for (int i = 1; i < candidates.size; i += 2) {
+            int[] row = rows[candidates.items[i]];
+            sum += row[Math.min(row.length - 1, INTS_PER_CACHE_LINE - 1)];
+        }
+        touched += sum;
+        for (int i = 0; i < candidates.size; i += 2) {
+            Probe probe = probes[candidates.items[i]];
+            int[] row = rows[candidates.items[i + 1]];
+            if (probe.view.satisfies(row)) {
+                probe.matches.add(Row.filter(row));
             }
         }
-    }
-
-    /** Equal keys do not say which of two numbers is the greater. */
-    private boolean touchesBound(int[] arena, int header, int cell) {
-        boolean touches = false;
-        for (int column = 0; column < 2 * Node.ranges(header); column++) {
-            touches |= arena[cell + column * Node.entries(header)] == keys[column]
-                    && keys[column] != Integer.MIN_VALUE
-                    && keys[column] != Integer.MAX_VALUE;
-        }
-        return touches;
-    }
-
-    private int scan(int[] arena, int node) {
-        int header = arena[node];
-        int at = node + Node.COLUMN_AXES;
-        int key = 0;
-        sawArray = false;
-        for (int i = 0; i < Node.ranges(header); i++, at += Node.RANGE_INTS) {
-            Elements elements = view.on(arena[at]);
-            double origin = Double.longBitsToDouble(Ints.longAt(arena, at + 1));
-            // With these keys, only a row that has no bound on the axis passes.
-            keys[key++] = elements == null ? Integer.MIN_VALUE : Node.key(elements.max, origin);
-            keys[key++] = elements == null ? Integer.MAX_VALUE : Node.key(elements.min, origin);
-            sawArray |= elements != null && elements.count > 1;
-        }
-        for (int i = 0; i < Node.termColumns(header); i++, at++) {
-            Elements elements = view.on(arena[at]);
-            keys[key++] = Node.NO_TERM_NEEDED | (elements == null ? 0 : termBits(elements.terms));
-        }
-        if (Node.signatureColumns(header) > 0) {
-            computeSignature();
-            keys[key] = (int) ~axisSignature;
-            keys[key + 1] = (int) (~axisSignature >>> 32);
-            keys[key + 2] = ~termSignature;
-        }
-        return kernel.scan(
-                arena,
-                at,
-                Node.entries(header),
-                Node.ranges(header),
-                Node.termColumns(header),
-                Node.signatureColumns(header),
-                keys);
-    }
-
-    private void computeSignature() {
-        if (!hasSignature) {
-            hasSignature = true;
-            termSignature = termBits(view.terms);
-            axisSignature = 0;
-            for (int i = 0; i < view.axes.size; i++) {
-                axisSignature |= Node.axisBit(view.axes.items[i]);
-            }
-        }
-    }
-
-    private static int termBits(Ints terms) {
-        int bits = 0;
-        for (int i = 0; i < terms.size; i++) {
-            bits |= Node.termBit(terms.items[i]);
-        }
-        return bits;
-    }
-
-    private static int firstColumn(int header, int node) {
-        return node + Node.COLUMN_AXES + Node.ranges(header) * Node.RANGE_INTS + Node.termColumns(header);
-    }
-
-    private static int lastColumn(int header, int node) {
-        return firstColumn(header, node)
-                + Node.entries(header)
-                        * (2 * Node.ranges(header) + Node.termColumns(header) + Node.signatureColumns(header));
+        work += candidates.size / 2;
+        candidates.size = 0;
     }
 }

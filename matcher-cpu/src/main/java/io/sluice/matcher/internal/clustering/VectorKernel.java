@@ -6,14 +6,13 @@ import jdk.incubator.vector.VectorOperators;
 import jdk.incubator.vector.VectorSpecies;
 
 /**
- * The kernel on the Vector API. Each lane starts with its row's bit and loses it at a failed test, and one OR over the
- * lanes gives the result. On JDK 17 that is many times faster than turning a mask into bits.
+ * The kernel on the Vector API, for a whole column in one step of 512 bits. It uses no masks: on JDK 17, turning one
+ * into bits is slower than scalar code.
  */
 final class VectorKernel implements Kernel {
     private static final VectorSpecies<Integer> SPECIES =
             IntVector.SPECIES_PREFERRED.length() > OVERREAD ? IntVector.SPECIES_512 : IntVector.SPECIES_PREFERRED;
-    private static final int[] ROW_BITS =
-            IntStream.range(0, Integer.SIZE).map(row -> 1 << row).toArray();
+    private static final int[] PAIR_BITS = IntStream.range(0, Short.SIZE).map(pair -> 1 << pair).toArray();
 
     VectorKernel() {
         // Without C2, or without registers to match, each operation is a slow loop that allocates.
@@ -23,32 +22,28 @@ final class VectorKernel implements Kernel {
         }
     }
 
-    @Override
-    public int scan(int[] arena, int at, int rows, int ranges, int anyOf, int noneOf, int[] keys) {
-        int passing = 0;
-        for (int row = 0; row < rows; row += SPECIES.length()) {
-            IntVector bits = IntVector.fromArray(SPECIES, ROW_BITS, row);
-            int column = 0;
-            for (; column < 2 * ranges; column += 2) {
-                IntVector lows = IntVector.fromArray(SPECIES, arena, at + column * rows + row);
-                IntVector highs = IntVector.fromArray(SPECIES, arena, at + (column + 1) * rows + row);
-                bits = bits.blend(0, lows.compare(VectorOperators.GT, keys[column]))
-                        .blend(0, highs.compare(VectorOperators.LT, keys[column + 1]));
-            }
-            for (; column < 2 * ranges + anyOf; column++) {
-                IntVector shared = IntVector.fromArray(SPECIES, arena, at + column * rows + row)
-                        .and(keys[column]);
-                bits = bits.blend(0, shared.compare(VectorOperators.EQ, 0));
-            }
-            for (; column < 2 * ranges + anyOf + noneOf; column++) {
-                IntVector shared = IntVector.fromArray(SPECIES, arena, at + column * rows + row)
-                        .and(keys[column]);
-                bits = bits.blend(0, shared.compare(VectorOperators.NE, 0));
-            }
-            passing |= bits.reduceLanes(VectorOperators.OR);
-        }
-        return passing & (-1 >>> (Integer.SIZE - rows));
-    }
+@Override
+public int scan(int[] arena, int at, int rows, int sums, int anyOf, int noneOf, int[] keys) {
+int width = Kernel.columnInts(rows);
+int passing = 0;
+for (int pair = 0; pair < width; pair += SPECIES.length()) {
+IntVector carries = IntVector.broadcast(SPECIES, -1);
+int cells = at + pair;
+int column = 0;
+for (; column < sums; column++, cells += width) {
+carries = carries.and(IntVector.fromArray(SPECIES, arena, cells).add(keys[column]));
+}
+for (; column < sums + anyOf; column++, cells += width) {
+carries = carries.and(IntVector.fromArray(SPECIES, arena, cells).and(keys[column]).add(BOTH * MAX_CELL));
+}
+for (; column < sums + anyOf + noneOf; column++, cells += width) {
+carries = carries.and(IntVector.fromArray(SPECIES, arena, cells).and(keys[column]).add(BOTH * MAX_CELL).not());
+}
+IntVector passed = carries.lanewise(VectorOperators.LSHR, CELL_BITS).and(BOTH);
+passing |= passed.mul(IntVector.fromArray(SPECIES, PAIR_BITS, pair)).reduceLanes(VectorOperators.OR);
+}
+return passing & Kernel.allRows(rows);
+}
 
     @Override
     public boolean isVectorized() {

@@ -1,5 +1,6 @@
 package io.sluice.matcher.internal.counting;
 
+import java.util.function.Supplier;
 import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.util.Ints;
 import io.sluice.matcher.internal.store.EventView;
@@ -81,8 +82,8 @@ public final class CountingIndex implements RowIndex {
     }
 
     @Override
-    public Search newSearch(EventView view) {
-        return new Countdown(view);
+    public Search newSearch(Supplier<EventView> views) {
+        return new Countdown(views.get());
     }
 
     private void forEachCounted(int[] row, Consumer<Posting> action) {
@@ -125,7 +126,8 @@ public final class CountingIndex implements RowIndex {
         }
 
         @Override
-        public void match(FieldColumns fields, int event, Ints filters) {
+        public void match(FieldColumns fields, int event, Ints filters, Ints ends) {
+int start = filters.size;
             view.load(fields, event);
             findSatisfied();
             if (remaining.length != tables.predicateCounts.length) {
@@ -143,8 +145,10 @@ public final class CountingIndex implements RowIndex {
                         ? view.satisfies(row)
                         : !Row.isDead(row) && view.satisfiesResidual(row)) {
                     filters.add(Row.filter(row));
-                }
-            }
+}
+}
+filters.sortDistinct(start);
+ends.add(filters.size);
         }
 
         private void findSatisfied() {

@@ -51,7 +51,12 @@ public final class EventView {
         gatherTerms();
     }
 
-    /** Null if the event has no element on the axis. */
+    /** One more than the highest axis in use. */
+public int axisLimit() {
+return store.axisLimit();
+}
+
+/** Null if the event has no element on the axis. */
     public @Nullable Elements on(int axis) {
         Elements elements = axis < byAxis.length ? byAxis[axis] : null;
         return elements != null && elements.stamp == stamp && elements.count > 0 ? elements : null;

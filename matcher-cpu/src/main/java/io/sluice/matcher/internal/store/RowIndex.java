@@ -1,5 +1,6 @@
 package io.sluice.matcher.internal.store;
 
+import java.util.function.Supplier;
 import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.util.Ints;
 
@@ -7,8 +8,11 @@ import io.sluice.core.internal.util.Ints;
 public interface RowIndex {
     /** Owned by one thread. */
     interface Search {
-        /** Appends the ids of the filters that the event matches, in any order and perhaps more than once. */
-        void match(FieldColumns fields, int event, Ints filters);
+/**
+ * Matches one or more events, from the first on. For each, appends the ids of its filters, ascending and
+ * distinct, and adds to {@code ends} where they end.
+ */
+void match(FieldColumns fields, int firstEvent, Ints filters, Ints ends);
     }
 
     void add(int[] row);
@@ -22,9 +26,9 @@ public interface RowIndex {
     /** Makes the changes so far visible to searches. */
     void commit();
 
-    Search newSearch(EventView view);
+    Search newSearch(Supplier<EventView> views);
 
-    default boolean isVectorized() {
+default boolean isVectorized() {
         return false;
     }
 

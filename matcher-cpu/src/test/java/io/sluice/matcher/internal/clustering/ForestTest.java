@@ -41,8 +41,7 @@ class ForestTest {
         EventBatch batch = new EventBatch();
         batch.add(Event.json(json));
         Ints ids = new Ints();
-        search.match(reader.read(batch), 0, ids);
-        ids.sortDistinct(0);
+        search.match(reader.read(batch), 0, ids, new Ints());
         return ids.toArray();
     }
 

@@ -51,7 +51,7 @@ public class EngineBenchmark {
     private final Schema schema = new Schema();
     private final FieldReader reader = new FieldReader(schema, true);
     private final Ints ids = new Ints();
-private final Ints ends = new Ints();
+    private final Ints ends = new Ints();
     private List<EventBatch> batches = List.of();
     private RowIndex.@Nullable Search search;
     private int next;
@@ -72,19 +72,19 @@ private final Ints ends = new Ints();
         loaded.study(reader.read(batches.get(0)));
         loaded.commit();
         search = loaded.newSearch();
-match();
-data.check(engine, event -> ends.items[event] - (event == 0 ? 0 : ends.items[event - 1]));
+        match();
+        data.check(engine, event -> ends.items[event] - (event == 0 ? 0 : ends.items[event - 1]));
     }
 
     @Benchmark
     public int match() {
         FieldColumns fields = read();
-ids.size = 0;
-ends.size = 0;
-while (ends.size < fields.events()) {
-requireNonNull(search).match(fields, ends.size, ids, ends);
-}
-return ids.size;
+        ids.size = 0;
+        ends.size = 0;
+        while (ends.size < fields.events()) {
+            requireNonNull(search).match(fields, ends.size, ids, ends);
+        }
+        return ids.size;
     }
 
     @Benchmark
@@ -99,7 +99,7 @@ return ids.size;
 
     private EventBatch nextBatch() {
         EventBatch batch = batches.get(next);
-next = (next + 1) % batches.size();
-return batch;
+        next = (next + 1) % batches.size();
+        return batch;
     }
 }

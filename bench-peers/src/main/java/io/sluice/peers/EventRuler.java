@@ -29,7 +29,7 @@ public final class EventRuler implements PeerMatcher {
 
     @Override
     public Index newIndex() {
-        GenericMachine<Integer> machine = new GenericMachine<>();
+        GenericMachine<Integer> machine = GenericMachine.<Integer>builder().build();
         AtomicInteger ids = new AtomicInteger();
         return new Index() {
             @Override

@@ -1,9 +1,9 @@
 package io.sluice.peers;
 
-import java.util.stream.IntStream;
 import io.sluice.matcher.internal.clustering.Kernel;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -34,9 +34,12 @@ public class KernelBenchmark {
     public String twin = "";
 
     private final int[] arena = new SplittableRandom(1)
-            .ints(BLOCKS * BLOCK_INTS + Kernel.OVERREAD).map(bits -> bits & (Kernel.BOTH * Kernel.MAX_CELL))
+            .ints(BLOCKS * BLOCK_INTS + Kernel.OVERREAD)
+            .map(bits -> bits & (Kernel.BOTH * Kernel.MAX_CELL))
             .toArray();
-    private final int[] keys = IntStream.generate(() -> Kernel.BOTH * (Kernel.MAX_CELL * 7 / 10)).limit(2 * RANGES).toArray();
+    private final int[] keys = IntStream.generate(() -> Kernel.BOTH * (Kernel.MAX_CELL * 7 / 10))
+            .limit(2 * RANGES)
+            .toArray();
     private Kernel kernel = Kernel.scalar();
 
     /** Not constants, which a real block's shape never is to the compiler. */

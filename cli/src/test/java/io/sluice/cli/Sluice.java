@@ -19,7 +19,7 @@ final class Sluice implements AutoCloseable {
     private final Path out;
     private final Path err;
 
-    private Sluice(Path folder, List<String> command) throws IOException {
+    private Sluice(Path folder, List<String> command, boolean matches) throws IOException {
         out = Files.createTempFile(folder, "out", "");
         err = Files.createTempFile(folder, "err", "");
         ProcessBuilder builder = new ProcessBuilder(command)
@@ -29,6 +29,10 @@ final class Sluice implements AutoCloseable {
         builder.environment().keySet().removeIf(name -> name.matches("LC_.*|LANG|SLUICE_SERVER|JAVA_OPTS"));
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         builder.environment().put("PATH", LAUNCHER.getParent() + File.pathSeparator + System.getenv("PATH"));
+        if (!matches) {
+            // Starts sooner, and gives up only the vector code.
+            builder.environment().put("JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+        }
         process = builder.start();
     }
 
@@ -37,7 +41,10 @@ final class Sluice implements AutoCloseable {
         Path script = Files.writeString(
                 Files.createTempFile(folder, "script", ""),
                 line.startsWith("sluice") && !line.contains("|") ? "exec " + line : line);
-        return new Sluice(folder, List.of("bash", "-o", "pipefail", script.toString()));
+        return new Sluice(
+                folder,
+                List.of("bash", "-o", "pipefail", script.toString()),
+                line.matches("(?s).*sluice (match|serve) .*"));
     }
 
     static Result run(Path folder, String line) throws Exception {

@@ -55,7 +55,7 @@ public final class FilterIndex<T> {
         final FieldReader reader = new FieldReader(schema, false);
         final RowIndex.Search search = engine.newSearch();
         final Ints matched = new Ints();
-final Ints ends = new Ints();
+        final Ints ends = new Ints();
     }
 
     /** An empty index. */
@@ -122,7 +122,7 @@ final Ints ends = new Ints();
             Workspace workspace = idle == null ? new Workspace() : idle;
             Ints matched = workspace.matched;
             matched.clear();
-workspace.ends.clear();
+            workspace.ends.clear();
             workspace.batch.clear();
             workspace.batch.add(event);
             workspace.search.match(workspace.reader.read(workspace.batch), 0, matched, workspace.ends);

@@ -25,7 +25,7 @@ record Table(String name, String title, List<String> columns, List<List<Object>>
             return Math.abs(figure) >= 1000 ? format(rounded.longValue()) : rounded.toPlainString();
         }
         return cell instanceof Integer || cell instanceof Long
-                ? String.format(Locale.ROOT, "%,d", cell)
+                ? String.format(Locale.ROOT, "%,d", ((Number) cell).longValue())
                 : cell.toString();
     }
 

@@ -101,9 +101,9 @@ public final class CpuEngine implements Engine {
             int end = Math.min(fields.events(), first + ends.size + EVENTS_PER_LOCK);
             context.matching().lock();
             try {
-while (first + ends.size < end && ids.size < Matches.SLICE_SIZE) {
-search.match(fields, first + ends.size, ids, ends);
-}
+                while (first + ends.size < end && ids.size < Matches.SLICE_SIZE) {
+                    search.match(fields, first + ends.size, ids, ends);
+                }
             } finally {
                 context.matching().unlock();
             }

@@ -52,15 +52,22 @@ public final class Hub implements AutoCloseable {
     /** Runs on the collector. A full outbox takes its parcel all the same, and holds the publisher. */
     void route(EventBatch events, Matches matches, Inbox publisher) {
         budget.awaitBelowCeiling();
+        // In a loop of their own, so that the cache misses on many subscribers overlap.
+        Outbox[] outboxes = new Outbox[matches.size()];
+        int[] ids = new int[matches.size()];
+        for (int match = 0; match < outboxes.length; match++) {
+            Subscriber subscriber = (Subscriber) pipeline.registration(matches.id(match));
+            outboxes[match] = subscriber.outbox;
+            ids[match] = subscriber.id;
+        }
         for (int event = matches.firstEvent(); event < matches.endOfEvents(); event++) {
             for (int match = matches.firstMatch(event), end = matches.endOfMatches(event); match < end; match++) {
-                Subscriber subscriber = (Subscriber) pipeline.registration(matches.id(match));
-                Outbox outbox = subscriber.outbox;
+                Outbox outbox = outboxes[match];
                 if (outbox.filling == null) {
                     outbox.filling = new Parcel(events);
                     reached.add(outbox);
                 }
-                outbox.filling.add(event, subscriber.id);
+                outbox.filling.add(event, ids[match]);
             }
         }
         for (Outbox outbox : reached) {

@@ -93,14 +93,14 @@ final class Atoms {
 
     private static boolean isConstant(Expr expr) {
         if (expr instanceof FieldPath || expr instanceof Expr.Logical) {
-return false;
-}
-for (Expr child : expr.children()) {
-if (!isConstant(child)) {
-return false;
-}
-}
-return true;
+            return false;
+        }
+        for (Expr child : expr.children()) {
+            if (!isConstant(child)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private static Expr.Compare constantLast(Expr.Compare compare) {

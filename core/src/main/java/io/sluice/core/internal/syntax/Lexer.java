@@ -175,6 +175,7 @@ final class Lexer {
     }
 
     private static boolean isWordPart(int c) {
-return (c >= 'a' && c <= 'z') || (c > ' ' && Character.isJavaIdentifierPart(c) && !Character.isIdentifierIgnorable(c));
+        return (c >= 'a' && c <= 'z')
+                || (c > ' ' && Character.isJavaIdentifierPart(c) && !Character.isIdentifierIgnorable(c));
     }
 }

@@ -1,7 +1,5 @@
 package io.sluice.core.internal.syntax;
 
-import java.util.Map;
-import java.util.stream.Collectors;
 import io.sluice.core.internal.syntax.Expr.Literal;
 import io.sluice.core.internal.syntax.FieldPath.Root;
 import io.sluice.core.internal.syntax.FieldPath.Step;
@@ -15,6 +13,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,8 +26,9 @@ final class OperandParser {
             List.of(Operator.ADD, Operator.SUBTRACT),
             List.of(Operator.MULTIPLY, Operator.DIVIDE, Operator.REMAINDER));
 
-    private static final Map<String, Operator> OPERATORS = Stream.of(Operator.values()).collect(Collectors.toMap(Operator::symbol, operator -> operator));
-private static final Literal ZERO = new Literal(Num.of(0));
+    private static final Map<String, Operator> OPERATORS =
+            Stream.of(Operator.values()).collect(Collectors.toMap(Operator::symbol, operator -> operator));
+    private static final Literal ZERO = new Literal(Num.of(0));
 
     private final Lexer lexer;
     private final Parser conditions;
@@ -67,8 +68,9 @@ private static final Literal ZERO = new Literal(Num.of(0));
     }
 
     private @Nullable Operator operatorAt(int level) {
-        Operator operator = lexer.peek().kind() == Kind.SYMBOL ? OPERATORS.get(lexer.peek().text()) : null;
-return operator != null && PRECEDENCE.get(level).contains(operator) ? operator : null;
+        Operator operator =
+                lexer.peek().kind() == Kind.SYMBOL ? OPERATORS.get(lexer.peek().text()) : null;
+        return operator != null && PRECEDENCE.get(level).contains(operator) ? operator : null;
     }
 
     private Expr signed() {

@@ -1,6 +1,7 @@
 package io.sluice.core.internal.syntax;
 
 import static java.util.stream.Collectors.joining;
+
 import io.sluice.core.internal.value.Texts;
 import java.util.List;
 
@@ -23,17 +24,18 @@ record Token(Kind kind, String text, int offset) {
     private static final List<String> RESERVED =
             List.of("NULL", "TRUE", "FALSE", "NOT", "AND", "OR", "BETWEEN", "LIKE", "IN", "IS", "ESCAPE");
 
-    private static final String RESERVED_INITIALS = RESERVED.stream().map(word -> word.substring(0, 1)).collect(joining());
+    private static final String RESERVED_INITIALS =
+            RESERVED.stream().map(word -> word.substring(0, 1)).collect(joining());
 
-/** Whether this is the given sign or, in any case, the given word. */
+    /** Whether this is the given sign or, in any case, the given word. */
     boolean is(String wordOrSymbol) {
         return kind == Kind.SYMBOL ? text.equals(wordOrSymbol) : kind == Kind.WORD && isKeyword(text, wordOrSymbol);
     }
 
     static boolean isReserved(String word) {
-if (RESERVED_INITIALS.indexOf(word.charAt(0) & ~0x20) < 0) {
-return false;
-}
+        if (RESERVED_INITIALS.indexOf(word.charAt(0) & ~0x20) < 0) {
+            return false;
+        }
         for (String reserved : RESERVED) {
             if (isKeyword(word, reserved)) {
                 return true;

@@ -8,7 +8,7 @@ public final class Ints {
 
     private static final int KEPT_CAPACITY = 1 << 14;
 
-public int[] items;
+    public int[] items;
     public int size;
 
     public Ints() {
@@ -27,21 +27,21 @@ public int[] items;
     }
 
     public void add(int first, int second) {
-reserve(2);
-items[size] = first;
-items[size + 1] = second;
-size += 2;
-}
+        reserve(2);
+        items[size] = first;
+        items[size + 1] = second;
+        size += 2;
+    }
 
-/** Empties the list, and lets go of an array that one large use has grown. */
-public void clear() {
-size = 0;
-if (items.length > KEPT_CAPACITY) {
-items = new int[KEPT_CAPACITY];
-}
-}
+    /** Empties the list, and lets go of an array that one large use has grown. */
+    public void clear() {
+        size = 0;
+        if (items.length > KEPT_CAPACITY) {
+            items = new int[KEPT_CAPACITY];
+        }
+    }
 
-public void add(int[] source, int from, int count) {
+    public void add(int[] source, int from, int count) {
         reserve(count);
         System.arraycopy(source, from, items, size, count);
         size += count;

@@ -1,9 +1,9 @@
 package io.sluice.matcher.internal.clustering;
 
-import java.util.function.IntFunction;
 import io.sluice.core.internal.util.Ints;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.IntFunction;
 
 /**
  * Packs rows into a wide tree of bounding boxes. Each cut halves the rows along the side, of any axis, that leaves the
@@ -12,7 +12,7 @@ import java.util.SplittableRandom;
 final class BoxTreeBuilder {
     private static final int ROWS_PER_BLOCK = Node.MAX_ENTRIES;
     private static final int MAX_RUNS = 8;
-private static final int BOXES_JUDGED = 24;
+    private static final int BOXES_JUDGED = 24;
     private static final int BOXES_FOR_DISTRIBUTION = 128;
 
     private final Boxes boxes;
@@ -21,80 +21,83 @@ private static final int BOXES_JUDGED = 24;
     private final SplittableRandom random = new SplittableRandom(0);
     private final int[] judged = new int[BOXES_JUDGED];
     private final double[] halves;
-private final Ints runEnds;
+    private final Ints runEnds;
 
-    BoxTreeBuilder(Boxes boxes, List<SampledEvent> sample, IntFunction<Distribution.Places> placesOnAxis, NodeWriter out) {
+    BoxTreeBuilder(
+            Boxes boxes, List<SampledEvent> sample, IntFunction<Distribution.Places> placesOnAxis, NodeWriter out) {
         this.boxes = boxes;
-this.runEnds = separateByBoundedSides();
+        this.runEnds = separateByBoundedSides();
         this.out = out;
         this.halves = new double[2 * boxes.width];
         this.distributions = new Distribution[boxes.axes.length];
         for (int column = 0; column < distributions.length; column++) {
             double[] bounds = new double[2 * Math.min(boxes.rows.size(), BOXES_FOR_DISTRIBUTION)];
             for (int i = 0; i < bounds.length; i++) {
-                bounds[i] = boxes.side((int) ((long) (i / 2) * boxes.rows.size() / (bounds.length / 2)), 2 * column + i % 2);
+                bounds[i] = boxes.side(
+                        (int) ((long) (i / 2) * boxes.rows.size() / (bounds.length / 2)), 2 * column + i % 2);
             }
-            distributions[column] = new Distribution(boxes.axes[column], sample, bounds, placesOnAxis.apply(boxes.axes[column]));
+            distributions[column] =
+                    new Distribution(boxes.axes[column], sample, bounds, placesOnAxis.apply(boxes.axes[column]));
         }
     }
 
-/** Returns the position of the root. */
-int build() {
-return node(0, runEnds);
-}
+    /** Returns the position of the root. */
+    int build() {
+        return node(0, runEnds);
+    }
 
-/**
- * Brings together the boxes that are bounded on the same sides, and returns where each such run ends. One "above"
- * among many "below" would make their hull hold everything. Rare combinations share the last run.
- */
-private Ints separateByBoundedSides() {
-int size = boxes.rows.size();
-int[] counts = new int[1 << boxes.width];
-for (int box = 0; box < size; box++) {
-counts[boxes.boundedSides(box)]++;
-}
-Ints ends = new Ints();
-int end = 0;
-for (int sides = 0; sides < counts.length; sides++) {
-if (counts[sides] * MAX_RUNS >= size) {
-for (int box = end; box < size; box++) {
-if (boxes.boundedSides(box) == sides) {
-boxes.swap(box, end++);
-}
-}
-ends.add(end);
-}
-}
-if (end < size) {
-ends.add(size);
-}
-return ends;
-}
+    /**
+     * Brings together the boxes that are bounded on the same sides, and returns where each such run ends. One "above"
+     * among many "below" would make their hull hold everything. Rare combinations share the last run.
+     */
+    private Ints separateByBoundedSides() {
+        int size = boxes.rows.size();
+        int[] counts = new int[1 << boxes.width];
+        for (int box = 0; box < size; box++) {
+            counts[boxes.boundedSides(box)]++;
+        }
+        Ints ends = new Ints();
+        int end = 0;
+        for (int sides = 0; sides < counts.length; sides++) {
+            if (counts[sides] * MAX_RUNS >= size) {
+                for (int box = end; box < size; box++) {
+                    if (boxes.boundedSides(box) == sides) {
+                        boxes.swap(box, end++);
+                    }
+                }
+                ends.add(end);
+            }
+        }
+        if (end < size) {
+            ends.add(size);
+        }
+        return ends;
+    }
 
-/** No child takes boxes from two runs. */
-private int node(int from, Ints runEnds) {
-int to = runEnds.items[runEnds.size - 1];
-if (to - from <= ROWS_PER_BLOCK) {
-return out.rows(boxes.rows.subList(from, to));
-}
-// As few levels as will do, all equally wide, with room for the rounding up of each run.
-int blocks = blocksFor(to - from);
-int room = Node.MAX_ENTRIES - (runEnds.size - 1);
-double levels = Math.ceil(Math.log(blocks) / Math.log(room));
-int blocksPerChild = divideUp(blocks, Math.min(room, (int) Math.ceil(Math.pow(blocks, 1 / levels))));
-Ints ends = new Ints();
-for (int run = 0; run < runEnds.size; run++) {
-int start = run == 0 ? from : runEnds.items[run - 1];
-cut(start, runEnds.items[run], divideUp(blocksFor(runEnds.items[run] - start), blocksPerChild), ends);
-}
-int children = ends.size;
+    /** No child takes boxes from two runs. */
+    private int node(int from, Ints runEnds) {
+        int to = runEnds.items[runEnds.size - 1];
+        if (to - from <= ROWS_PER_BLOCK) {
+            return out.rows(boxes.rows.subList(from, to));
+        }
+        // As few levels as will do, all equally wide, with room for the rounding up of each run.
+        int blocks = blocksFor(to - from);
+        int room = Node.MAX_ENTRIES - (runEnds.size - 1);
+        double levels = Math.ceil(Math.log(blocks) / Math.log(room));
+        int blocksPerChild = divideUp(blocks, Math.min(room, (int) Math.ceil(Math.pow(blocks, 1 / levels))));
+        Ints ends = new Ints();
+        for (int run = 0; run < runEnds.size; run++) {
+            int start = run == 0 ? from : runEnds.items[run - 1];
+            cut(start, runEnds.items[run], divideUp(blocksFor(runEnds.items[run] - start), blocksPerChild), ends);
+        }
+        int children = ends.size;
         double[] hulls = new double[children * boxes.width];
         int[] positions = new int[children];
         for (int child = 0; child < children; child++) {
             int start = child == 0 ? from : ends.items[child - 1];
             Ints oneRun = new Ints(1);
-oneRun.add(ends.items[child]);
-positions[child] = node(start, oneRun);
+            oneRun.add(ends.items[child]);
+            positions[child] = node(start, oneRun);
             boxes.clear(hulls, child * boxes.width);
             for (int box = start; box < ends.items[child]; box++) {
                 boxes.widen(hulls, child * boxes.width, box);
@@ -182,11 +185,11 @@ positions[child] = node(start, oneRun);
         }
     }
 
-private static int blocksFor(int rows) {
-return divideUp(rows, ROWS_PER_BLOCK);
-}
+    private static int blocksFor(int rows) {
+        return divideUp(rows, ROWS_PER_BLOCK);
+    }
 
-private static int divideUp(int dividend, int divisor) {
-return (dividend + divisor - 1) / divisor;
-}
+    private static int divideUp(int dividend, int divisor) {
+        return (dividend + divisor - 1) / divisor;
+    }
 }

@@ -62,15 +62,15 @@ final class Boxes {
     }
 
     /** As bits. */
-int boundedSides(int box) {
-int bits = 0;
-for (int side = 0; side < width; side++) {
-bits |= Double.isInfinite(side(box, side)) ? 0 : 1 << side;
-}
-return bits;
-}
+    int boundedSides(int box) {
+        int bits = 0;
+        for (int side = 0; side < width; side++) {
+            bits |= Double.isInfinite(side(box, side)) ? 0 : 1 << side;
+        }
+        return bits;
+    }
 
-/** Makes {@code hull}, from {@code at} on, a box that holds nothing. */
+    /** Makes {@code hull}, from {@code at} on, a box that holds nothing. */
     void clear(double[] hull, int at) {
         for (int side = 0; side < width; side++) {
             hull[at + side] = isLow(side) ? Double.POSITIVE_INFINITY : Double.NEGATIVE_INFINITY;

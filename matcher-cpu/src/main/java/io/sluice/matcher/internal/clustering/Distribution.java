@@ -93,7 +93,8 @@ final class Distribution {
         if (from == 0 || from == sorted.length) {
             return from == 0 ? 0 : 1;
         }
-        double within = (value / 2 - sorted[from - 1] / 2) / (sorted[from] / 2 - sorted[from - 1] / 2 + Double.MIN_VALUE);
+        double within =
+                (value / 2 - sorted[from - 1] / 2) / (sorted[from] / 2 - sorted[from - 1] / 2 + Double.MIN_VALUE);
         return (from + within) / (sorted.length + 1);
     }
 }

@@ -1,6 +1,5 @@
 package io.sluice.matcher.internal.clustering;
 
-import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.matcher.internal.store.EventView;
@@ -18,6 +17,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 

@@ -4,45 +4,45 @@ import java.lang.System.Logger.Level;
 
 /** Tests the columns of one block against an event. This is all the vector code there is, and it has a scalar twin. */
 public interface Kernel {
-/** A cell has 15 bits, and an int holds those of two rows. The spare bit above each takes the carry of a sum. */
-int CELL_BITS = 15;
+    /** A cell has 15 bits, and an int holds those of two rows. The spare bit above each takes the carry of a sum. */
+    int CELL_BITS = 15;
 
-int MAX_CELL = (1 << CELL_BITS) - 1;
+    int MAX_CELL = (1 << CELL_BITS) - 1;
 
-/** Times a cell, this gives an int with that cell in both halves. */
-int BOTH = 0x00010001;
+    /** Times a cell, this gives an int with that cell in both halves. */
+    int BOTH = 0x00010001;
 
-/** A load may reach this many ints past a block's end, so an arena ends with as many. */
-int OVERREAD = 16;
+    /** A load may reach this many ints past a block's end, so an arena ends with as many. */
+    int OVERREAD = 16;
 
-/**
- * Says which of up to 32 rows pass every column, as bits that {@link #rowOf} reads. The columns start at {@code at},
- * and each has a key, which is a cell in both halves of an int. There are:
- *
- * <ul>
- *   <li>{@code sums} columns whose cells, plus their key, must exceed {@link #MAX_CELL};
- *   <li>then {@code anyOf} columns that must share a bit with their key;
- *   <li>then {@code noneOf} columns that must share none.
- * </ul>
- */
-int scan(int[] arena, int at, int rows, int sums, int anyOf, int noneOf, int[] keys);
+    /**
+     * Says which of up to 32 rows pass every column, as bits that {@link #rowOf} reads. The columns start at {@code at},
+     * and each has a key, which is a cell in both halves of an int. There are:
+     *
+     * <ul>
+     *   <li>{@code sums} columns whose cells, plus their key, must exceed {@link #MAX_CELL};
+     *   <li>then {@code anyOf} columns that must share a bit with their key;
+     *   <li>then {@code noneOf} columns that must share none.
+     * </ul>
+     */
+    int scan(int[] arena, int at, int rows, int sums, int anyOf, int noneOf, int[] keys);
 
-static int columnInts(int rows) {
-return (rows + 1) >> 1;
-}
+    static int columnInts(int rows) {
+        return (rows + 1) >> 1;
+    }
 
-static int cell(int[] arena, int column, int row) {
-return (arena[column + (row >> 1)] >>> ((row & 1) * Short.SIZE)) & MAX_CELL;
-}
+    static int cell(int[] arena, int column, int row) {
+        return (arena[column + (row >> 1)] >>> ((row & 1) * Short.SIZE)) & MAX_CELL;
+    }
 
-/** The row for a bit of a result, whose lower half has the even rows. */
-static int rowOf(int bit) {
-return (bit % Short.SIZE) * 2 + bit / Short.SIZE;
-}
+    /** The row for a bit of a result, whose lower half has the even rows. */
+    static int rowOf(int bit) {
+        return (bit % Short.SIZE) * 2 + bit / Short.SIZE;
+    }
 
-static int allRows(int rows) {
-return ((1 << columnInts(rows)) - 1) | (((1 << (rows >> 1)) - 1) << Short.SIZE);
-}
+    static int allRows(int rows) {
+        return ((1 << columnInts(rows)) - 1) | (((1 << (rows >> 1)) - 1) << Short.SIZE);
+    }
 
     boolean isVectorized();
 

@@ -38,7 +38,7 @@ final class Node {
     static final int MAX_TERM_COLUMNS = 3;
 
     /** A row's signature is what else it needs of an event, hashed to bits: first its axes, then its terms. */
-    static final int AXIS_SIGNATURE_COLUMNS = 4;
+    static final int AXIS_SIGNATURE_COLUMNS = 7;
 
     static final int SIGNATURE_COLUMNS = AXIS_SIGNATURE_COLUMNS + 2;
 
@@ -78,7 +78,8 @@ final class Node {
     }
 
     static int endOfColumns(int header, int block) {
-        return firstColumn(header, block) + Kernel.columnInts(entries(header)) * (sides(header) + termColumns(header) + signatureColumns(header));
+        return firstColumn(header, block)
+                + Kernel.columnInts(entries(header)) * (sides(header) + termColumns(header) + signatureColumns(header));
     }
 
     /** Where a key's search starts in a table whose capacity is a power of two. */
@@ -95,7 +96,10 @@ final class Node {
     }
 
     static void signTerm(int term, int[] signature) {
-        sign(AXIS_SIGNATURE_COLUMNS * Kernel.CELL_BITS + hash(term, (SIGNATURE_COLUMNS - AXIS_SIGNATURE_COLUMNS) * Kernel.CELL_BITS), signature);
+        sign(
+                AXIS_SIGNATURE_COLUMNS * Kernel.CELL_BITS
+                        + hash(term, (SIGNATURE_COLUMNS - AXIS_SIGNATURE_COLUMNS) * Kernel.CELL_BITS),
+                signature);
     }
 
     private static void sign(int bit, int[] signature) {

@@ -1,24 +1,26 @@
 package io.sluice.matcher.internal.clustering;
 
-import java.util.Collections;
 import io.sluice.core.internal.util.Ints;
 import io.sluice.matcher.internal.store.Row;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 
 /** Writes nodes in the format of {@link Node}. Each method returns the position of the node that it wrote. */
 final class NodeWriter {
     private static final int[] NO_AXES = {};
+    private static final int FEW_ROWS = 16;
+    private static final int LONG_ROW_INTS = 48;
     private static final int ROWS_LOOKED_AT = 256;
 
     private final Ints arena = new Ints(64);
     private final List<int[]> blockRows = new ArrayList<>();
     private final Ints axisUses = new Ints(64);
     private final int[] termCells = new int[Node.MAX_TERM_COLUMNS];
-private final int[] signature = new int[Node.SIGNATURE_COLUMNS];
-private final TextRanks ranks;
+    private final int[] signature = new int[Node.SIGNATURE_COLUMNS];
+    private final TextRanks ranks;
     private final TermPath path;
 
     NodeWriter(TextRanks ranks, TermPath path) {
@@ -63,64 +65,73 @@ private final TextRanks ranks;
         return node;
     }
 
-/** {@code hulls} is laid out as {@link Boxes#sides} is. */
-int boxes(int[] axes, double[] hulls, int[] children) {
-int node = block(Node.BOXES, children.length, axes, hulls, NO_AXES, new int[0][]);
-arena.add(children, 0, children.length);
-return node;
-}
+    /** {@code hulls} is laid out as {@link Boxes#sides} is. */
+    int boxes(int[] axes, double[] hulls, int[] children) {
+        int node = block(Node.BOXES, children.length, axes, hulls, NO_AXES, new int[0][]);
+        arena.add(children, 0, children.length);
+        return node;
+    }
 
-int rows(List<int[]> rows) {
-int[] rangeAxes = sharedRangeAxes(rows);
-int[] termAxes = sharedAxes(rows, true, Node.MAX_TERM_COLUMNS);
-int[][] columns = new int[termAxes.length + Node.SIGNATURE_COLUMNS][rows.size()];
-int exact = 0;
-int used = termAxes.length;
-for (int entry = 0; entry < rows.size(); entry++) {
-exact |= (describe(rows.get(entry), rangeAxes, termAxes) ? 1 : 0) << entry;
-for (int column = 0; column < columns.length; column++) {
-columns[column][entry] = column < termAxes.length ? termCells[column] : signature[column - termAxes.length];
-used = columns[column][entry] == 0 ? used : Math.max(used, column + 1);
-}
-}
-int node = block(Node.ROWS, rows.size(), rangeAxes, new Boxes(rows, rangeAxes, ranks).sides, termAxes, Arrays.copyOf(columns, used));
-arena.items[node + Node.FIRST_ROW] = blockRows.size();
-arena.items[node + Node.EXACT] = exact;
-if (exact != 0) {
-rows.forEach(row -> arena.add(Row.filter(row)));
-}
-blockRows.addAll(rows);
-return node;
-}
+    int rows(List<int[]> rows) {
+        // A few long rows have little in common, and their signatures say enough.
+        boolean signatureOnly = rows.size() < FEW_ROWS && rows.get(0).length > LONG_ROW_INTS;
+        int[] rangeAxes = signatureOnly ? NO_AXES : sharedRangeAxes(rows);
+        int[] termAxes = signatureOnly ? NO_AXES : sharedAxes(rows, true, Node.MAX_TERM_COLUMNS);
+        int[][] columns = new int[termAxes.length + Node.SIGNATURE_COLUMNS][rows.size()];
+        int exact = 0;
+        int used = termAxes.length;
+        for (int entry = 0; entry < rows.size(); entry++) {
+            exact |= (describe(rows.get(entry), rangeAxes, termAxes) ? 1 : 0) << entry;
+            for (int column = 0; column < columns.length; column++) {
+                columns[column][entry] =
+                        column < termAxes.length ? termCells[column] : signature[column - termAxes.length];
+                used = columns[column][entry] == 0 ? used : Math.max(used, column + 1);
+            }
+        }
+        int node = block(
+                Node.ROWS,
+                rows.size(),
+                rangeAxes,
+                new Boxes(rows, rangeAxes, ranks).sides,
+                termAxes,
+                Arrays.copyOf(columns, used));
+        arena.items[node + Node.FIRST_ROW] = blockRows.size();
+        arena.items[node + Node.EXACT] = exact;
+        if (exact != 0) {
+            rows.forEach(row -> arena.add(Row.filter(row)));
+        }
+        blockRows.addAll(rows);
+        return node;
+    }
 
     /** The axes on which at least half of the rows have a range, the most used first. */
     int[] sharedRangeAxes(List<int[]> rows) {
         return sharedAxes(rows, false, Node.MAX_RANGES);
     }
 
-/** Fills in a row's term cells and signature, and says whether the path and the bounds decide it alone. */
-private boolean describe(int[] row, int[] rangeAxes, int[] termAxes) {
-Arrays.fill(termCells, Node.NO_TERM_NEEDED);
-Arrays.fill(signature, 0);
-boolean exact = !Row.hasResidual(row);
-for (int at = Row.FIRST_PREDICATE; at < row.length; at = Row.next(row, at)) {
-int axis = Row.axis(row, at);
-if (path.satisfies(row, at) || (Boxes.isRange(row, at) && Boxes.indexOf(rangeAxes, axis) >= 0)) {
-continue;
-}
-exact = false;
-int column = Row.isTerms(row, at) && Row.isPositive(row, at) ? Boxes.indexOf(termAxes, axis) : -1;
-if (column >= 0 && termCells[column] == Node.NO_TERM_NEEDED) {
-termCells[column] = termBits(row, at);
-} else if (Row.isPositive(row, at)) {
-Node.signAxis(axis, signature);
-if (Row.isTerms(row, at) && Row.termCount(row, at) == 1) {
-Node.signTerm(Row.term(row, at, 0), signature);
-}
-}
-}
-return exact;
-}
+    /** Fills in a row's term cells and signature, and says whether the path and the bounds decide it alone. */
+    private boolean describe(int[] row, int[] rangeAxes, int[] termAxes) {
+        Arrays.fill(termCells, Node.NO_TERM_NEEDED);
+        Arrays.fill(signature, 0);
+        boolean exact = !Row.hasResidual(row);
+        for (int at = Row.FIRST_PREDICATE; at < row.length; at = Row.next(row, at)) {
+            int axis = Row.axis(row, at);
+            if (path.satisfies(row, at) || (Boxes.isRange(row, at) && Boxes.indexOf(rangeAxes, axis) >= 0)) {
+                continue;
+            }
+            exact = false;
+            int column = Row.isTerms(row, at) && Row.isPositive(row, at) ? Boxes.indexOf(termAxes, axis) : -1;
+            if (column >= 0 && termCells[column] == Node.NO_TERM_NEEDED) {
+                termCells[column] = termBits(row, at);
+            } else if (Row.isPositive(row, at)) {
+                Node.signAxis(axis, signature);
+                if (Row.isTerms(row, at) && Row.termCount(row, at) == 1) {
+                    Node.signTerm(Row.term(row, at, 0), signature);
+                }
+            }
+        }
+        return exact;
+    }
 
     private static int termBits(int[] row, int at) {
         int bits = 0;
@@ -159,31 +170,32 @@ return exact;
         return axes;
     }
 
-/** Writes a block up to the end of its columns. {@code others} are the term columns, then those of the signature. */
-private int block(int type, int entries, int[] rangeAxes, double[] sides, int[] termAxes, int[][] others) {
-int node = allocate(Node.SIDES);
-int width = 2 * rangeAxes.length;
-List<int[]> columns = new ArrayList<>();
-double[] bounds = new double[entries];
-for (int side = 0; side < width; side++) {
-for (int entry = 0; entry < entries; entry++) {
-bounds[entry] = sides[entry * width + side];
-}
-int[] cells = Side.write(rangeAxes[side / 2], !Boxes.isLow(side), bounds, arena);
-if (cells != null) {
-columns.add(cells);
-}
-}
-arena.items[node] = Node.blockHeader(type, entries, columns.size(), termAxes.length, others.length - termAxes.length);
-arena.add(termAxes, 0, termAxes.length);
-Collections.addAll(columns, others);
-for (int[] cells : columns) {
-for (int entry = 0; entry < entries; entry += 2) {
-arena.add(cells[entry] | (entry + 1 < entries ? cells[entry + 1] << Short.SIZE : 0));
-}
-}
-return node;
-}
+    /** Writes a block up to the end of its columns. {@code others} are the term columns, then those of the signature. */
+    private int block(int type, int entries, int[] rangeAxes, double[] sides, int[] termAxes, int[][] others) {
+        int node = allocate(Node.SIDES);
+        int width = 2 * rangeAxes.length;
+        List<int[]> columns = new ArrayList<>();
+        double[] bounds = new double[entries];
+        for (int side = 0; side < width; side++) {
+            for (int entry = 0; entry < entries; entry++) {
+                bounds[entry] = sides[entry * width + side];
+            }
+            int[] cells = Side.write(rangeAxes[side / 2], !Boxes.isLow(side), bounds, arena);
+            if (cells != null) {
+                columns.add(cells);
+            }
+        }
+        arena.items[node] =
+                Node.blockHeader(type, entries, columns.size(), termAxes.length, others.length - termAxes.length);
+        arena.add(termAxes, 0, termAxes.length);
+        Collections.addAll(columns, others);
+        for (int[] cells : columns) {
+            for (int entry = 0; entry < entries; entry += 2) {
+                arena.add(cells[entry] | (entry + 1 < entries ? cells[entry + 1] << Short.SIZE : 0));
+            }
+        }
+        return node;
+    }
 
     private int allocate(int ints) {
         arena.reserve(ints);

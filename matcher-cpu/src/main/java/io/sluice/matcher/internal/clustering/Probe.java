@@ -12,9 +12,9 @@ final class Probe {
     final Ints matches = new Ints();
 
     /** The keys for signature columns: the bits that the event does not have. */
-private final int[] lacking = new int[Node.SIGNATURE_COLUMNS];
+    private final int[] lacking = new int[Node.SIGNATURE_COLUMNS];
 
-private boolean hasSignature;
+    private boolean hasSignature;
     private boolean termsSorted;
 
     Probe(EventView view) {
@@ -36,47 +36,47 @@ private boolean hasSignature;
         return Arrays.binarySearch(view.terms.items, 0, view.terms.size, term) >= 0;
     }
 
-/** Fills in the keys for a block, and says whether the event has at most one element on each axis with bounds. */
-boolean writeKeys(int[] arena, int block, int[] keys) {
-int header = arena[block];
-int at = block + Node.SIDES;
-int key = 0;
-boolean scalar = true;
-for (int i = 0; i < Node.sides(header); i++, at += Side.INTS) {
-Elements elements = view.on(Side.axis(arena, at));
-keys[key++] = Kernel.BOTH * Side.key(arena, at, elements);
-scalar &= elements == null || elements.count == 1;
-}
-for (int i = 0; i < Node.termColumns(header); i++, at++) {
-Elements elements = view.on(arena[at]);
-int bits = Node.NO_TERM_NEEDED;
-for (int term = 0; elements != null && term < elements.terms.size; term++) {
-bits |= Node.termColumnBit(elements.terms.items[term]);
-}
-keys[key++] = Kernel.BOTH * bits;
-}
-if (Node.signatureColumns(header) > 0) {
-if (!hasSignature) {
-computeSignature();
-}
-for (int i = 0; i < Node.SIGNATURE_COLUMNS; i++) {
-keys[key + i] = lacking[i];
-}
-}
-return scalar;
-}
+    /** Fills in the keys for a block, and says whether the event has at most one element on each axis with bounds. */
+    boolean writeKeys(int[] arena, int block, int[] keys) {
+        int header = arena[block];
+        int at = block + Node.SIDES;
+        int key = 0;
+        boolean scalar = true;
+        for (int i = 0; i < Node.sides(header); i++, at += Side.INTS) {
+            Elements elements = view.on(Side.axis(arena, at));
+            keys[key++] = Kernel.BOTH * Side.key(arena, at, elements);
+            scalar &= elements == null || elements.count == 1;
+        }
+        for (int i = 0; i < Node.termColumns(header); i++, at++) {
+            Elements elements = view.on(arena[at]);
+            int bits = Node.NO_TERM_NEEDED;
+            for (int term = 0; elements != null && term < elements.terms.size; term++) {
+                bits |= Node.termColumnBit(elements.terms.items[term]);
+            }
+            keys[key++] = Kernel.BOTH * bits;
+        }
+        if (Node.signatureColumns(header) > 0) {
+            if (!hasSignature) {
+                computeSignature();
+            }
+            for (int i = 0; i < Node.SIGNATURE_COLUMNS; i++) {
+                keys[key + i] = lacking[i];
+            }
+        }
+        return scalar;
+    }
 
-private void computeSignature() {
-hasSignature = true;
-Arrays.fill(lacking, 0);
-for (int i = 0; i < view.axes.size; i++) {
-Node.signAxis(view.axes.items[i], lacking);
-}
-for (int i = 0; i < view.terms.size; i++) {
-Node.signTerm(view.terms.items[i], lacking);
-}
-for (int i = 0; i < lacking.length; i++) {
-lacking[i] = Kernel.BOTH * (Kernel.MAX_CELL & ~lacking[i]);
-}
-}
+    private void computeSignature() {
+        hasSignature = true;
+        Arrays.fill(lacking, 0);
+        for (int i = 0; i < view.axes.size; i++) {
+            Node.signAxis(view.axes.items[i], lacking);
+        }
+        for (int i = 0; i < view.terms.size; i++) {
+            Node.signTerm(view.terms.items[i], lacking);
+        }
+        for (int i = 0; i < lacking.length; i++) {
+            lacking[i] = Kernel.BOTH * (Kernel.MAX_CELL & ~lacking[i]);
+        }
+    }
 }

@@ -16,11 +16,15 @@ final class Selectivity {
     /** Events also hold values that no filter asks for, so a term is guessed to be rarer among them than among filters. */
     private static final double PRIOR_DISCOUNT = 0.2;
 
+    /** With more terms than this, an event looks a small table's keys up in its own terms. */
+    private static final int MAX_TERMS_PER_EVENT = 16;
+
     private static final int ROWS_LOOKED_AT = 1 << 16;
     private static final int BOUNDS_PER_AXIS = 256;
 
     private final List<SampledEvent> sample;
     private final TextRanks ranks;
+    private final double termsPerEvent;
     private final Int2IntHashMap eventsWithTerm = new Int2IntHashMap(0);
     private final Int2IntHashMap eventsWithAxis = new Int2IntHashMap(0);
     private final Int2IntHashMap usesOfTerm = new Int2IntHashMap(0);
@@ -31,6 +35,9 @@ final class Selectivity {
     Selectivity(int[][] rows, List<SampledEvent> sample, TextRanks ranks) {
         this.sample = sample;
         this.ranks = ranks;
+        this.termsPerEvent = Math.min(
+                MAX_TERMS_PER_EVENT,
+                sample.stream().mapToInt(event -> event.terms.length).average().orElse(0));
         for (SampledEvent event : sample) {
             Arrays.stream(event.terms).forEach(term -> add(eventsWithTerm, term, 1));
             Arrays.stream(event.axes).forEach(axis -> add(eventsWithAxis, axis, 1));
@@ -40,6 +47,10 @@ final class Selectivity {
         for (int i = 0; i < Math.min(rows.length, ROWS_LOOKED_AT); i++) {
             learnFrom(rows[random.nextInt(rows.length)]);
         }
+    }
+
+    double termsPerEvent() {
+        return termsPerEvent;
     }
 
     double ofTerms(int[] row, int at) {
@@ -67,7 +78,8 @@ final class Selectivity {
                 key -> new Distribution(
                         axis,
                         sample,
-                        bounds.stream().mapToDouble(Double::doubleValue).toArray(), new Distribution.Places()));
+                        bounds.stream().mapToDouble(Double::doubleValue).toArray(),
+                        new Distribution.Places()));
         return ofAxis(axis) * distribution.share(ranks.low(row, at), ranks.high(row, at));
     }
 

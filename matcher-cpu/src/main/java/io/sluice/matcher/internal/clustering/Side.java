@@ -65,7 +65,10 @@ final class Side {
             return 1;
         }
         boolean high = (arena[side] & 1) != 0;
-        int mark = mark(high ? elements.min : elements.max, Double.longBitsToDouble(Ints.longAt(arena, side + 1)), Float.intBitsToFloat(arena[side + 3]));
+        int mark = mark(
+                high ? elements.min : elements.max,
+                Double.longBitsToDouble(Ints.longAt(arena, side + 1)),
+                Float.intBitsToFloat(arena[side + 3]));
         return 1 + (high ? TOP - mark : mark);
     }
 

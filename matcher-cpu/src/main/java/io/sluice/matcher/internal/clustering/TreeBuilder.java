@@ -17,6 +17,9 @@ final class TreeBuilder {
 
     private static final int MAX_TERM_LEVELS = 12;
 
+    /** A table takes a lookup for each term of the event, and this many cost as much as scanning a block. */
+    private static final int LOOKUPS_PER_BLOCK = 3;
+
     /** A term at least this rare is used even if a range is rarer, since a table costs less than boxes do. */
     private static final double RARE_TERM = 0.25;
 
@@ -38,7 +41,7 @@ final class TreeBuilder {
 
     private final Int2ObjectHashMap<Distribution.Places> places = new Int2ObjectHashMap<>();
 
-/** The terms on the way to the node being built. */
+    /** The terms on the way to the node being built. */
     private final TermPath path = new TermPath();
 
     private TreeBuilder(int[][] rows, List<SampledEvent> sample, TextRanks ranks) {
@@ -50,8 +53,8 @@ final class TreeBuilder {
     }
 
     static Tree build(int[][] rows, List<SampledEvent> allSampled) {
-// Small trees are built often, and going through the whole sample would be most of their cost.
-List<SampledEvent> sample = allSampled.subList(Math.max(0, allSampled.size() - rows.length), allSampled.size());
+        // Small trees are built often, and going through the whole sample would be most of their cost.
+        List<SampledEvent> sample = allSampled.subList(Math.max(0, allSampled.size() - rows.length), allSampled.size());
         TextRanks ranks = new TextRanks(rows);
         TreeBuilder builder = new TreeBuilder(rows, sample, ranks);
         int root = builder.node(Arrays.asList(rows), sample);
@@ -67,8 +70,8 @@ List<SampledEvent> sample = allSampled.subList(Math.max(0, allSampled.size() - r
     /** Writes a node for the rows, given the sampled events that would reach it, and returns its position. */
     private int node(List<int[]> rows, List<SampledEvent> sample) {
         Ints parts = new Ints();
-        if (rows.size() <= Node.MAX_ENTRIES) {
-            addBlocks(rows, parts);
+        if (rows.size() <= Node.MAX_ENTRIES * (1 + selectivity.termsPerEvent() / LOOKUPS_PER_BLOCK)) {
+            addByRanges(rows, sample, parts);
             return out.all(parts);
         }
         Int2ObjectHashMap<List<int[]>> byTerm = new Int2ObjectHashMap<>();
@@ -173,7 +176,12 @@ List<SampledEvent> sample = allSampled.subList(Math.max(0, allSampled.size() - r
     private int boxes(List<int[]> rows, List<SampledEvent> sample) {
         return rows.size() <= Node.MAX_ENTRIES
                 ? out.rows(rows)
-                : new BoxTreeBuilder(new Boxes(rows, out.sharedRangeAxes(rows), ranks), sample, axis -> places.computeIfAbsent(axis, key -> new Distribution.Places()), out).build();
+                : new BoxTreeBuilder(
+                                new Boxes(rows, out.sharedRangeAxes(rows), ranks),
+                                sample,
+                                axis -> places.computeIfAbsent(axis, key -> new Distribution.Places()),
+                                out)
+                        .build();
     }
 
     private void addBlocks(List<int[]> rows, Ints parts) {

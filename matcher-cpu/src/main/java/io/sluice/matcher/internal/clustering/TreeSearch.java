@@ -57,7 +57,9 @@ final class TreeSearch implements RowIndex.Search {
 
     @Override
     public void match(FieldColumns fields, int firstEvent, Ints filters, Ints ends) {
-        int most = probes[0].view.axisLimit() > MAX_AXES_IN_USE ? 1 : Math.min(probes.length, fields.events() - firstEvent);
+        int most = probes[0].view.axisLimit() > MAX_AXES_IN_USE
+                ? 1
+                : Math.min(probes.length, fields.events() - firstEvent);
         int count = 0;
         for (int axes = 0; count < most && axes < MAX_AXES_TOGETHER; count++) {
             probes[count].load(fields, firstEvent + count);
@@ -112,21 +114,21 @@ final class TreeSearch implements RowIndex.Search {
             sum += arena[nodes[i]] + arena[nodes[i] + Kernel.OVERREAD];
         }
         for (int i = from + 1; i < to; i += 2) {
-int node = nodes[i];
-int header = arena[node];
-if (Node.type(header) >= Node.BOXES) {
-boolean hasTargets = Node.type(header) == Node.BOXES || arena[node + Node.EXACT] != 0;
-int last = Node.endOfColumns(header, node) + (hasTargets ? Node.entries(header) : 0) - 1;
-for (int at = last; at > node + INTS_PER_CACHE_LINE; at -= INTS_PER_CACHE_LINE) {
-sum += arena[at];
-}
-} else if (Node.type(header) == Node.BY_TERM) {
-Ints terms = probes[nodes[i - 1]].view.terms;
-for (int term = 0; term < Math.min(terms.size, INTS_PER_CACHE_LINE); term++) {
-sum += arena[node + Node.ENTRIES + 2 * Node.home(terms.items[term], arena[node + Node.COUNT])];
-}
-}
-}
+            int node = nodes[i];
+            int header = arena[node];
+            if (Node.type(header) >= Node.BOXES) {
+                boolean hasTargets = Node.type(header) == Node.BOXES || arena[node + Node.EXACT] != 0;
+                int last = Node.endOfColumns(header, node) + (hasTargets ? Node.entries(header) : 0) - 1;
+                for (int at = last; at > node + INTS_PER_CACHE_LINE; at -= INTS_PER_CACHE_LINE) {
+                    sum += arena[at];
+                }
+            } else if (Node.type(header) == Node.BY_TERM) {
+                Ints terms = probes[nodes[i - 1]].view.terms;
+                for (int term = 0; term < Math.min(terms.size, INTS_PER_CACHE_LINE); term++) {
+                    sum += arena[node + Node.ENTRIES + 2 * Node.home(terms.items[term], arena[node + Node.COUNT])];
+                }
+            }
+        }
         touched += sum;
     }
 
@@ -151,7 +153,8 @@ sum += arena[node + Node.ENTRIES + 2 * Node.home(terms.items[term], arena[node +
         int table = node + Node.ENTRIES;
         if (eventKeys.size > 4 * capacity + 16) {
             for (int at = table; at < table + 2 * capacity; at += 2) {
-                if (arena[at] != 0 && (byTerm ? probes[probe].hasTerm(arena[at] - 1) : view.on(arena[at] - 1) != null)) {
+                if (arena[at] != 0
+                        && (byTerm ? probes[probe].hasTerm(arena[at] - 1) : view.on(arena[at] - 1) != null)) {
                     queue.add(probe, arena[at + 1]);
                 }
             }
@@ -159,7 +162,9 @@ sum += arena[node + Node.ENTRIES + 2 * Node.home(terms.items[term], arena[node +
         }
         for (int i = 0; i < eventKeys.size; i++) {
             int key = eventKeys.items[i];
-            for (int slot = Node.home(key, capacity); arena[table + 2 * slot] != 0; slot = (slot + 1) & (capacity - 1)) {
+            for (int slot = Node.home(key, capacity);
+                    arena[table + 2 * slot] != 0;
+                    slot = (slot + 1) & (capacity - 1)) {
                 if (arena[table + 2 * slot] == key + 1) {
                     queue.add(probe, arena[table + 2 * slot + 1]);
                     break;
@@ -168,33 +173,43 @@ sum += arena[node + Node.ENTRIES + 2 * Node.home(terms.items[term], arena[node +
         }
     }
 
-private void visitBlock(int[] arena, int probe, int block, BitSet removed) {
-int header = arena[block];
-int exact = probes[probe].writeKeys(arena, block, keys) ? arena[block + Node.EXACT] : 0;
-int columns = Node.firstColumn(header, block);
-int targets = Node.endOfColumns(header, block);
-int passing = kernel.scan(arena, columns, Node.entries(header), Node.sides(header), Node.termColumns(header), Node.signatureColumns(header), keys);
-for (; passing != 0; passing &= passing - 1) {
-int entry = Kernel.rowOf(Integer.numberOfTrailingZeros(passing));
-if (Node.type(header) == Node.BOXES) {
-queue.add(probe, arena[targets + entry]);
-} else if ((exact >>> entry & 1) != 0 && !isOnAMark(arena, header, columns, entry) && !removed.get(arena[targets + entry])) {
-probes[probe].matches.add(arena[targets + entry]);
-} else {
-candidates.add(probe, arena[block + Node.FIRST_ROW] + entry);
-}
-}
-}
+    private void visitBlock(int[] arena, int probe, int block, BitSet removed) {
+        int header = arena[block];
+        int exact = probes[probe].writeKeys(arena, block, keys) ? arena[block + Node.EXACT] : 0;
+        int columns = Node.firstColumn(header, block);
+        int targets = Node.endOfColumns(header, block);
+        int passing = kernel.scan(
+                arena,
+                columns,
+                Node.entries(header),
+                Node.sides(header),
+                Node.termColumns(header),
+                Node.signatureColumns(header),
+                keys);
+        for (; passing != 0; passing &= passing - 1) {
+            int entry = Kernel.rowOf(Integer.numberOfTrailingZeros(passing));
+            if (Node.type(header) == Node.BOXES) {
+                queue.add(probe, arena[targets + entry]);
+            } else if ((exact >>> entry & 1) != 0
+                    && !isOnAMark(arena, header, columns, entry)
+                    && !removed.get(arena[targets + entry])) {
+                probes[probe].matches.add(arena[targets + entry]);
+            } else {
+                candidates.add(probe, arena[block + Node.FIRST_ROW] + entry);
+            }
+        }
+    }
 
-/** Equal marks do not say which of two numbers is the greater. */
-private boolean isOnAMark(int[] arena, int header, int columns, int entry) {
-int width = Kernel.columnInts(Node.entries(header));
-int leastSum = Integer.MAX_VALUE;
-for (int side = 0; side < Node.sides(header); side++) {
-leastSum = Math.min(leastSum, Kernel.cell(arena, columns + side * width, entry) + (keys[side] & Kernel.MAX_CELL));
-}
-return leastSum == Kernel.MAX_CELL + 1;
-}
+    /** Equal marks do not say which of two numbers is the greater. */
+    private boolean isOnAMark(int[] arena, int header, int columns, int entry) {
+        int width = Kernel.columnInts(Node.entries(header));
+        int leastSum = Integer.MAX_VALUE;
+        for (int side = 0; side < Node.sides(header); side++) {
+            leastSum = Math.min(
+                    leastSum, Kernel.cell(arena, columns + side * width, entry) + (keys[side] & Kernel.MAX_CELL));
+        }
+        return leastSum == Kernel.MAX_CELL + 1;
+    }
 
     private void checkCandidates(int[][] rows) {
         int sum = 0;

@@ -12,7 +12,8 @@ import jdk.incubator.vector.VectorSpecies;
 final class VectorKernel implements Kernel {
     private static final VectorSpecies<Integer> SPECIES =
             IntVector.SPECIES_PREFERRED.length() > OVERREAD ? IntVector.SPECIES_512 : IntVector.SPECIES_PREFERRED;
-    private static final int[] PAIR_BITS = IntStream.range(0, Short.SIZE).map(pair -> 1 << pair).toArray();
+    private static final int[] PAIR_BITS =
+            IntStream.range(0, Short.SIZE).map(pair -> 1 << pair).toArray();
 
     VectorKernel() {
         // Without C2, or without registers to match, each operation is a slow loop that allocates.
@@ -22,28 +23,33 @@ final class VectorKernel implements Kernel {
         }
     }
 
-@Override
-public int scan(int[] arena, int at, int rows, int sums, int anyOf, int noneOf, int[] keys) {
-int width = Kernel.columnInts(rows);
-int passing = 0;
-for (int pair = 0; pair < width; pair += SPECIES.length()) {
-IntVector carries = IntVector.broadcast(SPECIES, -1);
-int cells = at + pair;
-int column = 0;
-for (; column < sums; column++, cells += width) {
-carries = carries.and(IntVector.fromArray(SPECIES, arena, cells).add(keys[column]));
-}
-for (; column < sums + anyOf; column++, cells += width) {
-carries = carries.and(IntVector.fromArray(SPECIES, arena, cells).and(keys[column]).add(BOTH * MAX_CELL));
-}
-for (; column < sums + anyOf + noneOf; column++, cells += width) {
-carries = carries.and(IntVector.fromArray(SPECIES, arena, cells).and(keys[column]).add(BOTH * MAX_CELL).not());
-}
-IntVector passed = carries.lanewise(VectorOperators.LSHR, CELL_BITS).and(BOTH);
-passing |= passed.mul(IntVector.fromArray(SPECIES, PAIR_BITS, pair)).reduceLanes(VectorOperators.OR);
-}
-return passing & Kernel.allRows(rows);
-}
+    @Override
+    public int scan(int[] arena, int at, int rows, int sums, int anyOf, int noneOf, int[] keys) {
+        int width = Kernel.columnInts(rows);
+        int passing = 0;
+        for (int pair = 0; pair < width; pair += SPECIES.length()) {
+            IntVector carries = IntVector.broadcast(SPECIES, -1);
+            int cells = at + pair;
+            int column = 0;
+            for (; column < sums; column++, cells += width) {
+                carries = carries.and(IntVector.fromArray(SPECIES, arena, cells).add(keys[column]));
+            }
+            for (; column < sums + anyOf; column++, cells += width) {
+                carries = carries.and(IntVector.fromArray(SPECIES, arena, cells)
+                        .and(keys[column])
+                        .add(BOTH * MAX_CELL));
+            }
+            for (; column < sums + anyOf + noneOf; column++, cells += width) {
+                carries = carries.and(IntVector.fromArray(SPECIES, arena, cells)
+                        .and(keys[column])
+                        .add(BOTH * MAX_CELL)
+                        .not());
+            }
+            IntVector passed = carries.lanewise(VectorOperators.LSHR, CELL_BITS).and(BOTH);
+            passing |= passed.mul(IntVector.fromArray(SPECIES, PAIR_BITS, pair)).reduceLanes(VectorOperators.OR);
+        }
+        return passing & Kernel.allRows(rows);
+    }
 
     @Override
     public boolean isVectorized() {

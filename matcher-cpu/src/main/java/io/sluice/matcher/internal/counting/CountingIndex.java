@@ -1,6 +1,5 @@
 package io.sluice.matcher.internal.counting;
 
-import java.util.function.Supplier;
 import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.util.Ints;
 import io.sluice.matcher.internal.store.EventView;
@@ -12,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.agrona.collections.Int2ObjectHashMap;
 
 /**
@@ -127,7 +127,7 @@ public final class CountingIndex implements RowIndex {
 
         @Override
         public void match(FieldColumns fields, int event, Ints filters, Ints ends) {
-int start = filters.size;
+            int start = filters.size;
             view.load(fields, event);
             findSatisfied();
             if (remaining.length != tables.predicateCounts.length) {
@@ -145,10 +145,10 @@ int start = filters.size;
                         ? view.satisfies(row)
                         : !Row.isDead(row) && view.satisfiesResidual(row)) {
                     filters.add(Row.filter(row));
-}
-}
-filters.sortDistinct(start);
-ends.add(filters.size);
+                }
+            }
+            filters.sortDistinct(start);
+            ends.add(filters.size);
         }
 
         private void findSatisfied() {

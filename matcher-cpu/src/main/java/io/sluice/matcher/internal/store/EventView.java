@@ -52,11 +52,11 @@ public final class EventView {
     }
 
     /** One more than the highest axis in use. */
-public int axisLimit() {
-return store.axisLimit();
-}
+    public int axisLimit() {
+        return store.axisLimit();
+    }
 
-/** Null if the event has no element on the axis. */
+    /** Null if the event has no element on the axis. */
     public @Nullable Elements on(int axis) {
         Elements elements = axis < byAxis.length ? byAxis[axis] : null;
         return elements != null && elements.stamp == stamp && elements.count > 0 ? elements : null;

@@ -1,18 +1,18 @@
 package io.sluice.matcher.internal.store;
 
-import java.util.function.Supplier;
 import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.util.Ints;
+import java.util.function.Supplier;
 
 /** The C phase of an engine: finds the rows that an event satisfies. It is changed only while nobody searches. */
 public interface RowIndex {
     /** Owned by one thread. */
     interface Search {
-/**
- * Matches one or more events, from the first on. For each, appends the ids of its filters, ascending and
- * distinct, and adds to {@code ends} where they end.
- */
-void match(FieldColumns fields, int firstEvent, Ints filters, Ints ends);
+        /**
+         * Matches one or more events, from the first on. For each, appends the ids of its filters, ascending and
+         * distinct, and adds to {@code ends} where they end.
+         */
+        void match(FieldColumns fields, int firstEvent, Ints filters, Ints ends);
     }
 
     void add(int[] row);
@@ -28,7 +28,7 @@ void match(FieldColumns fields, int firstEvent, Ints filters, Ints ends);
 
     Search newSearch(Supplier<EventView> views);
 
-default boolean isVectorized() {
+    default boolean isVectorized() {
         return false;
     }
 

@@ -11,7 +11,7 @@ class KernelTest {
     @Test
     void theTwinsAgreeOnEverySizeAndOnExtremeKeys() {
         Dice dice = new Dice(1);
-List<Integer> cells = List.of(Kernel.MAX_CELL, Kernel.MAX_CELL - 1, 1 << 14, 0, 0, 1, 2, 4);
+        List<Integer> cells = List.of(Kernel.MAX_CELL, Kernel.MAX_CELL - 1, 1 << 14, 0, 0, 1, 2, 4);
         Kernel vector = Kernel.best();
         int passed = 0;
         for (int i = 0; i < 20_000; i++) {
@@ -20,7 +20,8 @@ List<Integer> cells = List.of(Kernel.MAX_CELL, Kernel.MAX_CELL - 1, 1 << 14, 0, 
             int anyOf = dice.below(3);
             int noneOf = dice.below(3);
             int at = dice.below(5);
-            int[] arena = IntStream.generate(() -> dice.pick(cells) << 16 | dice.pick(cells)).limit(at + Kernel.columnInts(rows) * (long) (ranges + anyOf + noneOf) + Kernel.OVERREAD)
+            int[] arena = IntStream.generate(() -> dice.pick(cells) << 16 | dice.pick(cells))
+                    .limit(at + Kernel.columnInts(rows) * (long) (ranges + anyOf + noneOf) + Kernel.OVERREAD)
                     .toArray();
             int[] keys = IntStream.generate(() -> Kernel.BOTH * dice.pick(cells))
                     .limit(Node.MAX_KEYS)

@@ -24,6 +24,7 @@ final class HandlerThread {
     private static final long MAX_BACKLOG_BYTES_AWAITING_ANSWER = 64 << 20;
 
     private static final long FRAME_OVERHEAD = 64;
+    private static final int MESSAGES_TOGETHER = 32;
 
     private final BlockingQueue<Runnable> tasks = new LinkedBlockingQueue<>();
     private final AtomicLong backlogBytes = new AtomicLong();
@@ -32,6 +33,8 @@ final class HandlerThread {
     private final ConnectionListener listener;
     private final Runnable whenDrained;
     private final EventLayout layout = new EventLayout();
+    private final List<Message> messages = new ArrayList<>();
+    private final List<Subscription> reached = new ArrayList<>();
     private volatile boolean dropsMessages;
     private boolean stopped;
     private String topic = "";
@@ -66,7 +69,7 @@ final class HandlerThread {
         execute(() -> {
             try {
                 while (frame.hasMore() && !dropsMessages) {
-                    handle(read(frame));
+                    handleSome(frame);
                 }
             } finally {
                 long left = backlogBytes.addAndGet(-cost);
@@ -99,6 +102,26 @@ final class HandlerThread {
             } catch (RuntimeException | Error e) {
                 report(e);
             }
+        }
+    }
+
+    /** With many subscriptions, each is a cache miss. Looking at those of several messages first lets the misses overlap. */
+    private void handleSome(FrameReader frame) {
+        int count = 0;
+        try {
+            for (; count < MESSAGES_TOGETHER && frame.hasMore(); count++) {
+                messages.add(read(frame));
+            }
+        } finally {
+            int wanted = 0;
+            for (int i = 0; i < reached.size(); i++) {
+                wanted += reached.get(i).silenced ? 0 : 1;
+            }
+            for (int i = 0; i < count && wanted > 0; i++) {
+                handle(messages.get(i));
+            }
+            messages.clear();
+            reached.clear();
         }
     }
 
@@ -138,19 +161,16 @@ final class HandlerThread {
     }
 
     private List<Subscription> readSubscriptions(FrameReader frame) {
-        int count = frame.varint();
-        if (count == 1) {
-            Subscription only = subscriptions.get(frame.varint());
-            return only == null ? List.of() : List.of(only);
-        }
-        List<Subscription> matched = new ArrayList<>(Math.min(count, frame.array().length));
-        for (int i = 0; i < count; i++) {
+        int first = reached.size();
+        for (int count = frame.varint(); count > 0; count--) {
             Subscription subscription = subscriptions.get(frame.varint());
             if (subscription != null) {
-                matched.add(subscription);
+                reached.add(subscription);
             }
         }
-        return Collections.unmodifiableList(matched);
+        return reached.size() - first == 1
+                ? List.of(reached.get(first))
+                : List.copyOf(reached.subList(first, reached.size()));
     }
 
     private Map<String, String> readHeaders(byte[] bytes) {

@@ -44,24 +44,38 @@ final class ChurnSuite {
         for (String name : setup.workloads()) {
             Data data = setup.data(name, setup.subscriptions());
             try (Loaded loaded = new Loaded(data, setup.engine(), setup.threads())) {
-                new ChurnSuite(loaded, data.workload).measure(setup.round(), report, table);
+                new ChurnSuite(loaded, data.workload).measure(setup, data, report, table);
             }
         }
         report.finish(table);
         memory(setup, report);
     }
 
-    /** Not in turns, since an index at rest would tidy up after each turn of changes. */
-    private void measure(Duration round, Report report, Table table) {
-        Rounds atRest = new Rounds(() -> loaded.rate(round));
-        restartClock();
-        loaded.rate(round.multipliedBy(4), this::change);
-        double changing = loaded.rate(round.multipliedBy(12), this::change);
+    /** In turns with an index that is left alone, whose turn comes only when the other's background work has ended. */
+    private Rounds speeds(Setup setup, Data data) {
+        try (Loaded atRest = new Loaded(data, setup.engine(), setup.threads())) {
+            return new Rounds(
+                    () -> {
+                        awaitQuiet();
+                        return atRest.rate(setup.round());
+                    },
+                    () -> {
+                        restartClock();
+                        return loaded.rate(setup.round().multipliedBy(4), this::change);
+                    });
+        }
+    }
+
+    private void measure(Setup setup, Data data, Report report, Table table) {
+        Rounds rounds = speeds(setup, data);
+        // The second index is garbage now, and collecting it is no part of the latency.
+        Heap.liveBytes();
+        double changing = rounds.median(1);
         Histogram micros = new Histogram(3);
         try (GcPauses pauses = new GcPauses()) {
             long start = restartClock();
             for (long sent = 0, due = start;
-                    due - start < round.toNanos() * 8;
+                    due - start < setup.round().toNanos() * 8;
                     due = start + (long) (sent * 1e9 / (changing * OFFERED_LOAD))) {
                 Rounds.waitUntil(due);
                 change();
@@ -72,13 +86,26 @@ final class ChurnSuite {
             report.add(
                     table,
                     workload.name(),
-                    atRest.median(0),
+                    rounds.median(0),
                     changing,
-                    changing / atRest.median(0),
+                    rounds.ratio(1, 0),
                     micros.getValueAtPercentile(50) / 1e3,
                     micros.getValueAtPercentile(99.9) / 1e3,
                     pauses.longestMillis());
         }
+    }
+
+    private static void awaitQuiet() {
+        Duration glance = Duration.ofMillis(100);
+        Duration before;
+        do {
+            before = processorTime();
+            Rounds.waitUntil(System.nanoTime() + glance.toNanos());
+        } while (processorTime().minus(before).compareTo(glance.dividedBy(2)) > 0);
+    }
+
+    private static Duration processorTime() {
+        return ProcessHandle.current().info().totalCpuDuration().orElse(Duration.ZERO);
     }
 
     private long restartClock() {

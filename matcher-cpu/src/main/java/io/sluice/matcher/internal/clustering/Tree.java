@@ -1,5 +1,7 @@
 package io.sluice.matcher.internal.clustering;
 
+import org.jspecify.annotations.Nullable;
+
 /** An immutable index over some rows. Rows that die stay in it until it is replaced. */
 final class Tree {
     final int[] arena;
@@ -12,6 +14,7 @@ final class Tree {
     final int[][] members;
 
     final TextRanks textRanks;
+    final @Nullable TermGate gate;
 
     /** Whether too few events had been seen for the access paths to rest on them. */
     final boolean builtBlind;
@@ -19,6 +22,7 @@ final class Tree {
     Tree(int[] arena, int root, int[][] blockRows, int[][] members, TextRanks textRanks, boolean builtBlind) {
         this.arena = arena;
         this.root = root;
+        this.gate = TermGate.of(arena, root);
         this.blockRows = blockRows;
         this.members = members;
         this.textRanks = textRanks;

@@ -8,8 +8,9 @@ import java.util.List;
 import org.agrona.collections.Int2ObjectHashMap;
 
 /**
- * Chooses the access paths. Each row goes under the term predicate that the fewest events pass, again and again while
- * the groups are large. Rows that have no good term left go into a tree of boxes over their ranges.
+ * Chooses the access paths. After any {@link CommonAxis}, each row goes under the term predicate that the fewest events
+ * pass, again and again while the groups are large. Rows that have no good term left go into a tree of boxes over
+ * their ranges.
  */
 final class TreeBuilder {
     /** With fewer sampled events than this, a tree is worth building again later. */
@@ -47,9 +48,7 @@ final class TreeBuilder {
     private TreeBuilder(int[][] rows, List<SampledEvent> sample, TextRanks ranks) {
         this.ranks = ranks;
         this.out = new NodeWriter(ranks, path);
-        this.selectivity = rows.length <= Node.MAX_ENTRIES
-                ? new Selectivity(new int[0][], List.of(), ranks)
-                : new Selectivity(rows, sample, ranks);
+        this.selectivity = new Selectivity(rows, sample, ranks);
     }
 
     static Tree build(int[][] rows, List<SampledEvent> allSampled) {
@@ -70,14 +69,17 @@ final class TreeBuilder {
     /** Writes a node for the rows, given the sampled events that would reach it, and returns its position. */
     private int node(List<int[]> rows, List<SampledEvent> sample) {
         Ints parts = new Ints();
-        if (rows.size() <= Node.MAX_ENTRIES * (1 + selectivity.termsPerEvent() / LOOKUPS_PER_BLOCK)) {
+        if (isCheaperToScan(rows.size())) {
             addByRanges(rows, sample, parts);
             return out.all(parts);
         }
         Int2ObjectHashMap<List<int[]>> byTerm = new Int2ObjectHashMap<>();
         List<int[]> rest = new ArrayList<>();
+        int common = path.length() < MAX_TERM_LEVELS / 2 ? CommonAxis.of(rows, path) : -1;
         for (int[] row : rows) {
-            int at = path.length() < MAX_TERM_LEVELS ? accessPredicate(row) : -1;
+            int at = common >= 0
+                    ? CommonAxis.predicateOn(common, row, path)
+                    : path.length() < MAX_TERM_LEVELS ? accessPredicate(row) : -1;
             if (at < 0) {
                 rest.add(row);
             }
@@ -89,8 +91,18 @@ final class TreeBuilder {
         if (!byTerm.isEmpty()) {
             parts.add(termTable(byTerm, sample));
         }
-        addByRanges(rest, sample, parts);
+        if (common >= 0 && !rest.isEmpty()) {
+            parts.add(node(rest, sample));
+        } else {
+            addByRanges(rest, sample, parts);
+        }
         return out.all(parts);
+    }
+
+    /** Below the root a group is allowed one block more, which saves memory where few events come. */
+    private boolean isCheaperToScan(int rows) {
+        double blocksPerTable = selectivity.termsPerEvent() / LOOKUPS_PER_BLOCK;
+        return rows <= Node.MAX_ENTRIES * (path.length() == 0 ? Math.floor(blocksPerTable) : 1 + blocksPerTable);
     }
 
     private int termTable(Int2ObjectHashMap<List<int[]>> groups, List<SampledEvent> sample) {
@@ -142,6 +154,10 @@ final class TreeBuilder {
         List<int[]> rest = new ArrayList<>();
         Int2ObjectHashMap<List<int[]>> byAxis = new Int2ObjectHashMap<>();
         for (int[] row : rows) {
+            if (hasRangesOnlyOn(sharedAxes, row)) {
+                boxed.add(row);
+                continue;
+            }
             int rarest = rarestRange(row);
             if (rarest < 0) {
                 rest.add(row);
@@ -201,6 +217,19 @@ final class TreeBuilder {
             }
         }
         return rarest;
+    }
+
+    private static boolean hasRangesOnlyOn(int[] axes, int[] row) {
+        boolean any = false;
+        for (int at = Row.FIRST_PREDICATE; at < row.length; at = Row.next(row, at)) {
+            if (Boxes.isRange(row, at)) {
+                if (Boxes.indexOf(axes, Row.axis(row, at)) < 0) {
+                    return false;
+                }
+                any = true;
+            }
+        }
+        return any;
     }
 
     private boolean servedBy(int[] axes, int[] row, int rarest) {

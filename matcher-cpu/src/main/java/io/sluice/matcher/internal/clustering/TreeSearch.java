@@ -87,11 +87,7 @@ final class TreeSearch implements RowIndex.Search {
     }
 
     private void walk(Tree tree, int count, BitSet removed) {
-        queue.size = 0;
-        for (int probe = 0; probe < count; probe++) {
-            tree.textRanks.rank(probes[probe].view);
-            queue.add(probe, tree.root);
-        }
+        enqueueRoot(tree, count);
         for (int next = 0; next < queue.size; ) {
             int end = Math.min(queue.size, next + 2 * NODES_PER_WAVE);
             if (tree.arena.length > INTS_IN_CACHE) {
@@ -105,6 +101,20 @@ final class TreeSearch implements RowIndex.Search {
             }
         }
         work += queue.size / 2;
+    }
+
+    private void enqueueRoot(Tree tree, int count) {
+        int[] items = queue.items;
+        int size = 0;
+        for (int probe = 0; probe < count; probe++) {
+            tree.textRanks.rank(probes[probe].view);
+            items[size] = probe;
+            items[size + 1] = tree.root;
+            size += 2 * (tree.gate == null ? 1 : tree.gate.admits(probes[probe].view.terms));
+        }
+        queue.size = size;
+        // An event that is turned away counts too, or events that match nothing would never be sampled.
+        work += count - size / 2;
     }
 
     private void touchNodes(int[] arena, int from, int to) {

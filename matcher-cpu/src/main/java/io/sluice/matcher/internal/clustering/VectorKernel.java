@@ -28,24 +28,31 @@ final class VectorKernel implements Kernel {
         int width = Kernel.columnInts(rows);
         int passing = 0;
         for (int pair = 0; pair < width; pair += SPECIES.length()) {
+            // No method is called on carries. C2 loses its class in the loops, and would at times box it for the call.
             IntVector carries = IntVector.broadcast(SPECIES, -1);
             int cells = at + pair;
             int column = 0;
             for (; column < sums; column++, cells += width) {
-                carries = carries.and(IntVector.fromArray(SPECIES, arena, cells).add(keys[column]));
+                carries = IntVector.fromArray(SPECIES, arena, cells)
+                        .add(keys[column])
+                        .and(carries);
             }
             for (; column < sums + anyOf; column++, cells += width) {
-                carries = carries.and(IntVector.fromArray(SPECIES, arena, cells)
-                        .and(keys[column])
-                        .add(BOTH * MAX_CELL));
-            }
-            for (; column < sums + anyOf + noneOf; column++, cells += width) {
-                carries = carries.and(IntVector.fromArray(SPECIES, arena, cells)
+                carries = IntVector.fromArray(SPECIES, arena, cells)
                         .and(keys[column])
                         .add(BOTH * MAX_CELL)
-                        .not());
+                        .and(carries);
             }
-            IntVector passed = carries.lanewise(VectorOperators.LSHR, CELL_BITS).and(BOTH);
+            for (; column < sums + anyOf + noneOf; column++, cells += width) {
+                carries = IntVector.fromArray(SPECIES, arena, cells)
+                        .and(keys[column])
+                        .add(BOTH * MAX_CELL)
+                        .not()
+                        .and(carries);
+            }
+            IntVector passed = IntVector.broadcast(SPECIES, BOTH << CELL_BITS)
+                    .and(carries)
+                    .lanewise(VectorOperators.LSHR, CELL_BITS);
             passing |= passed.mul(IntVector.fromArray(SPECIES, PAIR_BITS, pair)).reduceLanes(VectorOperators.OR);
         }
         return passing & Kernel.allRows(rows);

@@ -81,6 +81,19 @@ class ForestTest {
     }
 
     @Test
+    void aTermThatNearlyAllRowsShareComesFirst() {
+        add(10_000, id -> id == 0 ? "x = 7" : "kind = " + id % 2 + " AND x = " + id / 2);
+
+        Tree tree = forest.state().trees[0];
+        int table = tree.arena[tree.root + Node.ENTRIES];
+        assertThat(Node.type(tree.arena[table])).isEqualTo(Node.BY_TERM);
+        assertThat(tree.arena[table + Node.COUNT]).isEqualTo(4);
+        assertThat(match("{\"kind\":1,\"x\":7}")).containsExactly(0, 15);
+        assertThat(match("{\"kind\":[0,1],\"x\":7}")).containsExactly(0, 14, 15);
+        assertThat(match("{\"x\":7}")).containsExactly(0);
+    }
+
+    @Test
     void treesStayFewWhileFiltersTrickleIn() {
         for (int id = 0; id < 5000; id++) {
             engine.add(id, Plan.compile("#", "x = " + id));

@@ -20,6 +20,7 @@
     <module>stream</module>
     <module>core</module>
     <module>matcher-cpu</module>
+    <module>matcher-mpi</module>
     <module>client</module>
     <module>broker</module>
     <module>workload-gen</module>
@@ -37,6 +38,9 @@
     <nullaway.checks>-Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true</nullaway.checks>
     <!-- Empty wherever a module promises to work without JVM flags. -->
     <test.jvm.flags></test.jvm.flags>
+    <!-- Tests with this tag start many processes. The profile "full" runs them too. -->
+    <excludedGroups>slow</excludedGroups>
+    <mpi.jar>${maven.multiModuleProjectDirectory}/.build/mpi/mpi.jar</mpi.jar>
   </properties>
 
   <dependencyManagement>
@@ -61,6 +65,11 @@
       <dependency>
         <groupId>io.sluice</groupId>
         <artifactId>sluice-matcher-cpu</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.sluice</groupId>
+        <artifactId>sluice-matcher-mpi</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -173,6 +182,12 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>full</id>
+      <properties>
+        <excludedGroups></excludedGroups>
+      </properties>
+    </profile>
     <!-- These tools reach into the compiler and tie the build to certain JDKs, so a plain build leaves them out. -->
     <profile>
       <id>lint</id>

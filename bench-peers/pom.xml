@@ -12,6 +12,7 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <needs.mpi>**/HandWritten*.java</needs.mpi>
   </properties>
 
   <!-- Artemis asks for an older Netty, and the two must not be mixed. -->
@@ -34,7 +35,7 @@
     </dependency>
     <dependency>
       <groupId>io.sluice</groupId>
-      <artifactId>sluice-matcher-cpu</artifactId>
+      <artifactId>sluice-matcher-mpi</artifactId>
     </dependency>
     <dependency>
       <groupId>org.openjdk.jmh</groupId>
@@ -73,6 +74,9 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
+          <excludes>
+            <exclude>${needs.mpi}</exclude>
+          </excludes>
           <annotationProcessorPaths combine.children="append">
             <path>
               <groupId>org.openjdk.jmh</groupId>
@@ -100,4 +104,29 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- On once bin/setup-mpi has run. -->
+    <profile>
+      <id>open-mpi</id>
+      <activation>
+        <file>
+          <exists>${basedir}/../.build/mpi/mpi.jar</exists>
+        </file>
+      </activation>
+      <properties>
+        <needs.mpi>nothing</needs.mpi>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.open-mpi</groupId>
+          <artifactId>mpi</artifactId>
+          <version>local</version>
+          <scope>system</scope>
+          <systemPath>${mpi.jar}</systemPath>
+          <optional>true</optional>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

@@ -21,6 +21,10 @@
     </dependency>
     <dependency>
       <groupId>io.sluice</groupId>
+      <artifactId>sluice-matcher-mpi</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.sluice</groupId>
       <artifactId>sluice-bench</artifactId>
     </dependency>
     <dependency>
@@ -73,12 +77,36 @@
               <useUniqueVersions>false</useUniqueVersions>
             </manifest>
             <manifestEntries>
+              <Class-Path>lib/mpi.jar</Class-Path>
               <!-- Lets Main load the Vector API without the JVM's incubator warning. -->
               <Add-Exports>java.base/jdk.internal.module</Add-Exports>
               <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
             </manifestEntries>
           </archive>
         </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-resources-plugin</artifactId>
+        <executions>
+          <!-- Open MPI's bindings, if bin/setup-mpi has made them. No repository has them. -->
+          <execution>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>copy-resources</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/lib</outputDirectory>
+              <resources>
+                <resource>
+                  <directory>../.build/mpi</directory>
+                  <includes>
+                    <include>mpi.jar</include>
+                  </includes>
+                </resource>
+              </resources>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>

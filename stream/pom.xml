@@ -9,4 +9,24 @@
 
   <artifactId>sluice-stream</artifactId>
   <description>Typed pipelines and farms.</description>
+
+  <build>
+    <plugins>
+      <!-- Shares the farm's contract with the tests of every transport. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <!-- Other modules resolve this jar even in a build that skips tests. -->
+              <skip>false</skip>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -61,7 +61,7 @@ public class EngineBenchmark {
         Data data = new Data(new Workload(workload, filters, 1, Map.of()), 200 * Data.EVENTS_PER_BATCH);
         Lock lock = new ReentrantReadWriteLock().readLock();
         CpuEngine loaded = new CpuEngine(
-                new Engine.Context(schema, lock),
+                new Engine.Context(schema, lock, 1),
                 engine.equals("counting")
                         ? new CountingIndex()
                         : new Forest(engine.equals("vector") ? Kernel.best() : Kernel.scalar(), lock));
@@ -82,7 +82,7 @@ public class EngineBenchmark {
         ids.size = 0;
         ends.size = 0;
         while (ends.size < fields.events()) {
-            requireNonNull(search).match(fields, ends.size, ids, ends);
+            requireNonNull(search).match(fields, ends.size, fields.events(), ids, ends);
         }
         return ids.size;
     }

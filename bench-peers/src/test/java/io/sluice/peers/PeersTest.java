@@ -30,6 +30,7 @@ class PeersTest {
                         1,
                         planted,
                         EngineProvider.find(null),
+                        Map.of(),
                         1,
                         Duration.ofMillis(10),
                         first),

@@ -8,9 +8,13 @@ import io.sluice.broker.internal.hub.Limits;
 import io.sluice.client.internal.Wire;
 import io.sluice.core.internal.match.EngineProvider;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -63,7 +67,8 @@ public final class Broker implements AutoCloseable {
         private String bind = "127.0.0.1";
         private List<Integer> ports = List.of(Wire.DEFAULT_PORT);
         private @Nullable String engine;
-        private int threads = Runtime.getRuntime().availableProcessors();
+        private final Map<String, List<String>> engineOptions = new LinkedHashMap<>();
+        private @Nullable Integer threads;
         private int maxFrameBytes = 8 << 20;
         private long subscriberBufferBytes = 8 << 20;
         private long totalBufferBytes = Runtime.getRuntime().maxMemory() / 4;
@@ -93,7 +98,18 @@ public final class Broker implements AutoCloseable {
             return this;
         }
 
-        /** How many threads match. The default is one for each core. */
+        /**
+         * A setting of the engine, under the name of its command-line option, as in {@code engineOption("ranks", "4")}.
+         * {@link #start} checks it.
+         */
+        public Builder engineOption(String name, String value) {
+            engineOptions
+                    .computeIfAbsent(requireNonNull(name), key -> new ArrayList<>())
+                    .add(requireNonNull(value));
+            return this;
+        }
+
+        /** How many threads match; with ranks, in each of them. The default is one for each core. */
         public Builder threads(int threads) {
             this.threads = (int) inRange("the number of threads", threads, 1, 1024);
             return this;
@@ -142,13 +158,19 @@ public final class Broker implements AutoCloseable {
         /**
          * Starts the broker, and returns once it is listening.
          *
-         * @throws IOException if it cannot listen
-         * @throws IllegalArgumentException if there is no such engine
+         * @throws IOException if it cannot listen, or cannot start its engine
+         * @throws IllegalArgumentException if there is no such engine, or it does not take its options
          */
         public Broker start() throws IOException {
             Limits limits =
                     new Limits(maxFrameBytes, subscriberBufferBytes, totalBufferBytes, drainTimeout, maxHoldPerMinute);
-            return new Broker(Server.start(bind, ports, new Hub(EngineProvider.find(engine), threads, limits)));
+            EngineProvider provider = EngineProvider.find(engine).with(engineOptions);
+            try {
+                return new Broker(Server.start(
+                        bind, ports, new Hub(provider, threads == null ? provider.defaultThreads() : threads, limits)));
+            } catch (UncheckedIOException e) {
+                throw e.getCause();
+            }
         }
 
         private static long inRange(String what, long value, long min, long max) {

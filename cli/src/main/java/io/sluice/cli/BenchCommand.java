@@ -50,7 +50,7 @@ final class BenchCommand implements Callable<Integer> {
             names = "--suite",
             paramLabel = "SUITE",
             split = ",",
-            description = "speed (the default), scaling, churn, cliffs, peers or broker.")
+            description = "speed (the default), scaling, churn, cliffs, ranks, peers or broker.")
     private @Nullable List<Suite> suites;
 
     @Option(
@@ -87,6 +87,7 @@ final class BenchCommand implements Callable<Integer> {
                 options.seed,
                 options.parameters(),
                 engine.provider(),
+                engine.options(),
                 engine.threads(),
                 round,
                 broker);
@@ -135,6 +136,7 @@ final class BenchCommand implements Callable<Integer> {
                 engine.provider().name(),
                 "--max-hold",
                 "60"));
+        engine.options().forEach((name, values) -> values.forEach(value -> command.add("--" + name + "=" + value)));
         return command;
     }
 }

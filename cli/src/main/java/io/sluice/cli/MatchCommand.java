@@ -2,7 +2,6 @@ package io.sluice.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sluice.bench.internal.Heap;
 import io.sluice.cli.io.Chunk;
 import io.sluice.cli.io.Failure;
 import io.sluice.cli.io.FilterIds;
@@ -18,6 +17,7 @@ import io.sluice.core.internal.match.Matches;
 import io.sluice.core.internal.match.Registration;
 import io.sluice.core.internal.plan.Plan;
 import io.sluice.core.internal.read.EventBatch;
+import io.sluice.core.internal.util.Heap;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Locale;
@@ -87,7 +87,12 @@ final class MatchCommand implements Callable<Integer> {
             int filters = load(pipeline, only);
             pipeline.prepare(filters > 1 ? files.sample() : new EventBatch());
             double loadSeconds = secondsSince(loadStart);
-            long heapBytes = stats ? Heap.liveBytes() : 0;
+            long heapBytes = stats
+                    ? Heap.liveBytes()
+                            + pipeline.bytesElsewhere().stream()
+                                    .mapToLong(Long::longValue)
+                                    .sum()
+                    : 0;
             long matchStart = System.nanoTime();
             boolean whole = files.read(
                     "matching",
@@ -122,7 +127,7 @@ final class MatchCommand implements Callable<Integer> {
         if (only != null) {
             pipeline.put(new Job.Changes(() -> {}).add(new Registration(), only));
         } else {
-            FilterIds ids = FiltersFile.read(requireNonNull(filtersFile), engine.threads(), entries -> {
+            FilterIds ids = FiltersFile.read(requireNonNull(filtersFile), pipeline.readers(), entries -> {
                 Job.Changes changes = new Job.Changes(() -> {});
                 entries.forEach(entry -> changes.add(new Registration(), entry.plan()));
                 pipeline.put(changes);

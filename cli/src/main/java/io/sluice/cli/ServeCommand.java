@@ -15,7 +15,13 @@ import picocli.CommandLine.Option;
 @Command(
         name = "serve",
         description = {"Runs the broker.", "Prints 'listening on HOST:PORT' when ready. SIGTERM drains and exits 0."},
-        footer = {"", "Examples:", "  sluice serve", "  sluice serve --port 0 --engine counting --threads 4"})
+        footer = {
+            "",
+            "Examples:",
+            "  sluice serve",
+            "  sluice serve --port 0 --engine counting --threads 4",
+            "  sluice serve --engine mpi --ranks 8 --threads 16 --hostfile hosts"
+        })
 final class ServeCommand implements Callable<Integer> {
     @Option(names = "--bind", paramLabel = "HOST", description = "The address to listen on. Default: 127.0.0.1.")
     private @Nullable String bind;
@@ -79,6 +85,7 @@ final class ServeCommand implements Callable<Integer> {
     private Broker.Builder settings() {
         Broker.Builder settings =
                 Broker.builder().engine(engine.provider().name()).threads(engine.threads());
+        engine.options().forEach((name, values) -> values.forEach(value -> settings.engineOption(name, value)));
         Optional.ofNullable(bind).ifPresent(settings::bind);
         Optional.ofNullable(ports).ifPresent(settings::port);
         Optional.ofNullable(maxFrame)

@@ -37,6 +37,8 @@ class ArchitectureTest {
             List.of("io.sluice.client", "io.sluice.core"),
             "io.sluice.client",
             List.of("io.netty"),
+            "io.sluice.mpi",
+            List.of("io.sluice.matcher", "mpi", "javax.imageio"),
             "io.sluice.matcher",
             List.of("io.sluice.core", "jdk.incubator.vector"),
             "io.sluice.core",

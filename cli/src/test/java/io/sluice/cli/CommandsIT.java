@@ -85,6 +85,9 @@ class CommandsIT {
             match --where 'a == 1'           => 2 => column 3: '==' is not an operator; write =
             match                            => 2 => give either --where
             match --where a --engine fast    => 2 => choose one of clustering, counting
+            match --where a --ranks 2        => 2 => the clustering engine has no option --ranks
+            serve --engine mpi --ranks 0     => 2 => --ranks is from 1 to 1024
+            serve --engine mpi --hostfile no => 2 => cannot read the host file no: no such file
             match --where a absent.csv       => 1 => cannot read absent.csv: no such file
             sub 'a ='                        => 2 => column 4
             sub --topic 'a#'                 => 2 => topic pattern

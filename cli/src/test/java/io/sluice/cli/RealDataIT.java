@@ -10,18 +10,46 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Filters over public data sets, whose counts were made by other code. The files are in the folder SLUICE_TEST_DATA. */
+@Tag("slow")
 class RealDataIT {
     @TempDir
     Path folder;
 
     @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3})
+    void everyCountIsRightOnRanks(int ranks) throws Exception {
+        MpiIT.assumeOpenMpi();
+        forEachFile((records, expected) -> assertThat(EndToEnd.throughMatch(
+                        folder, "mpi --rank-java-option=-XX:TieredStopAtLevel=1 --ranks " + ranks, "counts", records))
+                .as("%s", records)
+                .isEqualTo(expected));
+    }
+
+    @ParameterizedTest
     @ValueSource(strings = {"clustering", "counting"})
     void everyCountIsRightThroughMatchAndThroughTheBroker(String engine) throws Exception {
+        forEachFile((records, expected) -> {
+            assertThat(EndToEnd.throughMatch(folder, engine, "counts", records))
+                    .as("%s", records)
+                    .isEqualTo(expected);
+            assertThat(EndToEnd.throughBroker(folder, engine, "counts", records))
+                    .as("%s", records)
+                    .isEqualTo(expected);
+        });
+    }
+
+    private interface Check {
+        void run(Path records, String expectedCounts) throws Exception;
+    }
+
+    /** Writes each file's questions as the filters file before it runs the check. */
+    private void forEachFile(Check check) throws Exception {
         assumeTrue(System.getenv("SLUICE_TEST_DATA") != null, "SLUICE_TEST_DATA is not set");
         Path data = Path.of(System.getenv("SLUICE_TEST_DATA")).toAbsolutePath();
         Map<String, List<String[]>> byFile = Files.readAllLines(data.resolve("questions.tsv")).stream()
@@ -37,12 +65,7 @@ class RealDataIT {
             String expected = IntStream.range(0, questions.size())
                     .mapToObj(i -> (i + 1) + "\t" + questions.get(i)[1] + "\n")
                     .collect(joining());
-            assertThat(EndToEnd.throughMatch(folder, engine, "counts", data.resolve(file.getKey())))
-                    .as(file.getKey())
-                    .isEqualTo(expected);
-            assertThat(EndToEnd.throughBroker(folder, engine, "counts", data.resolve(file.getKey())))
-                    .as(file.getKey())
-                    .isEqualTo(expected);
+            check.run(data.resolve(file.getKey()), expected);
         }
     }
 }

@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
 public final class FilterIndex<T> {
     private final ReadWriteLock lock = new ReentrantReadWriteLock();
     private final Schema schema = new Schema();
-    private final CpuEngine engine = new Engines.Clustering().create(new Engine.Context(schema, lock.readLock()));
+    private final CpuEngine engine = new Engines.Clustering().create(new Engine.Context(schema, lock.readLock(), 1));
     private final Map<T, Integer> ids = new HashMap<>();
     private final IdTable<T> keys = new IdTable<>();
 
@@ -125,7 +125,7 @@ public final class FilterIndex<T> {
             workspace.ends.clear();
             workspace.batch.clear();
             workspace.batch.add(event);
-            workspace.search.match(workspace.reader.read(workspace.batch), 0, matched, workspace.ends);
+            workspace.search.match(workspace.reader.read(workspace.batch), 0, 1, matched, workspace.ends);
             List<T> result = new ArrayList<>(matched.size);
             for (int i = 0; i < matched.size; i++) {
                 result.add(keys.get(matched.items[i]));

@@ -22,15 +22,22 @@ final class Crew {
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private final List<Runnable> wakeUps = new ArrayList<>();
     private final CompletableFuture<Void> completion = new CompletableFuture<>();
+    private boolean started;
 
     Crew(String name) {
         this.name = name;
     }
 
-    void add(Job job) {
+    /** Runs the job from {@link #start} on, or at once if that has been. */
+    synchronized void add(Job job) {
+        throwIfFailed();
         Thread thread = new Thread(() -> run(job), name + "-" + threads.size());
         thread.setDaemon(true);
         threads.add(thread);
+        running.incrementAndGet();
+        if (started) {
+            thread.start();
+        }
     }
 
     /** Registers an action that wakes waiting threads, so that they notice a failure. */
@@ -38,15 +45,18 @@ final class Crew {
         wakeUps.add(wakeUp);
     }
 
-    void start() {
-        running.set(threads.size());
+    synchronized void start() {
+        started = true;
         threads.forEach(Thread::start);
     }
 
     void fail(Throwable cause) {
         if (failure.compareAndSet(null, cause)) {
             wakeUps.forEach(Runnable::run);
-            threads.forEach(Thread::interrupt);
+            // Under the monitor, since a thread that has not been started yet would miss its interrupt.
+            synchronized (this) {
+                threads.forEach(Thread::interrupt);
+            }
         }
     }
 

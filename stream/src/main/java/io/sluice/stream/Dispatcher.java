@@ -15,30 +15,56 @@ final class Dispatcher<T> {
     /** Enough to keep a worker fed while its producer wakes, and few enough to push back early. */
     static final int QUEUED_PER_WORKER = 4;
 
-    private final class Lane {
-        final ArrayDeque<Task<T>> tasks = new ArrayDeque<>();
-        final Condition filled = lock.newCondition();
+    private record Lane<T>(ArrayDeque<Task<T>> tasks, Condition filled) {
+        long firstTicket() {
+            return tasks.isEmpty() ? Long.MAX_VALUE : tasks.element().ticket();
+        }
     }
 
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition emptied = lock.newCondition();
-    private final List<Lane> lanes = new ArrayList<>();
-    private final int laneCapacity;
-    private final int copies;
+
+    /** The items for whichever worker is free. */
+    private final Lane<T> shared = new Lane<>(new ArrayDeque<>(), lock.newCondition());
+
+    /** By worker, the items that are for it alone. */
+    private final List<Lane<T>> own = new ArrayList<>();
+
+    private final Farm<T, ?> farm;
     private final Crew crew;
     private List<Runnable> waitingForRoom = new ArrayList<>();
     private long tickets;
     private boolean ended;
+    private volatile int workers;
 
-    Dispatcher(Farm.Scheduling scheduling, int workers, Crew crew) {
-        boolean shared = scheduling == Farm.Scheduling.ON_DEMAND;
-        for (int i = 0; i < (shared ? 1 : workers); i++) {
-            lanes.add(new Lane());
-        }
-        this.laneCapacity = QUEUED_PER_WORKER * (shared ? workers : 1);
-        this.copies = scheduling == Farm.Scheduling.BROADCAST ? workers : 1;
+    Dispatcher(Farm<T, ?> farm, Crew crew) {
+        this.farm = farm;
         this.crew = crew;
+        while (workers < farm.workers) {
+            addWorker();
+        }
         crew.onFailure(this::end);
+    }
+
+    /** Fixed once the stream has ended. */
+    int workers() {
+        return workers;
+    }
+
+    /** Returns the new worker's number. */
+    int addWorker() {
+        lock.lock();
+        try {
+            throwIfEnded();
+            Farm.checkSize(own.size() + 1);
+            own.add(new Lane<>(
+                    new ArrayDeque<>(),
+                    farm.scheduling == Farm.Scheduling.ON_DEMAND ? shared.filled() : lock.newCondition()));
+            workers = own.size();
+            return own.size() - 1;
+        } finally {
+            lock.unlock();
+        }
     }
 
     void put(T item) {
@@ -66,21 +92,23 @@ final class Dispatcher<T> {
         }
     }
 
-    /** Returns the worker's next task, or null at the end of the stream. */
+    /** Returns the worker's next task, or null at the end of the stream. A worker's tickets only grow. */
     @Nullable
     Task<T> take(int worker) {
-        Lane lane = lanes.get(worker % lanes.size());
         Task<T> task;
         List<Runnable> toWake = List.of();
         lock.lock();
         try {
-            while (lane.tasks.isEmpty() && !ended) {
-                crew.await(lane.filled);
+            Lane<T> mine = own.get(worker);
+            while (mine.tasks().isEmpty() && shared.tasks().isEmpty() && !ended) {
+                crew.await(mine.filled());
             }
             crew.throwIfFailed();
-            task = lane.tasks.poll();
+            boolean isShared = shared.firstTicket() < mine.firstTicket();
+            ArrayDeque<Task<T>> tasks = (isShared ? shared : mine).tasks();
+            task = tasks.poll();
             // Waking producers only at half lets each add several items for one wake-up.
-            if (lane.tasks.size() <= laneCapacity / 2) {
+            if (tasks.size() <= QUEUED_PER_WORKER * (isShared ? workers : 1) / 2) {
                 emptied.signalAll();
                 toWake = takeWaiting();
             }
@@ -97,7 +125,7 @@ final class Dispatcher<T> {
         try {
             ended = true;
             emptied.signalAll();
-            lanes.forEach(lane -> lane.filled.signalAll());
+            own.forEach(lane -> lane.filled().signalAll());
             toWake = takeWaiting();
         } finally {
             lock.unlock();
@@ -125,24 +153,41 @@ final class Dispatcher<T> {
     }
 
     private boolean tryAdd(T item) {
-        crew.throwIfFailed();
-        if (ended) {
-            throw new IllegalStateException("the stream has ended");
+        throwIfEnded();
+        return switch (farm.scheduling) {
+            case ROUND_ROBIN -> tryAddTo(own.get((int) (tickets % workers)), QUEUED_PER_WORKER, item);
+            case ON_DEMAND ->
+                farm.isForAll.test(item) ? tryAddForAll(item) : tryAddTo(shared, QUEUED_PER_WORKER * workers, item);
+            case BROADCAST -> tryAddForAll(item);
+        };
+    }
+
+    private boolean tryAddTo(Lane<T> lane, int capacity, T item) {
+        if (lane.tasks().size() == capacity) {
+            return false;
         }
-        for (int copy = 0; copy < copies; copy++) {
-            if (laneOf(tickets + copy).tasks.size() == laneCapacity) {
+        lane.tasks().add(new Task<>(tickets++, item));
+        lane.filled().signal();
+        return true;
+    }
+
+    private boolean tryAddForAll(T item) {
+        for (Lane<T> lane : own) {
+            if (lane.tasks().size() == QUEUED_PER_WORKER) {
                 return false;
             }
         }
-        for (int copy = 0; copy < copies; copy++) {
-            Lane lane = laneOf(tickets);
-            lane.tasks.add(new Task<>(tickets++, item));
-            lane.filled.signal();
+        for (Lane<T> lane : own) {
+            lane.tasks().add(new Task<>(tickets++, item));
+            lane.filled().signalAll();
         }
         return true;
     }
 
-    private Lane laneOf(long ticket) {
-        return lanes.get((int) (ticket % lanes.size()));
+    private void throwIfEnded() {
+        crew.throwIfFailed();
+        if (ended) {
+            throw new IllegalStateException("the stream has ended");
+        }
     }
 }

@@ -1,10 +1,10 @@
 package io.sluice.stream;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.IntSupplier;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +17,8 @@ final class OrderedCollector<T> implements Collector<T> {
 
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition advanced = lock.newCondition();
-    private final List<@Nullable Done<T>> window;
+    private final Map<Long, Done<T>> leftForLater = new HashMap<>();
+    private final IntSupplier workers;
     private final Emitter<T> out;
     private final LongConsumer afterTicket;
     private final Crew crew;
@@ -25,8 +26,8 @@ final class OrderedCollector<T> implements Collector<T> {
     /** The ticket whose results may pass now. Only the thread that works for it touches {@code out}. */
     private long turn;
 
-    OrderedCollector(int workers, Emitter<T> out, LongConsumer afterTicket, Crew crew) {
-        this.window = new ArrayList<>(Collections.nCopies(workers * Dispatcher.QUEUED_PER_WORKER, null));
+    OrderedCollector(IntSupplier workers, Emitter<T> out, LongConsumer afterTicket, Crew crew) {
+        this.workers = workers;
         this.out = out;
         this.afterTicket = afterTicket;
         this.crew = crew;
@@ -64,13 +65,13 @@ final class OrderedCollector<T> implements Collector<T> {
     private boolean leaveForLater(long ticket, Done<T> done) {
         lock.lock();
         try {
-            while (ticket - turn >= window.size()) {
+            while (ticket - turn >= (long) workers.getAsInt() * Dispatcher.QUEUED_PER_WORKER) {
                 crew.await(advanced);
             }
             if (ticket == turn) {
                 return false;
             }
-            window.set((int) (ticket % window.size()), done);
+            leftForLater.put(ticket, done);
             return true;
         } finally {
             lock.unlock();
@@ -83,7 +84,7 @@ final class OrderedCollector<T> implements Collector<T> {
         try {
             turn++;
             advanced.signalAll();
-            return window.set((int) (turn % window.size()), null);
+            return leftForLater.remove(turn);
         } finally {
             lock.unlock();
         }

@@ -1,5 +1,7 @@
 package io.sluice.stream;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -18,8 +20,11 @@ import java.util.function.Supplier;
 public final class Pipeline<I, O> {
     /** Builds the running form from its end backwards: given where results go, returns where items go. */
     private interface Wiring<I, O> {
-        Inlet<I> connect(Crew crew, Outlet<O> results);
+        Inlet<I> connect(Run run, Outlet<O> results);
     }
+
+    /** What one start has made. */
+    private record Run(Crew crew, List<RunningFarm<?, ?>> farms) {}
 
     private final Wiring<I, O> wiring;
 
@@ -29,7 +34,11 @@ public final class Pipeline<I, O> {
 
     /** A pipeline of one farm. */
     public static <I, O> Pipeline<I, O> of(Farm<I, O> farm) {
-        return new Pipeline<>((crew, results) -> new RunningFarm<>(farm, crew, results));
+        return new Pipeline<>((run, results) -> {
+            RunningFarm<I, O> running = new RunningFarm<>(farm, run.crew(), results);
+            run.farms().add(running);
+            return running;
+        });
     }
 
     /** A pipeline of one stage, on a thread of its own. */
@@ -39,7 +48,7 @@ public final class Pipeline<I, O> {
 
     /** Appends another pipeline, behind a bounded queue. */
     public <R> Pipeline<I, R> then(Pipeline<O, R> next) {
-        return new Pipeline<>((crew, results) -> wiring.connect(crew, next.wiring.connect(crew, results)));
+        return new Pipeline<>((run, results) -> wiring.connect(run, next.wiring.connect(run, results)));
     }
 
     /** Appends a farm. */
@@ -73,8 +82,8 @@ public final class Pipeline<I, O> {
      * @param sink takes the results one at a time, on the threads of the last stage
      */
     public RunningPipeline<I> start(String name, Consumer<? super O> sink) {
-        Crew crew = new Crew(name);
-        Inlet<I> inlet = wiring.connect(crew, new Outlet<>() {
+        Run run = new Run(new Crew(name), new ArrayList<>());
+        Inlet<I> inlet = wiring.connect(run, new Outlet<>() {
             @Override
             public void emit(O item) {
                 sink.accept(item);
@@ -83,12 +92,12 @@ public final class Pipeline<I, O> {
             @Override
             public void end() {}
         });
-        crew.start();
-        return new RunningPipeline<>(inlet, crew);
+        run.crew().start();
+        return new RunningPipeline<>(inlet, run.crew(), List.copyOf(run.farms()));
     }
 
     private <R> Pipeline<I, R> fuse(BiConsumer<O, Emitter<R>> step) {
-        return new Pipeline<>((crew, results) -> wiring.connect(crew, new Outlet<>() {
+        return new Pipeline<>((run, results) -> wiring.connect(run, new Outlet<>() {
             @Override
             public void emit(O item) {
                 step.accept(item, results);

@@ -1,31 +1,29 @@
 package io.sluice.stream;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** A farm on threads: a dispatcher, one thread for each worker, and a collector. */
+/** A farm at work: its dispatcher, its collector, and the end of its stream. */
 final class RunningFarm<I, O> implements Inlet<I> {
+    private final Farm<I, O> farm;
     private final Dispatcher<I> dispatcher;
     private final Collector<O> collector;
-    private final boolean ordered;
     private final Outlet<O> results;
-    private final CountDownLatch busy;
-    private final AtomicInteger unfinished;
+    private final Workers workers;
+    private final CountDownLatch allItemsDone = new CountDownLatch(1);
+    private final AtomicInteger workersOutOfItems = new AtomicInteger();
+    private final AtomicInteger workersFinished = new AtomicInteger();
 
     RunningFarm(Farm<I, O> farm, Crew crew, Outlet<O> results) {
-        this.dispatcher = new Dispatcher<>(farm.scheduling, farm.workers, crew);
-        this.collector = collectorOf(farm, crew, results);
-        this.ordered = farm.ordered;
+        this.farm = farm;
+        this.dispatcher = new Dispatcher<>(farm, crew);
+        this.collector = collectorOf(farm, crew, results, dispatcher::workers);
         this.results = results;
-        this.busy = new CountDownLatch(farm.workers);
-        this.unfinished = new AtomicInteger(farm.workers);
-        for (int i = 0; i < farm.workers; i++) {
-            int worker = i;
-            crew.add(() -> work(worker, farm.stages.apply(worker)));
-        }
+        this.workers = farm.transport == null
+                ? new ThreadWorkers<>(farm, this, crew)
+                : new RemoteWorkers<>(farm, farm.transport, this, crew);
     }
 
     @Override
@@ -43,66 +41,49 @@ final class RunningFarm<I, O> implements Inlet<I> {
         dispatcher.end();
     }
 
-    private static <O> Collector<O> collectorOf(Farm<?, O> farm, Crew crew, Emitter<O> results) {
-        if (farm.reducer != null) {
-            Reduction<O> reduction = new Reduction<>(farm.reducer, farm.workers, results);
-            return new OrderedCollector<>(farm.workers, reduction, reduction::afterTicket, crew);
-        }
-        return farm.ordered
-                ? new OrderedCollector<>(farm.workers, results, ticket -> {}, crew)
-                : new UnorderedCollector<>(results);
+    boolean runs(Farm<?, ?> description) {
+        return farm.equals(description);
     }
 
-    private void work(int worker, Stage<I, O> stage) throws Exception {
-        TaskResults out = new TaskResults();
-        try {
-            while (runNext(worker, stage, out)) {}
-            busy.countDown();
-            busy.await();
-            out.ticket = dispatcher.nextTicket() + worker;
-            stage.finish(out);
-            out.complete();
-        } finally {
-            stage.close();
+    /** Synchronized, so that workers start in the order of their numbers. */
+    synchronized void addWorker() {
+        if (farm.scheduling != Farm.Scheduling.ON_DEMAND) {
+            throw new IllegalArgumentException("only an on-demand farm takes more workers");
         }
-        if (unfinished.decrementAndGet() == 0) {
+        workers.add(dispatcher.addWorker());
+    }
+
+    /** The worker's next task, or null at the end of the stream. */
+    Dispatcher.@Nullable Task<I> take(int worker) {
+        return dispatcher.take(worker);
+    }
+
+    TaskResults<O> newResults() {
+        return new TaskResults<>(collector, farm.ordered);
+    }
+
+    /** Waits until no worker has an item left, and returns the ticket for what this one emits as it finishes. */
+    long awaitOtherWorkers(int worker) throws InterruptedException {
+        if (workersOutOfItems.incrementAndGet() == dispatcher.workers()) {
+            allItemsDone.countDown();
+        }
+        allItemsDone.await();
+        return dispatcher.nextTicket() + worker;
+    }
+
+    void workerFinished() {
+        if (workersFinished.incrementAndGet() == dispatcher.workers()) {
             results.end();
         }
     }
 
-    /** A method of its own, so that an idle worker does not keep its last item alive. */
-    private boolean runNext(int worker, Stage<I, O> stage, TaskResults out) throws Exception {
-        Dispatcher.Task<I> task = dispatcher.take(worker);
-        if (task == null) {
-            return false;
+    private static <O> Collector<O> collectorOf(Farm<?, O> farm, Crew crew, Emitter<O> results, IntSupplier workers) {
+        if (farm.reducer != null) {
+            Reduction<O> reduction = new Reduction<>(farm.reducer, farm.workers, results);
+            return new OrderedCollector<>(workers, reduction, reduction::afterTicket, crew);
         }
-        out.ticket = task.ticket();
-        stage.process(task.item(), out);
-        out.complete();
-        return true;
-    }
-
-    /** In an ordered farm, holds one result back until it is known whether it is the task's last. */
-    private final class TaskResults implements Emitter<O> {
-        long ticket;
-        private @Nullable O held;
-
-        @Override
-        public void emit(O result) {
-            requireNonNull(result, "a stage emitted null");
-            O ready = ordered ? held : result;
-            if (ready != null) {
-                collector.emit(ticket, ready);
-            }
-            if (ordered) {
-                held = result;
-            }
-        }
-
-        void complete() {
-            O last = held;
-            held = null;
-            collector.complete(ticket, last);
-        }
+        return farm.ordered
+                ? new OrderedCollector<>(workers, results, ticket -> {}, crew)
+                : new UnorderedCollector<>(results);
     }
 }

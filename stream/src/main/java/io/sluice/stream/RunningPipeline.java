@@ -1,5 +1,6 @@
 package io.sluice.stream;
 
+import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -8,8 +9,10 @@ import java.util.concurrent.TimeUnit;
 public final class RunningPipeline<I> implements AutoCloseable {
     private final Inlet<I> inlet;
     private final Crew crew;
+    private final List<RunningFarm<?, ?>> farms;
 
-    RunningPipeline(Inlet<I> inlet, Crew crew) {
+    RunningPipeline(Inlet<I> inlet, Crew crew, List<RunningFarm<?, ?>> farms) {
+        this.farms = farms;
         this.inlet = inlet;
         this.crew = crew;
     }
@@ -31,6 +34,21 @@ public final class RunningPipeline<I> implements AutoCloseable {
      */
     public boolean offer(I item, Runnable whenRoom) {
         return inlet.offer(item, whenRoom);
+    }
+
+    /**
+     * Starts one more worker in an on-demand farm of this pipeline. It takes items as soon as it is ready.
+     *
+     * @throws IllegalArgumentException if the farm is not in this pipeline, is not on demand, or has 1,024 workers
+     * @throws IllegalStateException if the end of the stream has reached the farm
+     */
+    public void addWorker(Farm<?, ?> farm) {
+        List<RunningFarm<?, ?>> running =
+                farms.stream().filter(each -> each.runs(farm)).toList();
+        if (running.isEmpty()) {
+            throw new IllegalArgumentException("the farm is not in this pipeline");
+        }
+        running.forEach(RunningFarm::addWorker);
     }
 
     /** Ends the stream. Items already added still run to the end. */

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
@@ -47,51 +46,12 @@ class PipelineTest {
     }
 
     @Test
-    void orderHoldsWhenItemsGiveNoneOrManyResults() {
-        Stage<Integer, Integer> repeat =
-                (item, out) -> Collections.nCopies(item % 4, item).forEach(out::emit);
-        assertThat(run(Pipeline.of(Farm.onDemand(3, w -> repeat))))
-                .isEqualTo(ITEMS.stream()
-                        .flatMap(i -> Collections.nCopies(i % 4, i).stream())
-                        .toList());
-    }
-
-    @Test
-    void roundRobinTakesTurns() {
-        assertThat(run(Pipeline.of(Farm.<Integer, Integer>roundRobin(3, w -> Stage.map(item -> w)))))
-                .isEqualTo(ITEMS.stream().map(i -> i % 3).toList());
-    }
-
-    @Test
-    void onDemandAndUnorderedLetOthersPassAStuckWorker() {
-        CountDownLatch othersDone = new CountDownLatch(ITEMS.size() - 1);
-        Stage<Integer, Integer> stage = (item, out) -> {
-            if (item == 0) {
-                othersDone.await();
-            }
-            out.emit(item);
-            othersDone.countDown();
-        };
-        assertThat(run(Pipeline.of(Farm.onDemand(2, w -> stage).unordered())))
-                .hasSameSizeAs(ITEMS)
-                .endsWith(0);
-    }
-
-    @Test
-    void broadcastReachesEveryWorker() {
-        Farm<Integer, Integer> farm = Farm.broadcast(3, w -> Stage.map(item -> item * 3 + w));
-        List<Integer> expected = IntStream.range(0, ITEMS.size() * 3).boxed().toList();
-        assertThat(run(Pipeline.of(farm))).isEqualTo(expected);
-        assertThat(run(Pipeline.of(farm.unordered())).stream().sorted()).isEqualTo(expected);
-    }
-
-    @Test
-    void reducingFoldsAnswersByWorkerNumber() {
-        Farm<Integer, String> farm = Farm.reducing(3, w -> Stage.map(item -> item + ":" + w), (a, b) -> a + " " + b);
-        assertThat(run(Pipeline.of(farm)))
-                .isEqualTo(ITEMS.stream()
-                        .map(i -> i + ":0 " + i + ":1 " + i + ":2")
-                        .toList());
+    void anUnorderedBroadcastGivesEveryAnswer() {
+        assertThat(run(Pipeline.of(Farm.<Integer, Integer>broadcast(3, w -> Stage.map(item -> item * 3 + w))
+                                .unordered()))
+                        .stream()
+                        .sorted())
+                .isEqualTo(IntStream.range(0, ITEMS.size() * 3).boxed().toList());
     }
 
     @Test
@@ -173,18 +133,13 @@ class PipelineTest {
     }
 
     @Test
-    void cancellingInterruptsABusyStage() throws Exception {
-        CountDownLatch started = new CountDownLatch(1);
-        Stage<Integer, Integer> endless = (item, out) -> {
-            started.countDown();
-            Thread.sleep(Long.MAX_VALUE);
-        };
-        RunningPipeline<Integer> flow =
-                Pipeline.of(Farm.onDemand(2, w -> endless)).start("test", item -> {});
-        flow.put(1);
-        started.await();
-        flow.cancel();
-        assertThatThrownBy(flow.completion()::join).hasCauseInstanceOf(CancellationException.class);
+    void onlyAnOnDemandFarmOfThePipelineTakesMoreWorkers() {
+        Farm<Integer, Integer> inTurn = Farm.roundRobin(2, w -> uneven());
+        try (RunningPipeline<Integer> flow = Pipeline.of(inTurn).start("test", item -> {})) {
+            assertThatThrownBy(() -> flow.addWorker(inTurn)).hasMessageContaining("only an on-demand farm");
+            assertThatThrownBy(() -> flow.addWorker(Farm.onDemand(1, w -> uneven())))
+                    .hasMessageContaining("not in this pipeline");
+        }
     }
 
     @Test

@@ -3,6 +3,8 @@ package io.sluice.bench.internal;
 import io.sluice.core.internal.match.Job;
 import io.sluice.core.internal.match.Registration;
 import io.sluice.core.internal.plan.Plan;
+import io.sluice.core.internal.read.EventBatch;
+import io.sluice.core.internal.util.Heap;
 import io.sluice.workload.internal.Workload;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -68,19 +70,25 @@ final class ChurnSuite {
 
     private void measure(Setup setup, Data data, Report report, Table table) {
         Rounds rounds = speeds(setup, data);
+        // A batch is what comes in a millisecond, as it would be in a broker that keeps up.
+        List<EventBatch> batches = data.inBatchesOf(
+                (int) Math.max(1, Math.min(Data.EVENTS_PER_BATCH, rounds.median(1) * OFFERED_LOAD / 1000)));
         // The second index is garbage now, and collecting it is no part of the latency.
         Heap.liveBytes();
         double changing = rounds.median(1);
         Histogram micros = new Histogram(3);
         try (GcPauses pauses = new GcPauses()) {
             long start = restartClock();
+            int next = 0;
             for (long sent = 0, due = start;
                     due - start < setup.round().toNanos() * 8;
                     due = start + (long) (sent * 1e9 / (changing * OFFERED_LOAD))) {
                 Rounds.waitUntil(due);
                 change();
                 long intended = due;
-                sent += loaded.putBatch(() -> micros.recordValue((System.nanoTime() - intended) / 1000));
+                sent += loaded.put(
+                        batches.get(next++ % batches.size()),
+                        () -> micros.recordValue((System.nanoTime() - intended) / 1000));
             }
             loaded.pipeline.awaitIdle();
             report.add(

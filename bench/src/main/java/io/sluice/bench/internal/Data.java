@@ -48,6 +48,18 @@ public final class Data {
         }
     }
 
+    /** The events again, in batches of another size. */
+    List<EventBatch> inBatchesOf(int size) {
+        List<EventBatch> cut = new ArrayList<>();
+        for (int i = 0; i < events.size(); i++) {
+            if (i % size == 0) {
+                cut.add(new EventBatch());
+            }
+            cut.get(cut.size() - 1).add(batches.get(i / EVENTS_PER_BATCH), i % EVENTS_PER_BATCH);
+        }
+        return cut;
+    }
+
     /** The same events with other filters. */
     Data with(List<String> otherFilters) {
         return new Data(workload, otherFilters, events);

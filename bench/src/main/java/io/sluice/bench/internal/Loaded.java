@@ -6,12 +6,16 @@ import io.sluice.core.internal.match.MatchPipeline;
 import io.sluice.core.internal.match.Registration;
 import io.sluice.core.internal.plan.Plan;
 import io.sluice.core.internal.read.EventBatch;
+import io.sluice.core.internal.util.Heap;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.List;
 
 /** A pipeline that holds a workload's filters, and has been checked against the evaluator. */
 final class Loaded implements AutoCloseable {
     static final int FILTERS_PER_JOB = 1024;
+
+    private static final int EVENTS_PER_SMALL_BATCH = 128;
 
     final MatchPipeline pipeline;
 
@@ -24,6 +28,7 @@ final class Loaded implements AutoCloseable {
     final double bytesPerFilter;
 
     private final Data data;
+    private List<EventBatch> batches;
     private long events;
     private long matches;
     private int nextBatch;
@@ -34,6 +39,7 @@ final class Loaded implements AutoCloseable {
 
     Loaded(Data data, EngineProvider engine, int threads, MatchPipeline.Use use) {
         this.data = data;
+        this.batches = data.batches;
         this.registrations = new ArrayDeque<>(data.filters.size());
         long heapBefore = Heap.liveBytes();
         long start = System.nanoTime();
@@ -48,7 +54,12 @@ final class Loaded implements AutoCloseable {
         }
         pipeline.prepare(data.batches.get(0));
         this.loadSeconds = Rounds.secondsSince(start);
-        this.bytesPerFilter = (double) (Heap.liveBytes() - heapBefore) / Math.max(1, data.filters.size());
+        this.bytesPerFilter = (double) (Heap.liveBytes()
+                        - heapBefore
+                        + pipeline.bytesElsewhere().stream()
+                                .mapToLong(Long::longValue)
+                                .sum())
+                / Math.max(1, data.filters.size());
         int[] counts = new int[data.batches.get(0).size()];
         pipeline.put(new Job.Events(data.batches.get(0), slice -> {
             for (int event = slice.firstEvent(); event < slice.endOfEvents(); event++) {
@@ -83,7 +94,15 @@ final class Loaded implements AutoCloseable {
 
     /** Returns the number of events. */
     int putBatch(Runnable whenMatched) {
-        EventBatch batch = data.batches.get(nextBatch++ % data.batches.size());
+        return put(batches.get(nextBatch++ % batches.size()), whenMatched);
+    }
+
+    /** For a slow engine, with which the batches in the pipeline would outlast a round many times over. */
+    void useSmallBatches() {
+        batches = data.inBatchesOf(EVENTS_PER_SMALL_BATCH);
+    }
+
+    int put(EventBatch batch, Runnable whenMatched) {
         events += batch.size();
         pipeline.put(new Job.Events(batch, slice -> {
             matches += slice.size();

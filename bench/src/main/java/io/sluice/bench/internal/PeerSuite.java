@@ -2,6 +2,7 @@ package io.sluice.bench.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.core.internal.util.Heap;
 import java.time.Duration;
 import java.util.List;
 import java.util.ServiceLoader;

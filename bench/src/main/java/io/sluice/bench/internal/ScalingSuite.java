@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** The sweeps, each with its plot. */
 final class ScalingSuite {
@@ -132,9 +131,8 @@ final class ScalingSuite {
     }
 
     private static List<EngineProvider> engines(Setup setup) {
-        return Stream.of(setup.engine().name(), "counting")
-                .distinct()
-                .map(EngineProvider::find)
-                .toList();
+        return setup.engine().name().equals("counting")
+                ? List.of(setup.engine())
+                : List.of(setup.engine(), EngineProvider.find("counting"));
     }
 }

@@ -10,6 +10,7 @@ import java.util.Map;
 /**
  * What a run measures with.
  *
+ * @param engineOptions what the engine was given, for a sweep that varies some of it
  * @param round how long one measurement lasts; a figure is the median of several, after as many again to warm up
  * @param sluice the Sluice broker, a running one or a way to start one
  */
@@ -20,6 +21,7 @@ public record Setup(
         long seed,
         Map<Parameter, Double> parameters,
         EngineProvider engine,
+        Map<String, List<String>> engineOptions,
         int threads,
         Duration round,
         MeasuredBroker sluice) {

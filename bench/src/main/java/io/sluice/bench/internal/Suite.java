@@ -10,6 +10,8 @@ public enum Suite {
     CHURN(ChurnSuite::run),
     /** Shapes on which an index could fall back to trying every filter. */
     CLIFFS(CliffSuite::run),
+    /** Threads, MPI ranks and both together. It needs Open MPI. */
+    RANKS(RankSuite::run),
     /** Other matchers. */
     PEERS(PeerSuite::run),
     /** End to end over TCP, beside any other brokers. */

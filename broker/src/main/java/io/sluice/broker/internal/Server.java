@@ -13,6 +13,7 @@ import io.sluice.broker.internal.hub.Connection;
 import io.sluice.broker.internal.hub.Hub;
 import io.sluice.client.internal.Transport;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** Listens, and stops in an order that loses nothing that was acknowledged. */
 @SuppressWarnings("FutureReturnValueIgnored") // Stopping goes on whatever its steps report.
 public final class Server {
+    private static final System.Logger LOG = System.getLogger("io.sluice.broker");
     private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(5);
     private static final WriteBufferWaterMark SOCKET_BACKLOG = new WriteBufferWaterMark(64 << 10, 256 << 10);
 
@@ -77,22 +79,30 @@ public final class Server {
         Throwable cause = failure;
         if (cause == null) {
             // Half the time for publishers' events to be matched, and the rest for subscribers to read them.
-            CompletableFuture.allOf(connections().map(Connection::stopTaking).toArray(CompletableFuture<?>[]::new))
-                    .completeOnTimeout(null, DRAIN_TIMEOUT.toNanos() / 2, TimeUnit.NANOSECONDS)
+            boolean matched = CompletableFuture.allOf(
+                            connections().map(Connection::stopTaking).toArray(CompletableFuture<?>[]::new))
+                    .thenApply(all -> true)
+                    .completeOnTimeout(false, DRAIN_TIMEOUT.toNanos() / 2, TimeUnit.NANOSECONDS)
                     .join();
+            if (!matched) {
+                LOG.log(
+                        System.Logger.Level.WARNING,
+                        "stopping before every event that was taken has been matched; those were not acknowledged");
+            }
         }
-        String reason = cause == null ? "the broker is shutting down" : "the broker has failed: " + cause;
+        String reason = cause == null
+                ? "the broker is shutting down"
+                : "the broker has failed: " + (cause instanceof UncheckedIOException ? cause.getMessage() : cause);
         connections().forEach(connection -> connection.finish(reason));
         channels.stream()
                 .filter(channel -> channel.pipeline().get(Connection.class) == null)
                 .forEach(Channel::close);
         if (!channels.newCloseFuture()
                 .awaitUninterruptibly(Math.max(0, deadline - System.nanoTime()), TimeUnit.NANOSECONDS)) {
-            System.getLogger("io.sluice.broker")
-                    .log(
-                            System.Logger.Level.WARNING,
-                            "stopping with {0} connections that have not read to the end; any events waiting for them are lost",
-                            channels.size());
+            LOG.log(
+                    System.Logger.Level.WARNING,
+                    "stopping with {0} connections that have not read to the end; any events waiting for them are lost",
+                    channels.size());
         }
         network.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
         hub.close();

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.core.FilterSyntaxException;
 import io.sluice.core.internal.plan.Plan;
-import io.sluice.core.internal.syntax.Parser;
 import io.sluice.stream.Farm;
 import io.sluice.stream.Pipeline;
 import io.sluice.stream.RunningPipeline;
@@ -95,7 +94,7 @@ public final class FiltersFile {
         String id = name.isEmpty() ? Long.toString(lines.line(index)) : name;
         String filter = line.substring(tab + 1);
         try {
-            return new Parsed(id, lines, index, new Entry(filter, Plan.compile(Parser.parse(filter))), null);
+            return new Parsed(id, lines, index, new Entry(filter, Plan.compile("#", filter)), null);
         } catch (FilterSyntaxException e) {
             return new Parsed(
                     id,

@@ -53,7 +53,7 @@ public final class Comparison implements AutoCloseable {
     public void add(String topicPattern, String filter) {
         Subscription subscription = new Subscription(topicPattern, filter);
         live.add(subscription);
-        changes.add(subscription, Plan.compile(subscription.condition));
+        changes.add(subscription, Plan.compile(topicPattern, filter));
     }
 
     public void removeAny(Dice dice) {

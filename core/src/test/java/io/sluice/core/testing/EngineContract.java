@@ -11,16 +11,22 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** What every engine must do. An engine's own test extends this class. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
 public abstract class EngineContract {
     protected abstract EngineProvider engine();
 
+    protected int usualSeeds() {
+        return 16;
+    }
+
     /** A longer hunt is {@code -Dsluice.seeds=1000}. */
-    static LongStream seeds() {
-        return LongStream.range(0, Long.getLong("sluice.seeds", 16));
+    LongStream seeds() {
+        return LongStream.range(0, Long.getLong("sluice.seeds", usualSeeds()));
     }
 
     @ParameterizedTest(name = "seed {0}")

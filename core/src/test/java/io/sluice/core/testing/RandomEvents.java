@@ -10,7 +10,7 @@ public final class RandomEvents {
     private final Dice dice;
     private final Vocabulary words;
 
-    RandomEvents(Vocabulary words) {
+    public RandomEvents(Vocabulary words) {
         this.dice = words.dice();
         this.words = words;
     }

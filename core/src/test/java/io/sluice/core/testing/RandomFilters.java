@@ -13,7 +13,7 @@ public final class RandomFilters {
 
     private int openAnys;
 
-    RandomFilters(Vocabulary words) {
+    public RandomFilters(Vocabulary words) {
         this.dice = words.dice();
         this.words = words;
         this.plainPercent = dice.pick(List.of(0, 50, 90));

@@ -3,12 +3,12 @@ package io.sluice.core.testing;
 import java.util.List;
 
 /** The names and constants that random filters and events share. They are few, so that the two often meet. */
-record Vocabulary(Dice dice, int names, int spread) {
+public record Vocabulary(Dice dice, int names, int spread) {
     private static final List<String> NAMES =
             List.of("a", "b", "c", "d", "a rather long name", "é", "e", "f", "g", "h");
 
     /** The seed picks the sizes too, so that some runs are dense and some sparse. */
-    static Vocabulary of(Dice dice) {
+    public static Vocabulary of(Dice dice) {
         return new Vocabulary(dice, 2 + dice.below(NAMES.size() - 1), dice.pick(List.of(3, 8, 60)));
     }
 

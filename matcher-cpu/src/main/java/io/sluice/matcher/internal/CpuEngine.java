@@ -57,7 +57,7 @@ public final class CpuEngine implements Engine {
         index.commit();
     }
 
-    /** For one thread, which holds the matching lock while it searches. */
+    /** For one thread, which keeps changes out while it searches. */
     public RowIndex.Search newSearch() {
         return index.newSearch(() -> new EventView(store));
     }
@@ -65,6 +65,11 @@ public final class CpuEngine implements Engine {
     @Override
     public <I> Pipeline<I, Matches> matchAfter(Farm<I, Block> readers) {
         return Pipeline.of(readers.fuse(worker -> new Worker()));
+    }
+
+    @Override
+    public int readers() {
+        return context.threads();
     }
 
     @Override
@@ -102,7 +107,7 @@ public final class CpuEngine implements Engine {
             context.matching().lock();
             try {
                 while (first + ends.size < end && ids.size < Matches.SLICE_SIZE) {
-                    search.match(fields, first + ends.size, ids, ends);
+                    search.match(fields, first + ends.size, end, ids, ends);
                 }
             } finally {
                 context.matching().unlock();

@@ -5,6 +5,7 @@ import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.read.Schema;
 import io.sluice.stream.Farm;
 import io.sluice.stream.Pipeline;
+import java.util.List;
 import java.util.concurrent.locks.Lock;
 
 /**
@@ -20,8 +21,9 @@ public interface Engine extends AutoCloseable {
      *
      * @param schema where the engine acquires the fields of its filters, which is what gets them read
      * @param matching keeps changes out while it is held; many threads can hold it at once
+     * @param threads how many match, in each process that does
      */
-    record Context(Schema schema, Lock matching) {}
+    record Context(Schema schema, Lock matching, int threads) {}
 
     /** Ids are small, and are used again after a {@link #remove}. */
     void add(int id, Plan plan);
@@ -39,6 +41,17 @@ public interface Engine extends AutoCloseable {
      * matches that cover all its events, and at least one {@link Matches} even if it has none.
      */
     <I> Pipeline<I, Matches> matchAfter(Farm<I, Block> readers);
+
+    /** How many threads should read fields. */
+    int readers();
+
+    /** Takes a way to have an empty job sent, so that an engine that breaks while it is idle can fail that job. */
+    default void onFailure(Runnable sendJob) {}
+
+    /** The memory that the index takes outside this heap, for each process or device that holds a part. */
+    default List<Long> bytesElsewhere() {
+        return List.of();
+    }
 
     /** Whether the engine matches with vector instructions. */
     boolean isVectorized();

@@ -2,6 +2,7 @@ package io.sluice.core.internal.match;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.ServiceLoader;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,26 @@ public interface EngineProvider {
     /** Whether this engine is used when none is named. */
     default boolean isDefault() {
         return false;
+    }
+
+    /**
+     * This engine with settings, each under its command-line option's name without the dashes. Throws {@link
+     * IllegalArgumentException} for one that it does not have or cannot take.
+     */
+    default EngineProvider with(Map<String, List<String>> options) {
+        if (!options.isEmpty()) {
+            throw noSuchOption(options.keySet().iterator().next());
+        }
+        return this;
+    }
+
+    default IllegalArgumentException noSuchOption(String option) {
+        return new IllegalArgumentException("the " + name() + " engine has no option --" + option);
+    }
+
+    /** How many threads match unless the user says. */
+    default int defaultThreads() {
+        return Runtime.getRuntime().availableProcessors();
     }
 
     /** The engine of that name or, for null, the default. Throws {@link IllegalArgumentException} if there is none. */

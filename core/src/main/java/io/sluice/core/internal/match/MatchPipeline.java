@@ -12,6 +12,7 @@ import io.sluice.stream.Farm;
 import io.sluice.stream.RunningPipeline;
 import io.sluice.stream.Stage;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -57,10 +58,11 @@ public final class MatchPipeline implements AutoCloseable {
 
     public MatchPipeline(EngineProvider provider, int threads, Use use) {
         this.use = use;
-        this.engine = provider.create(new Engine.Context(schema, lock.readLock()));
-        this.flow =
-                engine.matchAfter(Farm.onDemand(threads, worker -> reader())).start("sluice-match", this::collect);
+        this.engine = provider.create(new Engine.Context(schema, lock.readLock(), threads));
+        this.flow = engine.matchAfter(Farm.onDemand(engine.readers(), worker -> reader()))
+                .start("sluice-match", this::collect);
         this.stopped = flow.completion();
+        engine.onFailure(this::sendEmptyJob);
     }
 
     /** Appends a job, waiting for room. */
@@ -92,6 +94,7 @@ public final class MatchPipeline implements AutoCloseable {
         } finally {
             lock.writeLock().unlock();
         }
+        awaitIdle();
     }
 
     /** The registration behind a matched id. Only for a job's callback. Ids are given from 0, the lowest free one first. */
@@ -101,6 +104,16 @@ public final class MatchPipeline implements AutoCloseable {
 
     public boolean isVectorized() {
         return engine.isVectorized();
+    }
+
+    /** How many threads of this process read fields. */
+    public int readers() {
+        return engine.readers();
+    }
+
+    /** As {@link Engine#bytesElsewhere}. */
+    public List<Long> bytesElsewhere() {
+        return engine.bytesElsewhere();
     }
 
     /** Ends the sequence. Jobs already appended still run. */
@@ -117,6 +130,15 @@ public final class MatchPipeline implements AutoCloseable {
     public void close() {
         flow.close();
         engine.close();
+    }
+
+    /** An engine in other processes hears of changes, and reports its failure, with the next job. */
+    private void sendEmptyJob() {
+        try {
+            flow.offer(new Job.Changes(() -> {}), () -> {});
+        } catch (IllegalStateException ended) {
+            // No more is needed of the engine.
+        }
     }
 
     private void announce(Job job) {
@@ -180,6 +202,7 @@ public final class MatchPipeline implements AutoCloseable {
         // With no later job to apply them, removed filters would keep their memory.
         if (matches.isLast() && jobsStarted.decrementAndGet() == 0 && !toRemove.isEmpty()) {
             catchUp(true);
+            sendEmptyJob();
         }
     }
 

@@ -43,6 +43,15 @@ public final class Field {
         return slot;
     }
 
+    public FieldPath path() {
+        return path;
+    }
+
+    /** Null for a root, whose slot is the same in every schema. */
+    public @Nullable Field parent() {
+        return parent;
+    }
+
     /** Whether an array in the parent makes this field stand for what it finds in every element. */
     boolean spreadsOverParent() {
         return !isBodyOnly() && !(lastStep() instanceof FieldPath.Index);

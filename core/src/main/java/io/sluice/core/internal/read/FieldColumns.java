@@ -29,11 +29,11 @@ public final class FieldColumns {
     private static final int INITIAL_ENTRIES = 64;
     private static final int KEPT_ENTRIES = 1 << 18;
 
-    private final Ints eventEnds = new Ints();
-    private int[] slots = new int[INITIAL_ENTRIES];
-    private byte[] kinds = new byte[INITIAL_ENTRIES];
-    private long[] payloads = new long[INITIAL_ENTRIES];
-    private int size;
+    final Ints eventEnds = new Ints();
+    int[] slots = new int[INITIAL_ENTRIES];
+    byte[] kinds = new byte[INITIAL_ENTRIES];
+    long[] payloads = new long[INITIAL_ENTRIES];
+    int size;
     private byte[] source = new byte[0];
 
     /** Texts that had escapes, and so cannot be used where they lie. */
@@ -75,6 +75,10 @@ public final class FieldColumns {
 
     public int bytesLength(int entry) {
         return (int) payloads[entry];
+    }
+
+    boolean isDecoded(int entry) {
+        return payloads[entry] < 0;
     }
 
     void reset(byte[] source) {
@@ -131,11 +135,11 @@ public final class FieldColumns {
         eventEnds.add(size);
     }
 
-    private static long range(int at, int length) {
+    static long range(int at, int length) {
         return (long) at << 32 | length;
     }
 
-    private void resize(int capacity) {
+    void resize(int capacity) {
         slots = Arrays.copyOf(slots, capacity);
         kinds = Arrays.copyOf(kinds, capacity);
         payloads = Arrays.copyOf(payloads, capacity);

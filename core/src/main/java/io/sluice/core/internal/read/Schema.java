@@ -8,6 +8,7 @@ import io.sluice.core.internal.util.IdTable;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The fields that filters name, each forgotten with its last user. It must not change while it is being read. */
@@ -18,6 +19,17 @@ public final class Schema {
     final Field body = create(new FieldPath(Root.BODY_THEN_HEADERS, List.of()), null);
     final Field headers = create(new FieldPath(Root.HEADERS, List.of()), null);
     final Field topic = create(FieldPath.TOPIC, null);
+
+    private final @Nullable ToIntFunction<FieldPath> givenSlots;
+
+    public Schema() {
+        this.givenSlots = null;
+    }
+
+    /** A part of another schema, which says what the slots are, so that its columns can be used as they are. */
+    public Schema(ToIntFunction<FieldPath> givenSlots) {
+        this.givenSlots = givenSlots;
+    }
 
     /** Has the path read from now on, until a {@link #release} for each call. */
     public Field acquire(FieldPath path) {
@@ -39,6 +51,11 @@ public final class Schema {
     /** One more than the highest slot in use. */
     public int slotLimit() {
         return bySlot.limit();
+    }
+
+    /** The field of a slot that is in use. */
+    public Field at(int slot) {
+        return bySlot.get(slot);
     }
 
     /** The field of a path that has been acquired. */
@@ -67,8 +84,9 @@ public final class Schema {
     }
 
     private Field create(FieldPath path, @Nullable Field parent) {
-        Field field = new Field(path, bySlot.nextId(), parent);
-        bySlot.add(field);
+        Field field = new Field(
+                path, parent == null || givenSlots == null ? bySlot.nextId() : givenSlots.applyAsInt(path), parent);
+        bySlot.put(field.slot, field);
         byPath.put(path, field);
         return field;
     }

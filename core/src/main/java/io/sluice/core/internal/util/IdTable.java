@@ -19,9 +19,14 @@ public final class IdTable<T> {
 
     public int add(T item) {
         int id = nextId();
+        put(id, item);
+        return id;
+    }
+
+    /** Takes an id that was chosen elsewhere. */
+    public void put(int id, T item) {
         used.set(id);
         items.set(id, item);
-        return id;
     }
 
     public T get(int id) {

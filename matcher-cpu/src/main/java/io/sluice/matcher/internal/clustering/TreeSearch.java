@@ -56,10 +56,8 @@ final class TreeSearch implements RowIndex.Search {
     }
 
     @Override
-    public void match(FieldColumns fields, int firstEvent, Ints filters, Ints ends) {
-        int most = probes[0].view.axisLimit() > MAX_AXES_IN_USE
-                ? 1
-                : Math.min(probes.length, fields.events() - firstEvent);
+    public void match(FieldColumns fields, int firstEvent, int endOfEvents, Ints filters, Ints ends) {
+        int most = probes[0].view.axisLimit() > MAX_AXES_IN_USE ? 1 : Math.min(probes.length, endOfEvents - firstEvent);
         int count = 0;
         for (int axes = 0; count < most && axes < MAX_AXES_TOGETHER; count++) {
             probes[count].load(fields, firstEvent + count);

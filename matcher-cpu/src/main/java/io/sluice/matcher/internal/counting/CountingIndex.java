@@ -5,6 +5,7 @@ import io.sluice.core.internal.util.Ints;
 import io.sluice.matcher.internal.store.EventView;
 import io.sluice.matcher.internal.store.Row;
 import io.sluice.matcher.internal.store.RowIndex;
+import java.nio.IntBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -15,21 +16,21 @@ import java.util.function.Supplier;
 import org.agrona.collections.Int2ObjectHashMap;
 
 /**
- * Evaluates each distinct predicate once, and counts down the rows that have it: a row that reaches zero holds.
+ * Evaluates each distinct predicate once, and then counts the satisfied ones of each row: a row with a full count holds.
  * Predicates are found through the event's terms and axes. Negative ones can hold without either, so all are tried.
  */
 public final class CountingIndex implements RowIndex {
-    /** Counters are bytes, so that they stay in the cache. A row with more predicates is checked whole at zero. */
-    private static final int MAX_COUNTED = Byte.MAX_VALUE;
+    /** A counter has five bits. A row with more predicates is checked whole once this many hold. */
+    private static final int MAX_COUNTED = 32;
 
-    /** A distinct predicate, and the numbers of the rows that have it. */
-    private static final class Posting {
+    /** A predicate, however many rows have it. */
+    private static final class Distinct {
         final int number;
         final int[] predicate;
-        final Ints rows = new Ints(1);
+
         int liveRows;
 
-        Posting(int number, int[] predicate) {
+        Distinct(int number, int[] predicate) {
             this.number = number;
             this.predicate = predicate;
         }
@@ -37,13 +38,15 @@ public final class CountingIndex implements RowIndex {
 
     private static final class Tables {
         final List<int[]> rows = new ArrayList<>();
-        final List<Posting> postings = new ArrayList<>();
-        final Map<java.nio.IntBuffer, Posting> byPredicate = new HashMap<>();
-        final Int2ObjectHashMap<List<Posting>> byTerm = new Int2ObjectHashMap<>();
-        final Int2ObjectHashMap<List<Posting>> rangesByAxis = new Int2ObjectHashMap<>();
-        final List<Posting> negatives = new ArrayList<>();
-        final Ints rowsWithoutPredicates = new Ints();
-        byte[] predicateCounts = new byte[16];
+        final List<Distinct> distincts = new ArrayList<>();
+        final Map<IntBuffer, Distinct> byPredicate = new HashMap<>();
+        final Int2ObjectHashMap<List<Distinct>> byTerm = new Int2ObjectHashMap<>();
+        final Int2ObjectHashMap<List<Distinct>> rangesByAxis = new Int2ObjectHashMap<>();
+        final List<Distinct> negatives = new ArrayList<>();
+
+        /** Row after row: how many predicates it has, and their numbers. */
+        final Ints predicatesOfRows = new Ints();
+
         int deadRows;
     }
 
@@ -51,24 +54,20 @@ public final class CountingIndex implements RowIndex {
 
     @Override
     public void add(int[] row) {
-        int number = tables.rows.size();
         tables.rows.add(row);
-        if (number == tables.predicateCounts.length) {
-            tables.predicateCounts = Arrays.copyOf(tables.predicateCounts, number * 2);
-        }
-        forEachCounted(row, posting -> {
-            posting.rows.add(number);
-            posting.liveRows++;
-            tables.predicateCounts[number]++;
+        Ints numbers = tables.predicatesOfRows;
+        int start = numbers.size;
+        numbers.add(0);
+        forEachCounted(row, distinct -> {
+            distinct.liveRows++;
+            numbers.add(distinct.number);
         });
-        if (tables.predicateCounts[number] == 0) {
-            tables.rowsWithoutPredicates.add(number);
-        }
+        numbers.items[start] = numbers.size - start - 1;
     }
 
     @Override
     public void removed(int[] row) {
-        forEachCounted(row, posting -> posting.liveRows--);
+        forEachCounted(row, distinct -> distinct.liveRows--);
         tables.deadRows++;
     }
 
@@ -83,104 +82,146 @@ public final class CountingIndex implements RowIndex {
 
     @Override
     public Search newSearch(Supplier<EventView> views) {
-        return new Countdown(views.get());
+        return new Count(views);
     }
 
-    private void forEachCounted(int[] row, Consumer<Posting> action) {
+    private void forEachCounted(int[] row, Consumer<Distinct> action) {
         for (int at = Row.FIRST_PREDICATE, count = 0;
                 at < row.length && count < MAX_COUNTED;
                 at = Row.next(row, at), count++) {
             int[] predicate = Arrays.copyOfRange(row, at, Row.next(row, at));
-            action.accept(
-                    tables.byPredicate.computeIfAbsent(java.nio.IntBuffer.wrap(predicate), key -> file(predicate)));
+            action.accept(tables.byPredicate.computeIfAbsent(IntBuffer.wrap(predicate), key -> file(predicate)));
         }
     }
 
-    private Posting file(int[] predicate) {
-        Posting posting = new Posting(tables.postings.size(), predicate);
-        tables.postings.add(posting);
+    private Distinct file(int[] predicate) {
+        Distinct distinct = new Distinct(tables.distincts.size(), predicate);
+        tables.distincts.add(distinct);
         if (!Row.isPositive(predicate, 0)) {
-            tables.negatives.add(posting);
+            tables.negatives.add(distinct);
         } else if (Row.isTerms(predicate, 0)) {
             for (int i = 0; i < Row.termCount(predicate, 0); i++) {
                 tables.byTerm
                         .computeIfAbsent(Row.term(predicate, 0, i), term -> new ArrayList<>(1))
-                        .add(posting);
+                        .add(distinct);
             }
         } else {
             tables.rangesByAxis
                     .computeIfAbsent(Row.axis(predicate, 0), axis -> new ArrayList<>(1))
-                    .add(posting);
+                    .add(distinct);
         }
-        return posting;
+        return distinct;
     }
 
-    private final class Countdown implements Search {
-        private final EventView view;
-        private final Ints satisfied = new Ints();
-        private final Ints finished = new Ints();
-        private byte[] remaining = new byte[0];
+    /** Counts for 64 events at once: each of five {@code long}s holds one bit of all their counters. */
+    private final class Count implements Search {
+        /** Each event's view has a table over all axes, so with more axes than this they go one by one. */
+        private static final int MAX_AXES_IN_USE = 1 << 14;
 
-        Countdown(EventView view) {
-            this.view = view;
+        private final EventView[] views = new EventView[Long.SIZE];
+        private final Ints[] matches = new Ints[views.length];
+        private final Ints satisfied = new Ints();
+
+        /** By predicate, a bit for each event that satisfies it. Zero between calls. */
+        private long[] satisfiedBy = new long[0];
+
+        private int lanes;
+
+        Count(Supplier<EventView> newView) {
+            Arrays.setAll(views, lane -> newView.get());
+            Arrays.setAll(matches, lane -> new Ints());
         }
 
         @Override
-        public void match(FieldColumns fields, int event, Ints filters, Ints ends) {
-            int start = filters.size;
-            view.load(fields, event);
-            findSatisfied();
-            if (remaining.length != tables.predicateCounts.length) {
-                remaining = new byte[tables.predicateCounts.length];
+        public void match(FieldColumns fields, int firstEvent, int endOfEvents, Ints filters, Ints ends) {
+            int needed = tables.distincts.size();
+            if (satisfiedBy.length < needed || satisfiedBy.length > 4L * needed) {
+                satisfiedBy = new long[needed + needed / 4];
             }
-            System.arraycopy(tables.predicateCounts, 0, remaining, 0, tables.rows.size());
-            finished.size = 0;
-            finished.add(tables.rowsWithoutPredicates.items, 0, tables.rowsWithoutPredicates.size);
-            for (int i = 0; i < satisfied.size; i++) {
-                countDown(tables.postings.get(satisfied.items[i]).rows);
-            }
-            for (int i = 0; i < finished.size; i++) {
-                int[] row = tables.rows.get(finished.items[i]);
-                if (tables.predicateCounts[finished.items[i]] == MAX_COUNTED
-                        ? view.satisfies(row)
-                        : !Row.isDead(row) && view.satisfiesResidual(row)) {
-                    filters.add(Row.filter(row));
-                }
-            }
-            filters.sortDistinct(start);
-            ends.add(filters.size);
-        }
-
-        private void findSatisfied() {
+            lanes = views[0].axisLimit() > MAX_AXES_IN_USE ? 1 : Math.min(views.length, endOfEvents - firstEvent);
             satisfied.size = 0;
+            for (int lane = 0; lane < lanes; lane++) {
+                views[lane].load(fields, firstEvent + lane);
+                findSatisfied(views[lane], lane);
+            }
+            takeFullRows();
+            for (int i = 0; i < satisfied.size; i++) {
+                satisfiedBy[satisfied.items[i]] = 0;
+            }
+            for (int lane = 0; lane < lanes; lane++) {
+                matches[lane].sortDistinct(0);
+                filters.add(matches[lane].items, 0, matches[lane].size);
+                ends.add(filters.size);
+                matches[lane].clear();
+            }
+        }
+
+        private void findSatisfied(EventView view, int lane) {
             for (int i = 0; i < view.terms.size; i++) {
-                for (Posting posting : tables.byTerm.getOrDefault(view.terms.items[i], List.of())) {
-                    satisfied.add(posting.number);
+                for (Distinct distinct : tables.byTerm.getOrDefault(view.terms.items[i], List.of())) {
+                    note(distinct, lane);
                 }
             }
-            // A list counts once, however many of its terms the event has.
-            satisfied.sortDistinct(0);
             for (int i = 0; i < view.axes.size; i++) {
-                tryEach(tables.rangesByAxis.getOrDefault(view.axes.items[i], List.of()));
+                tryEach(tables.rangesByAxis.getOrDefault(view.axes.items[i], List.of()), view, lane);
             }
-            tryEach(tables.negatives);
+            tryEach(tables.negatives, view, lane);
         }
 
-        private void tryEach(List<Posting> postings) {
-            for (int i = 0; i < postings.size(); i++) {
-                Posting posting = postings.get(i);
-                if (posting.liveRows > 0 && view.satisfies(posting.predicate, 0)) {
-                    satisfied.add(posting.number);
+        private void tryEach(List<Distinct> distincts, EventView view, int lane) {
+            for (int i = 0; i < distincts.size(); i++) {
+                Distinct distinct = distincts.get(i);
+                if (distinct.liveRows > 0 && view.satisfies(distinct.predicate, 0)) {
+                    note(distinct, lane);
                 }
             }
         }
 
-        private void countDown(Ints rows) {
-            byte[] counters = remaining;
-            int[] numbers = rows.items;
-            for (int i = 0, size = rows.size; i < size; i++) {
-                if (--counters[numbers[i]] == 0) {
-                    finished.add(numbers[i]);
+        /** A list counts once, however many of its terms the event has. */
+        private void note(Distinct distinct, int lane) {
+            if (satisfiedBy[distinct.number] == 0) {
+                satisfied.add(distinct.number);
+            }
+            satisfiedBy[distinct.number] |= 1L << lane;
+        }
+
+        /** A counter starts so far below its limit that it overflows with the last of the row's predicates. */
+        private void takeFullRows() {
+            long[] masks = satisfiedBy;
+            int[] numbers = tables.predicatesOfRows.items;
+            for (int row = 0, rows = tables.rows.size(), at = 0; row < rows; row++) {
+                int predicates = numbers[at++];
+                long start = MAX_COUNTED - predicates;
+                long ones = -(start & 1);
+                long twos = -(start >> 1 & 1);
+                long fours = -(start >> 2 & 1);
+                long eights = -(start >> 3 & 1);
+                long sixteens = -(start >> 4 & 1);
+                long full = -(start >> 5);
+                for (int end = at + predicates; at < end; at++) {
+                    long carry = masks[numbers[at]];
+                    ones ^= carry;
+                    carry &= ~ones;
+                    twos ^= carry;
+                    carry &= ~twos;
+                    fours ^= carry;
+                    carry &= ~fours;
+                    eights ^= carry;
+                    carry &= ~eights;
+                    sixteens ^= carry;
+                    full |= carry & ~sixteens;
+                }
+                if (full != 0) {
+                    take(tables.rows.get(row), predicates, full & (-1L >>> (Long.SIZE - lanes)));
+                }
+            }
+        }
+
+        private void take(int[] row, int predicates, long fullLanes) {
+            for (long left = fullLanes; left != 0 && !Row.isDead(row); left &= left - 1) {
+                int lane = Long.numberOfTrailingZeros(left);
+                if (predicates == MAX_COUNTED ? views[lane].satisfies(row) : views[lane].satisfiesResidual(row)) {
+                    matches[lane].add(Row.filter(row));
                 }
             }
         }

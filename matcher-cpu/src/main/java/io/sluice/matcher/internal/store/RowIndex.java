@@ -9,10 +9,10 @@ public interface RowIndex {
     /** Owned by one thread. */
     interface Search {
         /**
-         * Matches one or more events, from the first on. For each, appends the ids of its filters, ascending and
+         * Matches one or more events, from the first on and before the end. For each, appends the ids of its filters, ascending and
          * distinct, and adds to {@code ends} where they end.
          */
-        void match(FieldColumns fields, int firstEvent, Ints filters, Ints ends);
+        void match(FieldColumns fields, int firstEvent, int endOfEvents, Ints filters, Ints ends);
     }
 
     void add(int[] row);

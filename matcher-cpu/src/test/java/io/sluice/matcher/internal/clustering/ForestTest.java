@@ -27,7 +27,7 @@ class ForestTest {
     private final Schema schema = new Schema();
     private final Lock lock = new ReentrantLock();
     private final Forest forest = new Forest(Kernel.best(), lock, builds::add);
-    private final CpuEngine engine = new CpuEngine(new Engine.Context(schema, lock), forest);
+    private final CpuEngine engine = new CpuEngine(new Engine.Context(schema, lock, 1), forest);
     private final RowIndex.Search search = engine.newSearch();
     private final FieldReader reader = new FieldReader(schema, false);
     private final Dice dice = new Dice(1);
@@ -41,7 +41,7 @@ class ForestTest {
         EventBatch batch = new EventBatch();
         batch.add(Event.json(json));
         Ints ids = new Ints();
-        search.match(reader.read(batch), 0, ids, new Ints());
+        search.match(reader.read(batch), 0, 1, ids, new Ints());
         return ids.toArray();
     }
 

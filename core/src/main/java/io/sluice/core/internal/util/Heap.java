@@ -1,4 +1,4 @@
-package io.sluice.bench.internal;
+package io.sluice.core.internal.util;
 
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;

@@ -1,0 +1,115 @@
+package io.sluice.mpi.internal.engine;
+
+import io.sluice.core.internal.match.Block;
+import io.sluice.core.internal.match.Engine;
+import io.sluice.core.internal.match.Job;
+import io.sluice.core.internal.match.Matches;
+import io.sluice.core.internal.plan.Plan;
+import io.sluice.core.internal.read.FieldColumns;
+import io.sluice.stream.Emitter;
+import io.sluice.stream.Farm;
+import io.sluice.stream.Pipeline;
+import io.sluice.stream.Stage;
+import java.util.List;
+
+/**
+ * The root's part of the engine. Readers pack the fields that they have read, and a farm of callers, one for each block
+ * in flight, asks the ranks. That farm's collector restores the order of the events.
+ *
+ * <p>A block may reach the ranks after later changes have, or twice. The pipeline allows for both: it drops the
+ * matches of filters that were not yet in effect, and removes none that an unfinished block could need.
+ */
+final class MpiEngine implements Engine {
+    /** For each rank that takes blocks of its own: one being matched, and the rest on their way there or back. */
+    private static final int BLOCKS_IN_FLIGHT = 4;
+
+    private static final int MAX_BLOCKS_IN_FLIGHT = 256;
+
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+    private record Packed(Job job, byte[] request) {}
+
+    private final Placement placement;
+    private final Cluster cluster;
+    private final int callers;
+
+    MpiEngine(Settings settings, Context context) {
+        this.placement = new Placement(settings.ranks(), settings.layout(), context.schema());
+        try {
+            this.cluster =
+                    new Cluster(() -> new Generation(settings, context.threads()), placement, context.matching());
+        } catch (RuntimeException e) {
+            placement.close();
+            throw e;
+        }
+        this.callers = Math.min(
+                MAX_BLOCKS_IN_FLIGHT,
+                BLOCKS_IN_FLIGHT * (settings.layout() == Settings.Layout.REPLICATED ? settings.ranks() : 1));
+    }
+
+    @Override
+    public void add(int id, Plan plan) {
+        placement.add(id, plan);
+    }
+
+    @Override
+    public void remove(int id) {
+        placement.remove(id);
+    }
+
+    @Override
+    public void study(FieldColumns sample) {
+        placement.study(sample);
+    }
+
+    @Override
+    public void commit() {
+        placement.commit();
+    }
+
+    @Override
+    public <I> Pipeline<I, Matches> matchAfter(Farm<I, Block> readers) {
+        return Pipeline.of(readers.fuse(
+                        worker -> Stage.map(block -> new Packed(block.job(), Request.match(block.fields())))))
+                .then(Farm.onDemand(callers, worker -> this::match));
+    }
+
+    /** The root reads for all the ranks, so it uses all its cores. */
+    @Override
+    public int readers() {
+        return Runtime.getRuntime().availableProcessors();
+    }
+
+    @Override
+    public void onFailure(Runnable sendJob) {
+        cluster.whenGivenUp(sendJob);
+    }
+
+    @Override
+    public List<Long> bytesElsewhere() {
+        return ((Answer.State) cluster.ask(Request.memory())).heapBytes();
+    }
+
+    @Override
+    public boolean isVectorized() {
+        return cluster.isVectorized();
+    }
+
+    @Override
+    public void close() {
+        cluster.close();
+        placement.close();
+    }
+
+    private void match(Packed block, Emitter<Matches> out) {
+        int events = block.job().events().size();
+        if (events == 0) {
+            cluster.sendChanges();
+            out.emit(new Matches(block.job(), 0, new int[0], new int[0]));
+        }
+        for (int first = 0; first < events; ) {
+            Answer.Matched answer = (Answer.Matched) cluster.ask(Request.from(first, block.request()));
+            out.emit(new Matches(block.job(), first, answer.ends, answer.ids));
+            first += answer.ends.length;
+        }
+    }
+}

@@ -1,0 +1,8 @@
+package io.sluice.stream;
+
+class ThreadFarmTest extends FarmContract {
+    @Override
+    protected Farm<String, String> place(Factory farm) {
+        return farm.get();
+    }
+}

@@ -18,7 +18,9 @@ class TwoHostsIT {
     void ranksRunOnTwoHostsOverTcp() throws Exception {
         MpiIT.assumeOpenMpi();
         assumeTrue(
-                Sluice.run(folder, "unshare --net --uts --mount ip link add a type veth peer name b")
+                Sluice.run(
+                                        folder,
+                                        "PATH=$PATH:/usr/sbin:/sbin unshare --net --uts --mount ip link add near type veth peer name far")
                                 .status()
                         == 0,
                 "this machine allows no network namespaces");

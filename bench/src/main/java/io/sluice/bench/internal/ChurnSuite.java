@@ -20,6 +20,9 @@ final class ChurnSuite {
     /** The latency run offers this share of the speed under churn: at full speed, a queue only grows. */
     private static final double OFFERED_LOAD = 0.5;
 
+    private static final long TICK_NANOS = 1_000_000;
+    private static final int MAX_BATCH = 4096;
+
     private final Loaded loaded;
     private final Workload workload;
     private long nextFilter;
@@ -70,26 +73,12 @@ final class ChurnSuite {
 
     private void measure(Setup setup, Data data, Report report, Table table) {
         Rounds rounds = speeds(setup, data);
-        // A batch is what comes in a millisecond, as it would be in a broker that keeps up.
-        List<EventBatch> batches = data.inBatchesOf(
-                (int) Math.max(1, Math.min(Data.EVENTS_PER_BATCH, rounds.median(1) * OFFERED_LOAD / 1000)));
         // The second index is garbage now, and collecting it is no part of the latency.
         Heap.liveBytes();
         double changing = rounds.median(1);
         Histogram micros = new Histogram(3);
         try (GcPauses pauses = new GcPauses()) {
-            long start = restartClock();
-            int next = 0;
-            for (long sent = 0, due = start;
-                    due - start < setup.round().toNanos() * 8;
-                    due = start + (long) (sent * 1e9 / (changing * OFFERED_LOAD))) {
-                Rounds.waitUntil(due);
-                change();
-                long intended = due;
-                sent += loaded.put(
-                        batches.get(next++ % batches.size()),
-                        () -> micros.recordValue((System.nanoTime() - intended) / 1000));
-            }
+            offer(data, changing * OFFERED_LOAD, setup.round().multipliedBy(8), micros);
             loaded.pipeline.awaitIdle();
             report.add(
                     table,
@@ -100,6 +89,22 @@ final class ChurnSuite {
                     micros.getValueAtPercentile(50) / 1e3,
                     micros.getValueAtPercentile(99.9) / 1e3,
                     pauses.longestMillis());
+        }
+    }
+
+    /** As in a broker, a batch takes whatever has come. Its latency runs from when its oldest event was due. */
+    private void offer(Data data, double eventsPerSecond, Duration duration, Histogram micros) {
+        long start = restartClock();
+        for (long sent = 0, oldestDue = start;
+                oldestDue - start < duration.toNanos();
+                oldestDue = start + (long) (sent * 1e9 / eventsPerSecond)) {
+            Rounds.waitUntil(oldestDue + TICK_NANOS);
+            change();
+            EventBatch batch = data.slice(sent, (int)
+                    Math.max(1, Math.min(MAX_BATCH, Rounds.secondsSince(start) * eventsPerSecond - (double) sent)));
+            long intended = oldestDue;
+            sent += loaded.put(
+                    batch, () -> micros.recordValueWithCount((System.nanoTime() - intended) / 1000, batch.size()));
         }
     }
 

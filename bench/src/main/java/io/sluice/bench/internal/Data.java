@@ -48,16 +48,14 @@ public final class Data {
         }
     }
 
-    /** The events again, in batches of another size. */
-    List<EventBatch> inBatchesOf(int size) {
-        List<EventBatch> cut = new ArrayList<>();
-        for (int i = 0; i < events.size(); i++) {
-            if (i % size == 0) {
-                cut.add(new EventBatch());
-            }
-            cut.get(cut.size() - 1).add(batches.get(i / EVENTS_PER_BATCH), i % EVENTS_PER_BATCH);
+    /** A copy of consecutive events, which start again after the last. */
+    EventBatch slice(long first, int size) {
+        EventBatch slice = new EventBatch();
+        for (int i = 0; i < size; i++) {
+            int event = (int) ((first + i) % events.size());
+            slice.add(batches.get(event / EVENTS_PER_BATCH), event % EVENTS_PER_BATCH);
         }
-        return cut;
+        return slice;
     }
 
     /** The same events with other filters. */

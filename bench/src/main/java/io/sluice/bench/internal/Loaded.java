@@ -10,6 +10,7 @@ import io.sluice.core.internal.util.Heap;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** A pipeline that holds a workload's filters, and has been checked against the evaluator. */
 final class Loaded implements AutoCloseable {
@@ -99,7 +100,9 @@ final class Loaded implements AutoCloseable {
 
     /** For a slow engine, with which the batches in the pipeline would outlast a round many times over. */
     void useSmallBatches() {
-        batches = data.inBatchesOf(EVENTS_PER_SMALL_BATCH);
+        batches = IntStream.iterate(0, first -> first < data.events.size(), first -> first + EVENTS_PER_SMALL_BATCH)
+                .mapToObj(first -> data.slice(first, EVENTS_PER_SMALL_BATCH))
+                .toList();
     }
 
     int put(EventBatch batch, Runnable whenMatched) {

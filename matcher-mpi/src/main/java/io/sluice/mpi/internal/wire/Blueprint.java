@@ -1,7 +1,7 @@
 package io.sluice.mpi.internal.wire;
 
-import io.sluice.mpi.Ranks;
 import io.sluice.mpi.Serializer;
+import io.sluice.stream.Farm;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -9,12 +9,13 @@ import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.Serializable;
 import java.util.Base64;
+import java.util.function.Supplier;
 
 /**
  * What a rank needs to make its worker. It travels on the command line, so that Java's deserialization never reads
  * from MPI's connections, which anyone on the network can reach.
  */
-public record Blueprint<I, O>(Ranks.FarmFactory<I, O> factory, Serializer<I> items, Serializer<O> results)
+public record Blueprint<I, O>(Supplier<Farm<I, O>> factory, Serializer<I> items, Serializer<O> results)
         implements Serializable {
     /** Linux allows a word of a command 128 KiB. */
     private static final int MAX_BYTES = 48 << 10;

@@ -11,7 +11,9 @@ import io.sluice.cli.io.Failure;
 import io.sluice.cli.io.Stderr;
 import io.sluice.cli.io.Stdout;
 import io.sluice.workload.internal.Workload;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,7 +30,8 @@ import picocli.CommandLine.Parameters;
         name = "bench",
         description = {
             "Generates workloads, and measures an engine or a broker on them.",
-            "Matches are checked against the plain evaluator on a sample."
+            "Matches are checked against the plain evaluator on a sample.",
+            "The floor is the speed at which Jackson merely parses the same events."
         },
         footer = {
             "",
@@ -50,7 +53,8 @@ final class BenchCommand implements Callable<Integer> {
             names = "--suite",
             paramLabel = "SUITE",
             split = ",",
-            description = "speed (the default), scaling, churn, cliffs, ranks, peers or broker.")
+            description =
+                    "speed (the default), scaling, churn, cliffs, ranks or broker; through bench-peers/run, also peers.")
     private @Nullable List<Suite> suites;
 
     @Option(
@@ -91,6 +95,13 @@ final class BenchCommand implements Callable<Integer> {
                 engine.threads(),
                 round,
                 broker);
+        if (folder != null) {
+            try {
+                Files.createDirectories(folder);
+            } catch (IOException e) {
+                throw Failure.onFile("write to", folder.toString(), e);
+            }
+        }
         Stdout out = new Stdout();
         try {
             String command = "sluice "

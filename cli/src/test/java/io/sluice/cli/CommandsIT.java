@@ -88,6 +88,8 @@ class CommandsIT {
             match --where a --ranks 2        => 2 => the clustering engine has no option --ranks
             serve --engine mpi --ranks 0     => 2 => --ranks is from 1 to 1024
             serve --engine mpi --hostfile no => 2 => cannot read the host file no: no such file
+            serve --engine mpi --hostfile /dev/null => 2 => names no host
+            bench alerts --out /dev/null     => 1 => cannot write to /dev/null: it is not a folder
             match --where a absent.csv       => 1 => cannot read absent.csv: no such file
             sub 'a ='                        => 2 => column 4
             sub --topic 'a#'                 => 2 => topic pattern

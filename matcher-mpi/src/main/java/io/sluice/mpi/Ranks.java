@@ -61,7 +61,7 @@ public final class Ranks {
     public Ranks withTimeout(Duration timeout) {
         if (timeout.compareTo(MIN_TIMEOUT) < 0 || timeout.compareTo(MAX_TIMEOUT) > 0) {
             throw new IllegalArgumentException(
-                    "a rank's timeout is from 0.5 to 3600 seconds, not " + timeout.toMillis() / 1e3);
+                    "the rank timeout is from 0.5 to 3600 seconds, not " + timeout.toMillis() / 1e3);
         }
         return new Ranks(new Launch(launch.hostFile(), launch.mpirunOptions(), launch.javaOptions(), timeout));
     }
@@ -72,6 +72,11 @@ public final class Ranks {
      * @throws IllegalArgumentException if the factory or a serializer cannot be copied to the ranks
      */
     public <I, O> Farm<I, O> place(FarmFactory<I, O> factory, Serializer<I> items, Serializer<O> results) {
+        String home = factory.getClass().getNestHost().getName();
+        if (ClassLoader.getSystemResource(home.replace('.', '/') + ".class") == null) {
+            throw new IllegalArgumentException("the ranks could not load " + home
+                    + ", which is not on the class path; compile it with javac first");
+        }
         Blueprint<I, O> blueprint = new Blueprint<>(factory, items, results);
         String encoded = blueprint.encode();
         return factory.get()

@@ -52,11 +52,9 @@ final class Paper implements Shape {
                 .toArray();
         int used = Math.min(attributes, distinct);
         long possible = Arrays.stream(weights).filter(weight -> weight > 0).count() * (filterValues - 1) * used;
-        if (predicates > used || eventAttributes > attributes || distinct > possible) {
-            throw new IllegalArgumentException(
-                    "--predicates and --event-attributes cannot exceed the attributes, nor --distinct-predicates the "
-                            + possible + " that the operators and values allow");
-        }
+        atMost("--predicates", predicates, used, "the attributes that have predicates");
+        atMost("--event-attributes", eventAttributes, attributes, "the attributes");
+        atMost("--distinct-predicates", distinct, possible, "what the operators and values allow");
         popularity = new Zipf(used, parameters.number(Parameter.SKEW, 0));
         for (int attribute = 0; attribute < used; attribute++) {
             Set<Comparison> own = new LinkedHashSet<>();
@@ -126,5 +124,11 @@ final class Paper implements Shape {
         String sign = OPERATORS.get(operator);
         return new Comparison(
                 sign, random.nextInt(sign.equals("<") ? 2 : 1, sign.equals(">") ? filterValues : filterValues + 1));
+    }
+
+    private static void atMost(String option, int value, long limit, String what) {
+        if (value > limit) {
+            throw new IllegalArgumentException(option + " is " + value + ", and cannot exceed " + what + ", " + limit);
+        }
     }
 }

@@ -3,12 +3,13 @@ package io.sluice.core.internal.syntax;
 import io.sluice.core.FilterSyntaxException;
 import io.sluice.core.internal.syntax.Token.Kind;
 import io.sluice.core.internal.value.Texts;
-import java.util.List;
 
 /** Cuts a filter into tokens, one ahead of the parser. */
 final class Lexer {
-    private static final List<String> SYMBOLS =
-            List.of("<>", "!=", "<=", ">=", "||", "=", "<", ">", "(", ")", ",", ".", "[", "]", "+", "-", "*", "/", "%");
+    /** An array, since going through a list showed in the time to load filters. */
+    private static final String[] SYMBOLS = {
+        "<>", "!=", "<=", ">=", "||", "=", "<", ">", "(", ")", ",", ".", "[", "]", "+", "-", "*", "/", "%"
+    };
 
     private final String source;
     private int at;

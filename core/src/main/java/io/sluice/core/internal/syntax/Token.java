@@ -3,7 +3,7 @@ package io.sluice.core.internal.syntax;
 import static java.util.stream.Collectors.joining;
 
 import io.sluice.core.internal.value.Texts;
-import java.util.List;
+import java.util.Arrays;
 
 /**
  * One word or sign of a filter.
@@ -21,11 +21,12 @@ record Token(Kind kind, String text, int offset) {
         END
     }
 
-    private static final List<String> RESERVED =
-            List.of("NULL", "TRUE", "FALSE", "NOT", "AND", "OR", "BETWEEN", "LIKE", "IN", "IS", "ESCAPE");
+    private static final String[] RESERVED = {
+        "NULL", "TRUE", "FALSE", "NOT", "AND", "OR", "BETWEEN", "LIKE", "IN", "IS", "ESCAPE"
+    };
 
     private static final String RESERVED_INITIALS =
-            RESERVED.stream().map(word -> word.substring(0, 1)).collect(joining());
+            Arrays.stream(RESERVED).map(word -> word.substring(0, 1)).collect(joining());
 
     /** Whether this is the given sign or, in any case, the given word. */
     boolean is(String wordOrSymbol) {

@@ -191,7 +191,7 @@ public final class CountingIndex implements RowIndex {
             int[] numbers = tables.predicatesOfRows.items;
             for (int row = 0, rows = tables.rows.size(), at = 0; row < rows; row++) {
                 int predicates = numbers[at++];
-                long start = MAX_COUNTED - predicates;
+                long start = (long) MAX_COUNTED - predicates;
                 long ones = -(start & 1);
                 long twos = -(start >> 1 & 1);
                 long fours = -(start >> 2 & 1);

@@ -1,5 +1,6 @@
 package io.sluice.mpi.internal.engine;
 
+import io.sluice.mpi.RankException;
 import io.sluice.mpi.Ranks;
 import io.sluice.mpi.internal.owner.Launch;
 import java.io.IOException;
@@ -46,6 +47,8 @@ record Settings(int ranks, Layout layout, String rankEngine, Ranks launch, int d
                     oneOf(options, "rank-engine", "clustering", "counting"),
                     launch,
                     Math.max(1, Runtime.getRuntime().availableProcessors() / Launch.ranksPerHost(ranks, hostFile)));
+        } catch (RankException e) {
+            throw new IllegalArgumentException(e.getMessage(), e);
         } catch (IOException e) {
             throw new IllegalArgumentException(
                     "cannot read the host file " + hostFile

@@ -8,14 +8,15 @@ import java.util.regex.Pattern;
 final class LastWords {
     private static final int MAX_CHARS = 600;
     private static final Pattern BOILERPLATE = Pattern.compile(
-            "-*|WARNING: Using incubator.*|(NOTE: )?Picked up .*|Primary job .*|a non-zero exit code\\. Per user-direction.*");
+            "-*|WARNING: Using incubator.*|(NOTE: )?Picked up .*|Primary job .*|.*ORTE_ERROR_LOG.*|a non-zero exit code\\. Per user-direction.*");
 
     private final Deque<String> lines = new ArrayDeque<>();
     private int chars;
 
     synchronized void add(String line) {
         String text = line.strip().replaceAll("\\s+", " ").replaceAll("\\p{Cntrl}", "?");
-        if (!BOILERPLATE.matcher(text).matches()) {
+        // Every rank may say the same.
+        if (!BOILERPLATE.matcher(text).matches() && !lines.contains(text)) {
             lines.add(text.substring(0, Math.min(text.length(), MAX_CHARS)));
             chars += lines.getLast().length();
             while (chars > 4 * MAX_CHARS) {

@@ -57,14 +57,18 @@ public record Launch(@Nullable Path hostFile, List<String> mpirunOptions, List<S
 
     /** If they are dealt out evenly. */
     public static int ranksPerHost(int ranks, @Nullable Path hostFile) throws IOException {
-        long hosts = hostFile == null
-                ? 1
-                : Files.readAllLines(hostFile, ISO_8859_1).stream()
-                        .map(line -> line.replaceFirst("#.*", "").strip().replaceFirst("\\s.*", ""))
-                        .filter(host -> !host.isEmpty())
-                        .distinct()
-                        .count();
-        return (int) Math.ceil((double) ranks / Math.max(1, hosts));
+        if (hostFile == null) {
+            return ranks;
+        }
+        long hosts = Files.readAllLines(hostFile, ISO_8859_1).stream()
+                .map(line -> line.replaceFirst("#.*", "").strip().replaceFirst("\\s.*", ""))
+                .filter(host -> !host.isEmpty())
+                .distinct()
+                .count();
+        if (hosts == 0) {
+            throw new RankException("the host file " + hostFile + " names no host");
+        }
+        return (int) Math.ceil((double) ranks / hosts);
     }
 
     private Map<String, String> settings(JobFolder folder) {

@@ -91,7 +91,8 @@ class MpiIT {
         Path wrapper = Files.writeString(
                 folder.resolve("wrapper"), "#!/bin/sh\n[ $OMPI_COMM_WORLD_RANK = 0 ] || exec sleep 600\nexec \"$@\"\n");
         assertThat(wrapper.toFile().setExecutable(true)).isTrue();
-        try (Sluice serve = Sluice.start(folder, "sluice serve --port 0 --engine mpi --mpirun-option=" + wrapper)) {
+        try (Sluice serve = Sluice.start(
+                folder, "sluice serve --port 0 --engine mpi --mpirun-option='--mca orte_fork_agent " + wrapper + "'")) {
             while (ranksOf(serve).stream().noneMatch(MpiIT::hasLoadedMpi)) {
                 Thread.sleep(20);
             }

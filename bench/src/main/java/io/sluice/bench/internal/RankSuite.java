@@ -38,7 +38,7 @@ final class RankSuite {
 
     static void run(Setup setup, Report report) {
         RankSuite suite = new RankSuite(setup, report);
-        suite.compare("counting", "paper", setup.fraction(10));
+        suite.compare("counting", "paper", setup.fraction(4));
         suite.compare("clustering", "paper", setup.fraction(2));
         suite.costs();
     }

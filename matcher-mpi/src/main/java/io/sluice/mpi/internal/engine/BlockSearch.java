@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Matches one block with all of a rank's threads, which take runs of its events as they come free. */
 final class BlockSearch implements AutoCloseable {
+    /** Runs are no shorter than they must be: counting takes as long for a few events as for this many. */
     private static final int MAX_EVENTS_PER_RUN = 64;
 
     /** An answer ends soon after it has this many ids, and the root asks again for the other events. */
@@ -63,8 +64,7 @@ final class BlockSearch implements AutoCloseable {
             int events = fields.events() - firstEvent;
             this.fields = fields;
             this.firstEvent = firstEvent;
-            this.eventsPerRun =
-                    threads == 1 ? events : Math.max(1, Math.min(MAX_EVENTS_PER_RUN, events / (4 * threads)));
+            this.eventsPerRun = threads == 1 ? events : Math.min(MAX_EVENTS_PER_RUN, (events + threads - 1) / threads);
             this.runs = new Run[(events + eventsPerRun - 1) / eventsPerRun];
         }
 

@@ -2,13 +2,8 @@ package io.sluice.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sluice.cli.io.Failure;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
+import io.sluice.cli.internal.files.Source;
+import io.sluice.cli.internal.io.Failure;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -38,7 +33,10 @@ final class ConfigFile {
     static List<String> read(Path file, CommandSpec options, Consumer<String> check, Predicate<String> isOverridden) {
         List<String> arguments = new ArrayList<>();
         Map<String, Integer> firstLines = new HashMap<>();
-        List<String> lines = text(file).lines().map(String::strip).toList();
+        List<String> lines = new String(Source.readAll(file, MAX_BYTES), UTF_8)
+                .lines()
+                .map(String::strip)
+                .toList();
         for (int number = 1; number <= lines.size(); number++) {
             String line = lines.get(number - 1);
             if (line.isEmpty() || line.startsWith("#")) {
@@ -91,24 +89,5 @@ final class ConfigFile {
                             : "'sluice serve --help' lists them"));
         }
         return option;
-    }
-
-    private static String text(Path file) {
-        try (InputStream in = Files.newInputStream(file)) {
-            byte[] bytes = in.readNBytes(MAX_BYTES + 1);
-            if (bytes.length > MAX_BYTES) {
-                throw new IOException("it is longer than the limit of " + MAX_BYTES + " bytes");
-            }
-            boolean isUtf16 = bytes.length > 1 && (bytes[0] & 0xFE) == 0xFE;
-            return (isUtf16 ? StandardCharsets.UTF_16 : UTF_8)
-                    .newDecoder()
-                    .decode(ByteBuffer.wrap(bytes))
-                    .toString()
-                    .replaceFirst("^\uFEFF", "");
-        } catch (CharacterCodingException e) {
-            throw new Failure(Failure.WRONG_CALL, "cannot read " + file + ": it is not UTF-8");
-        } catch (IOException e) {
-            throw Failure.onFile("read", file.toString(), e);
-        }
     }
 }

@@ -4,14 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.broker.Broker;
-import io.sluice.cli.explain.Explanation;
-import io.sluice.cli.io.Stdout;
+import io.sluice.cli.internal.io.Stdout;
 import io.sluice.client.Message;
 import io.sluice.client.SluiceClient;
 import io.sluice.client.Subscription;
 import io.sluice.core.Event;
 import io.sluice.core.internal.eval.Evaluator;
 import io.sluice.core.internal.eval.EventScope;
+import io.sluice.core.internal.explain.Explanation;
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.Parser;
 import io.sluice.core.internal.value.Kinds;

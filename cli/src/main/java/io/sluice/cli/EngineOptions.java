@@ -1,6 +1,6 @@
 package io.sluice.cli;
 
-import io.sluice.cli.io.Failure;
+import io.sluice.cli.internal.io.Failure;
 import io.sluice.core.internal.match.EngineProvider;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -2,7 +2,7 @@ package io.sluice.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sluice.cli.io.Failure;
+import io.sluice.cli.internal.io.Failure;
 import io.sluice.client.SluiceException;
 import io.sluice.client.internal.EventLayout;
 import java.util.LinkedHashMap;

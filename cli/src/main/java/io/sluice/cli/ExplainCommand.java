@@ -2,16 +2,16 @@ package io.sluice.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sluice.cli.explain.Explanation;
-import io.sluice.cli.explain.PlanDescription;
-import io.sluice.cli.io.Failure;
-import io.sluice.cli.io.Stderr;
-import io.sluice.cli.io.Stdout;
+import io.sluice.cli.internal.files.Source;
+import io.sluice.cli.internal.io.Failure;
+import io.sluice.cli.internal.io.Stderr;
+import io.sluice.cli.internal.io.Stdout;
 import io.sluice.core.Event;
+import io.sluice.core.internal.explain.Explanation;
+import io.sluice.core.internal.explain.PlanDescription;
 import io.sluice.core.internal.plan.Plan;
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.Parser;
-import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -55,17 +55,14 @@ final class ExplainCommand implements Callable<Integer> {
     private @Nullable String json;
 
     @Override
-    public Integer call() throws IOException {
+    public Integer call() {
         Expr condition = Failure.checking(() -> Parser.parse(filter));
         if (json == null) {
             print(PlanDescription.of(Plan.compile(condition)));
             return 0;
         }
-        byte[] body = json.equals("-") ? System.in.readNBytes(MAX_EVENT_BYTES + 1) : json.getBytes(UTF_8);
-        if (body.length > MAX_EVENT_BYTES) {
-            throw new Failure(
-                    Failure.WRONG_CALL, "the event is longer than the limit of " + MAX_EVENT_BYTES + " bytes");
-        }
+        byte[] body = json.equals("-") ? Source.readAll(Source.STANDARD_INPUT, MAX_EVENT_BYTES) : json.getBytes(UTF_8);
+
         Event event = Event.of(body, row ? Event.Format.ROW : Event.Format.JSON).withTopic(envelope.topic());
         for (Map.Entry<String, String> header : envelope.headers().entrySet()) {
             event = event.withHeader(header.getKey(), header.getValue());

@@ -3,8 +3,8 @@ package io.sluice.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.sluice.cli.io.Failure;
-import io.sluice.cli.io.Progress;
+import io.sluice.cli.internal.io.Failure;
+import io.sluice.cli.internal.io.Progress;
 import io.sluice.stream.Farm;
 import io.sluice.stream.Pipeline;
 import io.sluice.stream.RunningPipeline;

@@ -1,28 +1,104 @@
 package io.sluice.cli;
 
-import io.sluice.cli.io.Records;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.cli.internal.files.Dialect;
+import io.sluice.cli.internal.files.Format;
+import io.sluice.cli.internal.files.Notation;
+import io.sluice.cli.internal.files.Records;
+import io.sluice.cli.internal.io.Failure;
+import io.sluice.cli.internal.io.Stderr;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The files that a command reads records from. */
+/** The files that a command reads records from, and what cannot be told from them. */
 final class InputOptions {
     @Option(
             names = "--format",
             paramLabel = "FORMAT",
-            description = "jsonl, json, csv or tsv. Default: told from the name and the first line.")
-    private Records.Format format = Records.Format.AUTO;
+            description = "jsonl, json, csv or tsv. Default: told from the name and the first lines.")
+    private @Nullable Format format;
+
+    @Option(
+            names = "--encoding",
+            paramLabel = "NAME",
+            description = "Such as shift_jis. UTF-8, UTF-16 and Windows-1252 need no option.")
+    private @Nullable String encoding;
+
+    @Option(
+            names = "--separator",
+            paramLabel = "CHAR",
+            description = "Between a CSV's cells. Comma, semicolon, tab and | need no option.")
+    private @Nullable String separator;
+
+    @Option(names = "--header-row", paramLabel = "LINE", description = "The line of a CSV's column names, from 1.")
+    private @Nullable Long headerLine;
+
+    @Option(
+            names = "--decimal",
+            paramLabel = "MARK",
+            description = "point or comma, for a CSV that leaves 1,234 in doubt.")
+    private @Nullable String decimal;
+
+    @Option(
+            names = "--dates",
+            paramLabel = "ORDER",
+            description = "day-first or month-first, for dates like 01/02/2024.")
+    private @Nullable String dates;
 
     @Parameters(
             paramLabel = "FILE",
-            description =
-                    "JSON Lines, a JSON array, or CSV with a header row, gzipped or not. Default, or -: standard input.")
+            description = "JSON Lines, JSON, or CSV with a header row, gzipped or not. Default, or -: standard input.")
     private List<Path> files = new ArrayList<>();
 
-    /** {@code unlessGiven} is the format without {@code --format}. */
-    Records records(Records.Format unlessGiven) {
-        return new Records(files, format == Records.Format.AUTO ? unlessGiven : format);
+    /** With {@code raw}, a record is a line's bytes unless the options say otherwise. */
+    Records records(boolean raw, int threads) {
+        if (headerLine != null && headerLine < 1) {
+            throw new Failure(Failure.WRONG_CALL, "--header-row counts from 1");
+        }
+        Dialect dialect = new Dialect(
+                format == null && raw ? Format.JSONL : format,
+                encoding != null ? charset(encoding) : raw ? UTF_8 : null,
+                separator == null ? null : character(separator),
+                headerLine == null ? 0 : headerLine,
+                notation("--decimal", decimal, Map.of("point", Notation.POINT, "comma", Notation.COMMA)),
+                notation(
+                        "--dates",
+                        dates,
+                        Map.of("day-first", Notation.DAY_FIRST, "month-first", Notation.MONTH_FIRST)));
+        return new Records(files, dialect, threads, Stderr::warning);
+    }
+
+    private static Charset charset(String name) {
+        try {
+            return Charset.forName(name);
+        } catch (IllegalArgumentException e) {
+            throw new Failure(
+                    Failure.WRONG_CALL,
+                    "there is no encoding '" + name + "'; write one like utf-8, windows-1251 or shift_jis");
+        }
+    }
+
+    private static char character(String text) {
+        if (!text.matches("\\\\t|tab|[\\t -~&&[^\"]]")) {
+            throw new Failure(Failure.WRONG_CALL, "--separator is tab, or one ASCII character other than a quote");
+        }
+        return text.length() > 1 ? '\t' : text.charAt(0);
+    }
+
+    private static @Nullable Notation notation(String option, @Nullable String given, Map<String, Notation> choices) {
+        if (given != null && !choices.containsKey(given)) {
+            throw new Failure(
+                    Failure.WRONG_CALL,
+                    option + " is " + String.join(" or ", new TreeSet<>(choices.keySet())) + ", not '" + given + "'");
+        }
+        return given == null ? null : choices.get(given);
     }
 }

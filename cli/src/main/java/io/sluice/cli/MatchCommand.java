@@ -2,14 +2,17 @@ package io.sluice.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sluice.cli.io.Chunk;
-import io.sluice.cli.io.Failure;
-import io.sluice.cli.io.FilterIds;
-import io.sluice.cli.io.FiltersFile;
-import io.sluice.cli.io.Records;
-import io.sluice.cli.io.Results;
-import io.sluice.cli.io.Stderr;
-import io.sluice.cli.io.Stdout;
+import io.sluice.cli.internal.files.Chunk;
+import io.sluice.cli.internal.files.FiltersFile;
+import io.sluice.cli.internal.files.Records;
+import io.sluice.cli.internal.io.Failure;
+import io.sluice.cli.internal.io.FilterIds;
+import io.sluice.cli.internal.io.Results;
+import io.sluice.cli.internal.io.Stderr;
+import io.sluice.cli.internal.io.Stdout;
+import io.sluice.core.internal.explain.ColumnCheck;
+import io.sluice.core.internal.explain.FieldCheck;
+import io.sluice.core.internal.explain.Finding;
 import io.sluice.core.internal.match.EngineProvider;
 import io.sluice.core.internal.match.Job;
 import io.sluice.core.internal.match.MatchPipeline;
@@ -17,11 +20,15 @@ import io.sluice.core.internal.match.Matches;
 import io.sluice.core.internal.match.Registration;
 import io.sluice.core.internal.plan.Plan;
 import io.sluice.core.internal.read.EventBatch;
+import io.sluice.core.internal.syntax.Expr;
+import io.sluice.core.internal.syntax.Parser;
 import io.sluice.core.internal.util.Heap;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -40,6 +47,8 @@ import picocli.CommandLine.Option;
             "  sluice match --filters alerts.tsv --output counts --stats trades.csv.gz"
         })
 final class MatchCommand implements Callable<Integer> {
+    private static final int MAX_WARNINGS = 20;
+
     @Option(names = "--where", paramLabel = "FILTER", description = "Print the records that match, as they came.")
     private @Nullable String where;
 
@@ -62,6 +71,7 @@ final class MatchCommand implements Callable<Integer> {
     private InputOptions input = new InputOptions();
 
     private final Stdout out = new Stdout();
+    private final FieldCheck fields = new FieldCheck();
 
     // These belong to the pipeline's collector until it has completed.
     private @Nullable Results results;
@@ -80,8 +90,8 @@ final class MatchCommand implements Callable<Integer> {
                     Failure.WRONG_CALL, "--output goes with --filters; --where prints the records themselves");
         }
         EngineProvider provider = engine.provider();
-        Plan only = where == null ? null : Failure.checking(() -> Plan.compile("#", requireNonNull(where)));
-        Records files = input.records(Records.Format.AUTO);
+        Expr only = where == null ? null : Failure.checking(() -> Parser.parse(requireNonNull(where)));
+        Records files = input.records(false, engine.threads());
         try (MatchPipeline pipeline = new MatchPipeline(provider, engine.threads(), MatchPipeline.Use.FILES)) {
             long loadStart = System.nanoTime();
             int filters = load(pipeline, only);
@@ -94,16 +104,22 @@ final class MatchCommand implements Callable<Integer> {
                                     .sum()
                     : 0;
             long matchStart = System.nanoTime();
-            boolean whole = files.read(
-                    "matching",
-                    form != Results.Form.COUNTS,
-                    chunk -> pipeline.put(new Job.Events(chunk.events, matches -> print(chunk, matches))));
+            ColumnCheck check = fields.over(pipeline.schema());
+            AtomicLong chunks = new AtomicLong();
+            boolean whole = files.read("matching", form != Results.Form.COUNTS, chunk -> {
+                long number = chunks.getAndIncrement();
+                pipeline.put(new Job.Events(
+                        chunk.events,
+                        columns -> check.see(chunk.events, columns, number, event -> "at " + chunk.place(event)),
+                        matches -> print(chunk, matches)));
+            });
             pipeline.end();
             pipeline.completion().join();
             if (results != null) {
                 results.finish();
             }
             out.flush();
+            warnOfFields();
             if (stats) {
                 Stderr.line(String.format(
                         Locale.ROOT,
@@ -117,21 +133,26 @@ final class MatchCommand implements Callable<Integer> {
                         secondsSince(matchStart),
                         heapBytes));
             }
-            return whole && badRecords == 0 ? 0 : Failure.FAILED;
+            return whole && badRecords == 0 && files.columnsInDoubt().stream().noneMatch(fields::expects)
+                    ? 0
+                    : Failure.FAILED;
         }
     }
 
     /** Returns the number of filters. Their ids in the pipeline are their places in the file. */
-    private int load(MatchPipeline pipeline, @Nullable Plan only) {
+    private int load(MatchPipeline pipeline, @Nullable Expr only) {
         int filters = 1;
         if (only != null) {
-            pipeline.put(new Job.Changes(() -> {}).add(new Registration(), only));
+            fields.expect(only);
+            Plan plan = Plan.compile(only, new Plan.Source("#", requireNonNull(where)));
+            pipeline.put(new Job.Changes(() -> {}).add(new Registration(), plan));
         } else {
-            FilterIds ids = FiltersFile.read(requireNonNull(filtersFile), pipeline.readers(), entries -> {
-                Job.Changes changes = new Job.Changes(() -> {});
-                entries.forEach(entry -> changes.add(new Registration(), entry.plan()));
-                pipeline.put(changes);
-            });
+            FilterIds ids =
+                    FiltersFile.read(requireNonNull(filtersFile), pipeline.readers(), fields::expect, entries -> {
+                        Job.Changes changes = new Job.Changes(() -> {});
+                        entries.forEach(entry -> changes.add(new Registration(), entry.plan()));
+                        pipeline.put(changes);
+                    });
             results = new Results(form == null ? Results.Form.EVENTS : form, ids, out);
             filters = ids.size();
         }
@@ -169,6 +190,17 @@ final class MatchCommand implements Callable<Integer> {
             }
         }
         out.flush();
+    }
+
+    private void warnOfFields() {
+        List<Finding> findings = fields.findings("record", MAX_WARNINGS + 1);
+        findings.stream()
+                .limit(MAX_WARNINGS)
+                .forEach(finding -> Stderr.warning(finding.message()
+                        .replaceFirst("like 2026-07-01$", "$0, unless --dates gives the order of day and month")));
+        if (findings.size() > MAX_WARNINGS) {
+            Stderr.warning("there is more to say of other fields");
+        }
     }
 
     private static double secondsSince(long startNanos) {

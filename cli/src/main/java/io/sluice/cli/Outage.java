@@ -1,7 +1,7 @@
 package io.sluice.cli;
 
-import io.sluice.cli.io.Failure;
-import io.sluice.cli.io.Stderr;
+import io.sluice.cli.internal.io.Failure;
+import io.sluice.cli.internal.io.Stderr;
 import io.sluice.client.ConnectionListener;
 import io.sluice.client.SluiceException;
 import java.time.Duration;

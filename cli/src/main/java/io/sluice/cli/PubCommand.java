@@ -1,9 +1,9 @@
 package io.sluice.cli;
 
-import io.sluice.cli.io.Chunk;
-import io.sluice.cli.io.Failure;
-import io.sluice.cli.io.Records;
-import io.sluice.cli.io.Stderr;
+import io.sluice.cli.internal.files.Chunk;
+import io.sluice.cli.internal.files.Records;
+import io.sluice.cli.internal.io.Failure;
+import io.sluice.cli.internal.io.Stderr;
 import io.sluice.client.Message;
 import io.sluice.client.SluiceClient;
 import io.sluice.client.SluiceException;
@@ -63,7 +63,7 @@ final class PubCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         String topic = envelope.topic();
-        Records records = input.records(raw ? Records.Format.JSONL : Records.Format.AUTO);
+        Records records = input.records(raw, 1);
         Outage outage = new Outage(patience);
         try (SluiceClient client = server.client()
                 .listener(outage)
@@ -104,7 +104,7 @@ final class PubCommand implements Callable<Integer> {
 
     private void publish(Chunk chunk, String topic, SluiceClient client) {
         for (int record = 0; record < chunk.events.size(); record++) {
-            byte[] body = chunk.body(record);
+            byte[] body = chunk.events.body(record);
             if (raw ? body.length == 0 : !json.isValid(body, 0, body.length)) {
                 skip(chunk.describeFault(record));
                 continue;

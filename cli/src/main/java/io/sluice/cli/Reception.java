@@ -3,10 +3,10 @@ package io.sluice.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
-import io.sluice.cli.io.Failure;
-import io.sluice.cli.io.Results;
-import io.sluice.cli.io.Stderr;
-import io.sluice.cli.io.Stdout;
+import io.sluice.cli.internal.io.Failure;
+import io.sluice.cli.internal.io.Results;
+import io.sluice.cli.internal.io.Stderr;
+import io.sluice.cli.internal.io.Stdout;
 import io.sluice.client.ConnectionListener;
 import io.sluice.client.Message;
 import io.sluice.client.SluiceException;

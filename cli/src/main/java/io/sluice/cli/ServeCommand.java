@@ -3,8 +3,8 @@ package io.sluice.cli;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.broker.Broker;
-import io.sluice.cli.io.Failure;
-import io.sluice.cli.io.Stdout;
+import io.sluice.cli.internal.io.Failure;
+import io.sluice.cli.internal.io.Stdout;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

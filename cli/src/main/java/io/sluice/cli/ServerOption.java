@@ -2,7 +2,7 @@ package io.sluice.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.sluice.cli.io.Failure;
+import io.sluice.cli.internal.io.Failure;
 import io.sluice.client.SluiceClient;
 import java.io.BufferedReader;
 import java.io.IOException;

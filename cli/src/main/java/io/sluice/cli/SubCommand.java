@@ -1,10 +1,10 @@
 package io.sluice.cli;
 
-import io.sluice.cli.io.Failure;
-import io.sluice.cli.io.FilterIds;
-import io.sluice.cli.io.FiltersFile;
-import io.sluice.cli.io.Results;
-import io.sluice.cli.io.Stdout;
+import io.sluice.cli.internal.files.FiltersFile;
+import io.sluice.cli.internal.io.Failure;
+import io.sluice.cli.internal.io.FilterIds;
+import io.sluice.cli.internal.io.Results;
+import io.sluice.cli.internal.io.Stdout;
 import io.sluice.client.SluiceClient;
 import io.sluice.client.SubscribeOptions;
 import io.sluice.client.Subscription;
@@ -102,6 +102,7 @@ final class SubCommand implements Callable<Integer> {
             FilterIds ids = FiltersFile.read(
                     filtersFile,
                     Runtime.getRuntime().availableProcessors(),
+                    condition -> {},
                     entries -> entries.forEach(entry -> filters.add(entry.filter())));
             results = new Results(form == null ? Results.Form.EVENTS : form, ids, out);
         }

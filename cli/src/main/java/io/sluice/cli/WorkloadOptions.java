@@ -1,6 +1,6 @@
 package io.sluice.cli;
 
-import io.sluice.cli.io.Failure;
+import io.sluice.cli.internal.io.Failure;
 import io.sluice.workload.internal.Parameter;
 import io.sluice.workload.internal.Workload;
 import java.util.EnumMap;

@@ -33,6 +33,13 @@ class FilterTest {
         return Filter.parse(filter).matches(Event.of(json.getBytes(UTF_8), Event.Format.ROW));
     }
 
+    @Test
+    void typographicQuotesAreQuotesExceptInsidePlainOnes() {
+        assertThat(matches("“a b” = ‘it’’s’ AND „c“ = '‘x’' AND d = ‘’", "{\"a b\":\"it's\",\"c\":\"‘x’\",\"d\":\"\"}"))
+                .isTrue();
+        assertThatThrownBy(() -> Filter.parse("a = ‘x")).hasMessageStartingWith("column 5: this quote is never closed");
+    }
+
     @ParameterizedTest
     @MethodSource("io.sluice.core.testing.FilterCase#all")
     void workedCases(FilterCase worked) {

@@ -6,7 +6,6 @@ import io.sluice.client.internal.EventLayout;
 import io.sluice.client.internal.FrameWriter;
 import io.sluice.core.Event;
 import io.sluice.core.internal.read.EventBatch;
-import java.util.Arrays;
 import java.util.function.BiConsumer;
 
 /** Events between batches and their encoding, which is the same on the wire and on disk. */
@@ -15,10 +14,9 @@ public final class EventCodec {
 
     /** A copy, without its {@link Extras}. */
     public static Event toEvent(EventBatch events, int event) {
-        byte[] body = Arrays.copyOfRange(
-                events.data(), events.bodyAt(event), events.bodyAt(event) + events.bodyLength(event));
+
         Event[] copy = {
-            Event.of(body, events.isRow(event) ? Event.Format.ROW : Event.Format.JSON)
+            Event.of(events.body(event), events.isRow(event) ? Event.Format.ROW : Event.Format.JSON)
                     .withTopic(events.topic(event))
         };
         forEachHeader(events, event, (name, value) -> copy[0] = copy[0].withHeader(name, value));

@@ -2,6 +2,7 @@ package io.sluice.core.internal.match;
 
 import io.sluice.core.internal.plan.Plan;
 import io.sluice.core.internal.read.EventBatch;
+import io.sluice.core.internal.read.FieldColumns;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -10,8 +11,17 @@ import java.util.function.Consumer;
 public sealed interface Job {
     EventBatch events();
 
-    /** Events to match. The receiver is called once for each slice of their matches. */
-    record Events(EventBatch events, Consumer<Matches> receiver) implements Job {}
+    /**
+     * Events to match.
+     *
+     * @param onRead sees their fields, on the worker that read them and so out of sequence
+     * @param receiver is called once for each slice of their matches
+     */
+    record Events(EventBatch events, Consumer<FieldColumns> onRead, Consumer<Matches> receiver) implements Job {
+        public Events(EventBatch events, Consumer<Matches> receiver) {
+            this(events, fields -> {}, receiver);
+        }
+    }
 
     /** Changes to the filters, which take effect together: between the job before and the job after. */
     final class Changes implements Job {

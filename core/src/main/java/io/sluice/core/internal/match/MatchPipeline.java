@@ -108,6 +108,11 @@ public final class MatchPipeline implements AutoCloseable {
         return requireNonNull(inEffect.get(id));
     }
 
+    /** The fields that are read. Only for a caller that knows the filters not to be changing. */
+    public Schema schema() {
+        return schema;
+    }
+
     public boolean isVectorized() {
         return engine.isVectorized();
     }
@@ -165,6 +170,9 @@ public final class MatchPipeline implements AutoCloseable {
                 fields = reader.read(job.events());
             } finally {
                 lock.readLock().unlock();
+            }
+            if (job instanceof Job.Events events) {
+                events.onRead().accept(fields);
             }
             out.emit(new Block(job, fields));
         };

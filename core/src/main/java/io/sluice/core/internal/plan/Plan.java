@@ -40,10 +40,13 @@ public record Plan(List<Conjunction> conjunctions, @Nullable Source source) {
 
     /** Parses and compiles a subscription. Throws {@link IllegalArgumentException} for a bad pattern or filter. */
     public static Plan compile(String topicPattern, String filter) {
-        return new Plan(
-                compile(TopicPattern.parse(topicPattern).and(Parser.parse(filter)))
-                        .conjunctions(),
-                new Source(topicPattern, filter));
+        TopicPattern pattern = TopicPattern.parse(topicPattern);
+        return compile(pattern.and(Parser.parse(filter)), new Source(topicPattern, filter));
+    }
+
+    /** For a caller that has parsed the source already. */
+    public static Plan compile(Expr condition, Source source) {
+        return new Plan(compile(condition).conjunctions(), source);
     }
 
     public static Plan compile(Expr condition) {

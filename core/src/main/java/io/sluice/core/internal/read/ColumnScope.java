@@ -1,11 +1,8 @@
 package io.sluice.core.internal.read;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.sluice.core.internal.eval.Descent;
 import io.sluice.core.internal.eval.Scope;
 import io.sluice.core.internal.syntax.FieldPath;
-import io.sluice.core.internal.value.JsonValues;
 import io.sluice.core.internal.value.Value;
 import org.jspecify.annotations.Nullable;
 
@@ -80,26 +77,10 @@ public final class ColumnScope implements Scope {
         }
         Value value = values[field.slot];
         if (value == null) {
-            value = decode(entry);
+            value = columns.value(entry);
             values[field.slot] = value;
         }
         return value;
-    }
-
-    private Value decode(int entry) {
-        return switch (columns.kind(entry)) {
-            case FieldColumns.NULL -> Value.NULL;
-            case FieldColumns.BOOLEAN -> columns.payload(entry) == 0 ? Value.FALSE : Value.TRUE;
-            case FieldColumns.LONG -> Value.Num.of(columns.payload(entry));
-            case FieldColumns.DOUBLE -> Value.Num.of(Double.longBitsToDouble(columns.payload(entry)));
-            case FieldColumns.TEXT -> new Value.Text(text(entry));
-            case FieldColumns.UNTYPED -> new Value.Untyped(text(entry));
-            default -> JsonValues.parse(columns.bytes(entry), columns.bytesAt(entry), columns.bytesLength(entry));
-        };
-    }
-
-    private String text(int entry) {
-        return new String(columns.bytes(entry), columns.bytesAt(entry), columns.bytesLength(entry), UTF_8);
     }
 
     private int firstEntry(Field field) {

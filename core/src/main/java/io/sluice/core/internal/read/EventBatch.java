@@ -104,6 +104,11 @@ public final class EventBatch {
         return new String(data, topicAt(event), topicLength(event), UTF_8);
     }
 
+    /** A copy. */
+    public byte[] body(int event) {
+        return Arrays.copyOfRange(data, bodyAt(event), bodyAt(event) + bodyLength(event));
+    }
+
     /** Drops all but the first {@code size} events. */
     public void truncate(int size) {
         events.size = size * EVENT_INTS;

@@ -1,6 +1,10 @@
 package io.sluice.core.internal.read;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.sluice.core.internal.util.Ints;
+import io.sluice.core.internal.value.JsonValues;
+import io.sluice.core.internal.value.Value;
 import java.util.Arrays;
 
 /**
@@ -77,6 +81,19 @@ public final class FieldColumns {
         return (int) payloads[entry];
     }
 
+    /** An object or an array is parsed for it. */
+    public Value value(int entry) {
+        return switch (kinds[entry]) {
+            case NULL -> Value.NULL;
+            case BOOLEAN -> payloads[entry] == 0 ? Value.FALSE : Value.TRUE;
+            case LONG -> Value.Num.of(payloads[entry]);
+            case DOUBLE -> Value.Num.of(Double.longBitsToDouble(payloads[entry]));
+            case TEXT -> new Value.Text(text(entry));
+            case UNTYPED -> new Value.Untyped(text(entry));
+            default -> JsonValues.parse(bytes(entry), bytesAt(entry), bytesLength(entry));
+        };
+    }
+
     boolean isDecoded(int entry) {
         return payloads[entry] < 0;
     }
@@ -143,5 +160,9 @@ public final class FieldColumns {
         slots = Arrays.copyOf(slots, capacity);
         kinds = Arrays.copyOf(kinds, capacity);
         payloads = Arrays.copyOf(payloads, capacity);
+    }
+
+    private String text(int entry) {
+        return new String(bytes(entry), bytesAt(entry), bytesLength(entry), UTF_8);
     }
 }

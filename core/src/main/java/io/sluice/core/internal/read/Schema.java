@@ -58,6 +58,12 @@ public final class Schema {
         return bySlot.get(slot);
     }
 
+    /** Null unless the path has been acquired. */
+    public @Nullable Field find(FieldPath path) {
+        Field field = byPath.get(canonical(path));
+        return field == null || field.users == 0 ? null : field;
+    }
+
     /** The field of a path that has been acquired. */
     Field field(FieldPath path) {
         return requireNonNull(byPath.get(canonical(path)));

@@ -11,6 +11,9 @@ final class Lexer {
         "<>", "!=", "<=", ">=", "||", "=", "<", ">", "(", ")", ",", ".", "[", "]", "+", "-", "*", "/", "%"
     };
 
+    private static final String SINGLE_QUOTES = "'‘’‚";
+    private static final String DOUBLE_QUOTES = "\"“”„";
+
     private final String source;
     private int at;
     private Token current;
@@ -79,6 +82,9 @@ final class Lexer {
         if (c == '\'' || c == '"') {
             return quoted((char) c);
         }
+        if (SINGLE_QUOTES.indexOf(c) >= 0 || DOUBLE_QUOTES.indexOf(c) >= 0) {
+            return typographic(SINGLE_QUOTES.indexOf(c) >= 0 ? SINGLE_QUOTES : DOUBLE_QUOTES);
+        }
         if (isDigit(at) || (c == '.' && isDigit(at + 1))) {
             return number();
         }
@@ -99,16 +105,39 @@ final class Lexer {
         do {
             int close = source.indexOf(quote, at + 1);
             if (close < 0) {
-                throw new FilterSyntaxException(
-                        source,
-                        start,
-                        "this quote is never closed; end it with " + quote + ", and write " + quote + quote
-                                + " for one inside");
+                throw neverClosed(start, quote);
             }
             text.append(source, at == start ? at + 1 : at, close);
             at = close + 1;
         } while (charAt(at) == quote);
+        return quotedToken(quote, text, start);
+    }
+
+    /** What a word processor makes of quotes. Any of the family closes it, and two in a row are one plain quote. */
+    private Token typographic(String family) {
+        int start = at;
+        char plain = family.charAt(0);
+        StringBuilder text = new StringBuilder();
+        for (at++; at < source.length(); at++) {
+            boolean isQuote = family.indexOf(source.charAt(at)) >= 0;
+            if (isQuote && family.indexOf(charAt(++at)) < 0) {
+                return quotedToken(plain, text, start);
+            }
+            text.append(isQuote ? plain : source.charAt(at));
+        }
+        throw neverClosed(start, plain);
+    }
+
+    private static Token quotedToken(char quote, StringBuilder text, int start) {
         return new Token(quote == '"' ? Kind.QUOTED_NAME : Kind.TEXT, Texts.wellFormed(text.toString()), start);
+    }
+
+    private FilterSyntaxException neverClosed(int start, char quote) {
+        return new FilterSyntaxException(
+                source,
+                start,
+                "this quote is never closed; end it with " + quote + ", and write " + quote + quote
+                        + " for one inside");
     }
 
     private Token number() {
@@ -152,8 +181,6 @@ final class Lexer {
             case '!' -> "'!' is not an operator; write NOT";
             case ';' -> "a filter does not end with ';'; remove it";
             case '`' -> "a name is quoted with double quotes, not backticks";
-            case '‘', '’' -> "this is a typographic quote; write '";
-            case '“', '”' -> "this is a typographic quote; write \"";
             default ->
                 "unexpected character '%s' (U+%04X); put a name that holds it in double quotes"
                         .formatted(Character.toString(c), c);

@@ -1,0 +1,122 @@
+package io.sluice.cli.internal.files;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.cli.internal.io.Stdout;
+import io.sluice.core.internal.read.EventBatch;
+import io.sluice.core.internal.util.Ints;
+import io.sluice.core.internal.value.JsonValues;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Consecutive records of one file, as events, with what is needed to report and to print them. */
+public final class Chunk {
+    /** What {@code $topic} is in a run over files. */
+    static final byte[] TOPIC = "events".getBytes(UTF_8);
+
+    /** Its bytes start with {@link #TOPIC}. A record that could not be read has an empty body. */
+    public final EventBatch events;
+
+    /** By column, a warning about its first cell that has two meanings. */
+    final Map<String, String> doubts = new LinkedHashMap<>(0);
+
+    boolean endsWithTotals;
+
+    private final String source;
+    private final byte @Nullable [] headerRow;
+    private final Map<Integer, String> faults = new HashMap<>();
+
+    /** For each record: its line, as two ints, then where its original text starts, and its length. */
+    private final Ints records;
+
+    /** {@code headerRow} is a CSV's, with its line end; it is null for JSON. */
+    Chunk(String source, EventBatch events, int expectedRecords, byte @Nullable [] headerRow) {
+        this.source = source;
+        this.events = events;
+        this.records = new Ints(4 * expectedRecords);
+        this.headerRow = headerRow;
+    }
+
+    void add(long line, int bodyAt, int bodyLength, int originalAt, int originalLength) {
+        events.add(0, TOPIC.length, bodyAt, bodyLength, headerRow != null);
+        records.addLong(line);
+        records.add(originalAt);
+        records.add(originalLength);
+    }
+
+    /** A chunk over the same bytes, for the same records in another form. */
+    Chunk emptyTwin(byte @Nullable [] itsHeaderRow) {
+        return new Chunk(
+                source, new EventBatch(events.data(), events.usedBytes(), events.size()), events.size(), itsHeaderRow);
+    }
+
+    /** Adds a record of the chunk whose twin this is, with a new body. */
+    void addRewritten(Chunk twin, int record, byte[] body) {
+        add(
+                twin.line(record),
+                events.append(body, 0, body.length),
+                body.length,
+                twin.events.bodyAt(record),
+                twin.events.bodyLength(record));
+    }
+
+    void addDoubt(String column, long line, String doubt) {
+        doubts.computeIfAbsent(column, first -> source + ":" + line + ": " + doubt);
+    }
+
+    void addFault(long line, String cause) {
+        faults.put(events.size(), cause);
+        add(line, 0, 0, 0, 0);
+    }
+
+    public byte @Nullable [] headerRow() {
+        return headerRow;
+    }
+
+    /** Null for a record that has a {@link #fault}, or is not UTF-8. */
+    @Nullable
+    String text(int record) {
+        String text = new String(events.data(), events.bodyAt(record), events.bodyLength(record), UTF_8);
+        boolean isMangled = text.indexOf('\uFFFD') >= 0 && !Arrays.equals(events.body(record), text.getBytes(UTF_8));
+        return isMangled || events.bodyLength(record) == 0 ? null : text;
+    }
+
+    /** {@code FILE:LINE}. */
+    public String place(int record) {
+        return source + ":" + line(record);
+    }
+
+    long line(int record) {
+        return Ints.longAt(records.items, 4 * record);
+    }
+
+    /** {@code FILE:LINE: cause}, for a record whose body is not JSON. */
+    public String describeFault(int record) {
+        return place(record) + ": " + fault(record);
+    }
+
+    String fault(int record) {
+        String cause = faults.containsKey(record)
+                ? faults.get(record)
+                : text(record) == null
+                        ? "the text is not UTF-8, though the file's start is; --encoding names the encoding of the whole file"
+                        : String.valueOf(
+                                JsonValues.fault(events.data(), events.bodyAt(record), events.bodyLength(record)));
+        return cause.endsWith("the first value") ? cause + "; --format json reads values that share a line" : cause;
+    }
+
+    /** Writes the record as it came, except that JSON loses its line breaks. */
+    public void writeOriginal(int record, Stdout out) {
+        int at = records.items[4 * record + 2];
+        int length = records.items[4 * record + 3];
+        if (headerRow == null) {
+            out.writeOnOneLine(events.data(), at, length).write('\n');
+        } else {
+            out.write(events.data(), at, length)
+                    .write(headerRow.length > 1 && headerRow[headerRow.length - 2] == '\r' ? "\r\n" : "\n");
+        }
+    }
+}

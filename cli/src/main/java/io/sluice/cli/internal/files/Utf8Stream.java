@@ -1,0 +1,134 @@
+package io.sluice.cli.internal.files;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.core.internal.util.Bytes;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.Charset;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CodingErrorAction;
+import java.nio.charset.StandardCharsets;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Text of any encoding as UTF-8. Unless the encoding is given, a mark or NULs at the start tell UTF-16, and otherwise
+ * the first bytes beyond ASCII tell UTF-8 from Windows-1252.
+ */
+final class Utf8Stream extends InputStream {
+    private static final Charset WINDOWS_1252 = Charset.forName("windows-1252");
+    private static final int READ_BYTES = 128 << 10;
+    private static final long HIGH_BITS = 0x8080808080808080L;
+
+    private final InputStream in;
+    private final Consumer<String> warnings;
+    private final ByteBuffer raw = ByteBuffer.allocate(READ_BYTES).flip();
+    private ByteBuffer ready = ByteBuffer.allocate(0);
+    private boolean hasEnded;
+
+    /** Null while all has been ASCII. */
+    private @Nullable CharsetDecoder decoder;
+
+    /** {@code start} is how the stream starts, a byte to a char. */
+    Utf8Stream(InputStream in, String start, @Nullable Charset given, Consumer<String> warnings) {
+        this.in = in;
+        this.warnings = warnings;
+        Charset charset = given != null ? given : toldByStart(start);
+        this.decoder = charset == null ? null : lenient(charset);
+    }
+
+    @Override
+    public int read() throws IOException {
+        byte[] one = new byte[1];
+        return read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
+    }
+
+    @Override
+    public int read(byte[] buffer, int at, int length) throws IOException {
+        while (!ready.hasRemaining()) {
+            if (hasEnded || isUtf8()) {
+                return hasEnded ? -1 : in.read(buffer, at, length);
+            }
+            raw.compact();
+            int read = in.read(raw.array(), raw.position(), raw.remaining());
+            hasEnded = read < 0;
+            raw.position(raw.position() + Math.max(0, read)).flip();
+            convert();
+        }
+        int count = Math.min(length, ready.remaining());
+        ready.get(buffer, at, count);
+        return count;
+    }
+
+    @Override
+    public void close() throws IOException {
+        in.close();
+    }
+
+    private boolean isUtf8() {
+        return decoder != null && decoder.charset().equals(UTF_8);
+    }
+
+    private void convert() {
+        int ascii = decoder == null ? asciiLength() : 0;
+        if (decoder == null && ascii < raw.limit()) {
+            decoder = guess();
+        }
+        if (decoder == null || isUtf8()) {
+            // What is not UTF-8 after all passes too, and makes its record a bad one.
+            ready = raw.slice(0, decoder == null ? ascii : raw.limit());
+            raw.position(ready.limit());
+        } else {
+            ready = UTF_8.encode(decode(decoder, raw));
+        }
+    }
+
+    /** Null if the only bytes beyond ASCII may be a character that the next read completes. */
+    private @Nullable CharsetDecoder guess() {
+        CharBuffer text = decode(lenient(UTF_8), raw.duplicate());
+        long wrong = text.chars().filter(c -> c == '\uFFFD').count();
+        long right = text.chars().filter(c -> c > 0x7F).count() - wrong;
+        if (wrong > right) {
+            warnings.accept("the text is not UTF-8, so it is read as Windows-1252; --encoding names another");
+            return lenient(WINDOWS_1252);
+        }
+        return right == 0 ? null : lenient(UTF_8);
+    }
+
+    private CharBuffer decode(CharsetDecoder with, ByteBuffer bytes) {
+        CharBuffer text = CharBuffer.allocate((int) (bytes.remaining() * with.maxCharsPerByte()) + 1);
+        with.decode(bytes, text, hasEnded);
+        return text.flip();
+    }
+
+    private int asciiLength() {
+        byte[] bytes = raw.array();
+        int end = raw.limit();
+        int at = 0;
+        while (at <= end - Long.BYTES && (Bytes.word(bytes, at) & HIGH_BITS) == 0) {
+            at += Long.BYTES;
+        }
+        while (at < end && bytes[at] >= 0) {
+            at++;
+        }
+        return at;
+    }
+
+    private static @Nullable Charset toldByStart(String start) {
+        if (start.startsWith("\u00FF\u00FE") || start.matches("(?s)[^\0]\0[^\0]\0.*")) {
+            return start.startsWith("\0\0", 2) ? Charset.forName("UTF-32LE") : StandardCharsets.UTF_16LE;
+        }
+        return start.startsWith("\u00FE\u00FF") || start.matches("(?s)\0[^\0]\0[^\0].*")
+                ? StandardCharsets.UTF_16BE
+                : null;
+    }
+
+    private static CharsetDecoder lenient(Charset charset) {
+        return charset.newDecoder()
+                .onMalformedInput(CodingErrorAction.REPLACE)
+                .onUnmappableCharacter(CodingErrorAction.REPLACE);
+    }
+}

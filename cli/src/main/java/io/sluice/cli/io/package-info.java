@@ -1,5 +1,0 @@
-/** What the commands read and write: records, filters files, results and messages. */
-@NullMarked
-package io.sluice.cli.io;
-
-import org.jspecify.annotations.NullMarked;

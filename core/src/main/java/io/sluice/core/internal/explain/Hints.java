@@ -1,0 +1,208 @@
+package io.sluice.core.internal.explain;
+
+import static java.util.stream.Collectors.joining;
+
+import io.sluice.core.Event;
+import io.sluice.core.internal.eval.Evaluator;
+import io.sluice.core.internal.syntax.Expr;
+import io.sluice.core.internal.syntax.FieldPath;
+import io.sluice.core.internal.syntax.Operator;
+import io.sluice.core.internal.syntax.Printer;
+import io.sluice.core.internal.value.Kinds;
+import io.sluice.core.internal.value.Texts;
+import io.sluice.core.internal.value.Value;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Guesses at why a condition nearly held: a misspelt name, a value of another kind, a difference in case. */
+final class Hints {
+    private final Event event;
+    private final Evaluator scope;
+
+    Hints(Event event, Evaluator scope) {
+        this.event = event;
+        this.scope = scope;
+    }
+
+    Set<String> on(Expr condition) {
+        Set<String> hints = new LinkedHashSet<>();
+        addForNames(condition instanceof Expr.Any any ? any.array() : condition, hints);
+        List<Expr> operands = condition.children();
+        operands.stream()
+                .filter(Expr.Arithmetic.class::isInstance)
+                .forEach(chain -> addForArithmetic((Expr.Arithmetic) chain, hints));
+        if (condition instanceof Expr.Compare || condition instanceof Expr.Between || condition instanceof Expr.In) {
+            operands.stream()
+                    .skip(1)
+                    .limit(20)
+                    .forEach(other -> addForValues(scope.value(operands.get(0)), scope.value(other), hints));
+        } else if (condition instanceof Expr.Holds holds) {
+            addForValues(scope.value(holds.subject()), Value.TRUE, hints);
+        } else if (condition instanceof Expr.Matches matches) {
+            addForValues(scope.value(matches.subject()), new Value.Text("\0"), hints);
+        }
+        if (condition instanceof Expr.Compare compare
+                && compare.right() instanceof FieldPath path
+                && path.steps().size() == 1
+                && scope.value(path).equals(Value.MISSING)
+                && scope.value(compare.left()) instanceof Value.Text) {
+            hints.add(Printer.print(path) + " is read as a field's name; text goes in single quotes");
+        }
+        return hints;
+    }
+
+    private void addForArithmetic(Expr.Arithmetic chain, Set<String> hints) {
+        if (chain.operators().stream().allMatch(Operator.SUBTRACT::equals)) {
+            String joined = chain.children().stream().map(Printer::print).collect(joining("-"));
+            if (namesAt(new FieldPath(FieldPath.Root.BODY_THEN_HEADERS, List.of()))
+                    .contains(joined)) {
+                hints.add(joined + " is read as a subtraction; write the name in double quotes");
+            } else if (Kinds.time(new Value.Text(joined)) != null) {
+                hints.add("a date without quotes is read as a subtraction; write DATE '" + joined + "'");
+            }
+        }
+        boolean onNumbers = !chain.operators().contains(Operator.CONCAT)
+                && chain.children().stream().noneMatch(operand -> scope.value(operand) instanceof Value.Interval);
+        if (onNumbers && chain.children().stream().anyMatch(operand -> scope.value(operand) instanceof Value.Text)) {
+            hints.add("arithmetic on text is UNKNOWN; a string is never read as a number");
+        }
+    }
+
+    /** The path to the name one level further down, if it is there. */
+    private Optional<FieldPath> below(FieldPath parent, FieldPath.Name name) {
+        return namesAt(parent).stream()
+                .map(between -> child(child(parent, between), name.name()))
+                .filter(path -> !isNothing(scope.value(path)))
+                .findFirst();
+    }
+
+    private void addForNames(Expr expr, Set<String> hints) {
+        expr.children().forEach(child -> addForNames(child, hints));
+        if (expr instanceof FieldPath path) {
+            guessAt(path).ifPresent(guess -> hints.add("there is no " + Printer.print(path) + "; " + guess));
+        }
+    }
+
+    /** For a path that finds nothing, a question like "did you mean price?". */
+    Optional<String> guessAt(FieldPath path) {
+        for (int step = 0; step < path.steps().size(); step++) {
+            if (path.steps().get(step) instanceof FieldPath.Name name
+                    && isNothing(scope.value(path.prefix(step + 1)))) {
+                FieldPath parent = path.prefix(step);
+                String closest = closest(name.name(), Printer.print(path), namesAt(parent));
+                return closest == null
+                        ? below(parent, name).map(found -> "did you mean " + Printer.print(found) + "?")
+                        : Optional.of("did you mean " + Printer.print(child(parent, closest)) + "?"
+                                + (closest.equalsIgnoreCase(name.name()) ? " Names are case-sensitive." : ""));
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static @Nullable String closest(String name, String wholePath, Set<String> names) {
+        if (names.contains(name)) {
+            return null;
+        }
+        return names.contains(wholePath)
+                ? wholePath
+                : names.stream()
+                        .filter(other -> letters(other).equals(letters(name)))
+                        .findFirst()
+                        .orElseGet(() -> Texts.closest(name, names));
+    }
+
+    /** The same for "Temp Max" and temp_max. */
+    private static String letters(String name) {
+        return Texts.fold(name).replaceAll("[ _-]", "");
+    }
+
+    private static FieldPath child(FieldPath parent, String name) {
+        return new FieldPath(
+                parent.root(),
+                Stream.concat(parent.steps().stream(), Stream.of(new FieldPath.Name(name)))
+                        .toList());
+    }
+
+    private Set<String> namesAt(FieldPath parent) {
+        Set<String> names = new LinkedHashSet<>();
+        boolean top = parent.steps().isEmpty();
+        if (top && parent.root() != FieldPath.Root.ELEMENT) {
+            names.addAll(
+                    parent.root() == FieldPath.Root.BODY
+                            ? Set.of()
+                            : event.headers().keySet());
+        }
+        Value value = scope.value(
+                top && parent.root() == FieldPath.Root.BODY_THEN_HEADERS
+                        ? new FieldPath(FieldPath.Root.BODY, List.of())
+                        : parent);
+        for (Value element : value instanceof Value.Array array ? array.elements() : List.of(value)) {
+            if (element instanceof Value.Obj object) {
+                names.addAll(object.members().keySet());
+            }
+        }
+        return names;
+    }
+
+    private static void addForValues(Value left, Value right, Set<String> hints) {
+        Value a = firstElement(left);
+        Value b = firstElement(right);
+        if (a instanceof Value.Nothing || b instanceof Value.Nothing) {
+            return;
+        }
+        String first = Kinds.text(a);
+        String second = Kinds.text(b);
+        if (first == null || second == null) {
+            Optional.ofNullable(first == null && second != null ? unlike(b, a) : unlike(a, b))
+                    .ifPresent(hints::add);
+        } else if (!first.equals(second) && Texts.fold(first.strip()).equals(Texts.fold(second.strip()))) {
+            hints.add(
+                    first.strip().equals(second.strip())
+                            ? "the texts differ only in spaces around them; use TRIM"
+                            : "the texts differ in case; use ILIKE or LOWER");
+        }
+    }
+
+    /** If one of the two is text, it is the first. */
+    private static @Nullable String unlike(Value value, Value other) {
+        if (other instanceof Value.Time && Kinds.time(value) == null) {
+            return value instanceof Value.Num
+                    ? "a number is compared with an instant; put EPOCH_MILLIS or EPOCH_SECONDS around the instant"
+                    : "the value does not read as an instant, which is written year first, like 2026-07-01";
+        }
+        boolean reads = other instanceof Value.Time
+                || (other instanceof Value.Num && Kinds.number(value) != null)
+                || (other instanceof Value.Bool && Kinds.bool(value) != null);
+        if (reads) {
+            return null;
+        }
+        return kindOf(value) + " is compared with " + kindOf(other) + ", which is always FALSE"
+                + (value instanceof Value.Text && other instanceof Value.Num
+                        ? "; a string is never read as a number"
+                        : "");
+    }
+
+    private static String kindOf(Value value) {
+        if (value instanceof Value.Num || value instanceof Value.Bool) {
+            return value instanceof Value.Num ? "a number" : "a boolean";
+        }
+        return value instanceof Value.Time ? "an instant" : value instanceof Value.Obj ? "an object" : "text";
+    }
+
+    private static Value firstElement(Value value) {
+        return value instanceof Value.Array array
+                ? array.elements().stream().findFirst().orElse(Value.MISSING)
+                : value;
+    }
+
+    static boolean isNothing(Value value) {
+        return value.equals(Value.MISSING)
+                || (value instanceof Value.Array array
+                        && array.gathered()
+                        && array.items().isEmpty());
+    }
+}

@@ -1,0 +1,105 @@
+package io.sluice.core.internal.explain;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.sluice.core.internal.plan.Dimension;
+import io.sluice.core.internal.plan.Plan;
+import io.sluice.core.internal.plan.Predicate;
+import io.sluice.core.internal.plan.Predicate.Sense;
+import io.sluice.core.internal.syntax.Printer;
+import io.sluice.core.internal.value.Kinds;
+import io.sluice.core.internal.value.Texts;
+import io.sluice.core.internal.value.Value;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Says how a filter is indexed. */
+public final class PlanDescription {
+    private static final int MAX_SHOWN = 8;
+    private static final int MAX_LENGTH = 160;
+
+    private PlanDescription() {}
+
+    public static List<String> of(Plan plan) {
+        List<Plan.Conjunction> conjunctions = plan.conjunctions();
+        if (conjunctions.isEmpty()) {
+            return List.of("The filter is valid, but no event can match it.");
+        }
+        List<String> lines = new ArrayList<>();
+        lines.add(
+                conjunctions.stream().allMatch(Plan.Conjunction::isIndexed)
+                        ? "The filter is valid, and indexed."
+                        : "The filter is valid, but not indexed: it is tried on every event.");
+        for (int i = 0; i < Math.min(conjunctions.size(), MAX_SHOWN); i++) {
+            Plan.Conjunction conjunction = conjunctions.get(i);
+            if (conjunctions.size() > 1) {
+                lines.add("alternative " + (i + 1) + " of " + conjunctions.size() + ":");
+            }
+            conjunction
+                    .predicates()
+                    .forEach(predicate -> lines.add(line(
+                            predicate.sense() != Sense.SOME
+                                    ? "check"
+                                    : predicate instanceof Predicate.Range ? "range" : "lookup",
+                            describe(predicate))));
+            conjunction.residual().forEach(residual -> lines.add(line("check", Printer.print(residual))));
+        }
+        return lines;
+    }
+
+    private static String line(String how, String what) {
+        return "  %-8s%s".formatted(how, Texts.abbreviate(what, MAX_LENGTH));
+    }
+
+    private static String describe(Predicate predicate) {
+        Dimension.View view = predicate.dimension().view();
+        String test = predicate instanceof Predicate.Range range
+                ? Stream.of(bound(">", range.low(), view), bound("<", range.high(), view))
+                        .filter(Objects::nonNull)
+                        .collect(joining(" and "))
+                : ((Predicate.AnyTerm) predicate)
+                        .terms().stream()
+                                .limit(MAX_LENGTH)
+                                .map(term -> term(term, view))
+                                .collect(joining(" or "));
+        String text = Printer.print(predicate.dimension().operand()) + " " + test
+                + (view == Dimension.View.FOLDED_TEXT ? ", in any case" : "");
+        return predicate.sense() == Sense.SOME ? text : "not (" + text + ")";
+    }
+
+    private static @Nullable String bound(String relation, Predicate.@Nullable Bound bound, Dimension.View view) {
+        return bound == null ? null : relation + (bound.inclusive() ? "= " : " ") + constant(bound.value(), view);
+    }
+
+    private static String term(Predicate.Term term, Dimension.View view) {
+        return switch (view) {
+            case NOT_NULL -> "has a value";
+            case EXISTING -> "exists";
+            case ADDRESS ->
+                "is in a network of "
+                        + (requireNonNull(Kinds.text(term.value())).length() - 1) + " fixed bits";
+            default ->
+                switch (term.anchor()) {
+                            case WHOLE -> "= ";
+                            case PREFIX -> "starts with ";
+                            case SUFFIX -> "ends with ";
+                            case INFIX -> "contains ";
+                        }
+                        + constant(term.value(), view);
+        };
+    }
+
+    private static String constant(Value value, Dimension.View view) {
+        if (value instanceof Value.Num number && (view == Dimension.View.INSTANT || view == Dimension.View.BOOLEAN)) {
+            return Printer.print(
+                    view == Dimension.View.INSTANT
+                            ? new Value.Time(number.toLong())
+                            : new Value.Bool(number.toLong() == 1));
+        }
+        return Printer.print(value);
+    }
+}

@@ -35,6 +35,11 @@
       <version>${netty.version}</version>
     </dependency>
     <dependency>
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-exposition-textformats</artifactId>
+      <version>1.10.0</version>
+    </dependency>
+    <dependency>
       <groupId>io.sluice</groupId>
       <artifactId>sluice-matcher-cpu</artifactId>
       <scope>test</scope>

@@ -11,6 +11,7 @@ import io.sluice.broker.internal.delivery.Limits;
 import io.sluice.broker.internal.durable.Policy;
 import io.sluice.broker.internal.http.WebRules;
 import io.sluice.broker.internal.hub.Hub;
+import io.sluice.broker.internal.meter.Meters;
 import io.sluice.broker.internal.store.Store;
 import io.sluice.client.internal.Tls;
 import io.sluice.client.internal.Wire;
@@ -99,6 +100,7 @@ public final class Broker implements AutoCloseable {
         private long maxSubscriptions = Runtime.getRuntime().maxMemory() / 512;
         private int maxFilterBytes = Parser.MAX_BYTES;
         private long maxUnindexedCost = 100_000;
+        private long recentEventBytes = 4 << 20;
         private Path data = Path.of("sluice-data");
         private Duration syncInterval = Duration.ZERO;
         private long maxDataBytes = 1L << 40;
@@ -278,6 +280,12 @@ public final class Broker implements AutoCloseable {
             return this;
         }
 
+        /** The memory for copies of recent events, by which filters are diagnosed; 0 keeps none. The default is 4 MiB. */
+        public Builder recentEventBytes(long bytes) {
+            this.recentEventBytes = inRange("the memory for recent events in bytes", bytes, 0, 64 << 20);
+            return this;
+        }
+
         /** Where stored events go. It is made only when there is something to keep. The default is {@code sluice-data}. */
         public Builder data(Path folder) {
             this.data = requireNonNull(folder);
@@ -391,7 +399,8 @@ public final class Broker implements AutoCloseable {
                                 limits,
                                 storage,
                                 policy,
-                                new Users(users))));
+                                new Users(users),
+                                new Meters(recentEventBytes))));
             } catch (UncheckedIOException e) {
                 throw e.getCause();
             }

@@ -72,6 +72,10 @@ final class AccessOptions {
         return settings.insecure(insecure).allowPlain(allowsPlain);
     }
 
+    boolean hasTls() {
+        return certificate != null;
+    }
+
     /** For what only several options together can get wrong. */
     void check() {
         if (key != null && certificate == null) {

@@ -142,6 +142,14 @@ final class BrokerOptions {
             description = "Store no more while the disk has less than this free. Default: 128m.")
     private @Nullable Long minFree;
 
+    @Option(
+            names = "--recent-events",
+            paramLabel = "SIZE",
+            converter = Quantities.Size.class,
+            description =
+                    "Memory for copies of recent events, by which filters are diagnosed; 0 keeps none. Default: 4m.")
+    private @Nullable Long recentEvents;
+
     /** Throws {@link IllegalArgumentException} for a bad value. */
     Broker.Builder settings() {
         Broker.Builder settings = Broker.builder();
@@ -169,6 +177,7 @@ final class BrokerOptions {
         set(maxBacklog, settings::maxBacklogBytes);
         set(maxData, settings::maxDataBytes);
         set(minFree, settings::minFreeBytes);
+        set(recentEvents, settings::recentEventBytes);
         return settings;
     }
 

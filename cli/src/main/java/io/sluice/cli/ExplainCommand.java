@@ -4,16 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.cli.internal.files.Source;
 import io.sluice.cli.internal.io.Failure;
-import io.sluice.cli.internal.io.Stderr;
 import io.sluice.cli.internal.io.Stdout;
 import io.sluice.core.Event;
+import io.sluice.core.internal.eval.Truth;
 import io.sluice.core.internal.explain.Explanation;
 import io.sluice.core.internal.explain.PlanDescription;
 import io.sluice.core.internal.plan.Plan;
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.Parser;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -37,6 +39,7 @@ import picocli.CommandLine.Parameters;
         })
 final class ExplainCommand implements Callable<Integer> {
     private static final int MAX_EVENT_BYTES = 64 << 20;
+    private static final int RESULT_WIDTH = 9;
 
     @Mixin
     private EnvelopeOptions envelope = new EnvelopeOptions();
@@ -54,6 +57,14 @@ final class ExplainCommand implements Callable<Integer> {
             description = "The event's body, or - for standard input.")
     private @Nullable String json;
 
+    /** The command with no options. */
+    static ExplainCommand of(String filter, @Nullable String json) {
+        ExplainCommand command = new ExplainCommand();
+        command.filter = filter;
+        command.json = json;
+        return command;
+    }
+
     @Override
     public Integer call() {
         Expr condition = Failure.checking(() -> Parser.parse(filter));
@@ -68,14 +79,27 @@ final class ExplainCommand implements Callable<Integer> {
             event = event.withHeader(header.getKey(), header.getValue());
         }
         Explanation explanation = new Explanation(condition, event);
-        print(explanation.lines());
-        return explanation.matches() ? 0 : Failure.FAILED;
+        print(lines(explanation));
+        return explanation.result() == Truth.TRUE ? 0 : Failure.FAILED;
+    }
+
+    private static List<String> lines(Explanation explanation) {
+        List<String> lines = new ArrayList<>();
+        Optional.ofNullable(explanation.whyNoFields()).ifPresent(lines::add);
+        for (Explanation.Line line : explanation.lines()) {
+            String result = line.result() == null ? "" : line.result().name();
+            lines.add(result + " ".repeat(RESULT_WIDTH - result.length() + 2 * line.depth()) + line.text());
+        }
+        lines.add(
+                switch (explanation.result()) {
+                    case TRUE -> "match";
+                    case FALSE -> "no match";
+                    case UNKNOWN -> "no match (UNKNOWN does not match)";
+                });
+        return lines;
     }
 
     private static void print(List<String> lines) {
-        Stdout out = new Stdout();
-        lines.forEach(
-                line -> out.write(Stderr.printable(line.replace("\n", "\\n"))).write('\n'));
-        out.flush();
+        new Stdout().writeLines(lines).flush();
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sluice.broker.Broker;
 import io.sluice.cli.internal.io.Failure;
+import io.sluice.cli.internal.io.Stderr;
 import io.sluice.cli.internal.io.Stdout;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -61,6 +62,10 @@ final class ServeCommand implements Callable<Integer> {
             Stdout out = new Stdout();
             broker.addresses().forEach(address -> out.write("listening on " + address + "\n"));
             out.flush();
+            if (Stdout.isTerminal()) {
+                Stderr.line("The console is at " + (merged.access.hasTls() ? "https" : "http") + "://"
+                        + broker.address() + "/");
+            }
             broker.stopped().join();
             return 0;
         }

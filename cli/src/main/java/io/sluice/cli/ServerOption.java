@@ -2,12 +2,19 @@ package io.sluice.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.netty.handler.ssl.JdkSslContext;
 import io.sluice.cli.internal.io.Failure;
+import io.sluice.cli.internal.report.Questions;
 import io.sluice.client.SluiceClient;
+import io.sluice.client.internal.Address;
+import io.sluice.client.internal.Credentials;
+import io.sluice.client.internal.Tls;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
+import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -41,24 +48,43 @@ final class ServerOption {
     private @Nullable Path key;
 
     SluiceClient.Builder client() {
-        SluiceClient.Builder client = Failure.checking(
-                () -> SluiceClient.builder(server != null ? server : environment("SLUICE_SERVER", "127.0.0.1")));
-        String secret = passwordFile != null
-                ? firstLine(passwordFile)
-                : environment("SLUICE_PASSWORD", environment("SLUICE_TOKEN", ""));
-        if (!secret.isEmpty()) {
-            client.login(user != null ? user : environment("SLUICE_USER", ""), secret);
-        }
-        if (key != null && certificate == null) {
-            throw new Failure(Failure.WRONG_CALL, "--tls-key goes with --tls-cert");
-        }
-        if (tls) {
+        SluiceClient.Builder client = SluiceClient.builder(address().toString());
+        Optional.ofNullable(credentials()).ifPresent(login -> client.login(login.user(), login.secret()));
+        if (usesTls()) {
             client.tls();
         }
         if (authorities != null) {
             client.tls(authorities);
         }
         return certificate == null ? client : client.certificate(certificate, key != null ? key : certificate);
+    }
+
+    Questions questions() throws IOException {
+        SSLSocketFactory sockets = usesTls()
+                ? ((JdkSslContext) Tls.forClient(authorities, certificate, key != null ? key : certificate))
+                        .context()
+                        .getSocketFactory()
+                : null;
+        return new Questions(address(), credentials(), sockets);
+    }
+
+    private Address address() {
+        return Failure.checking(
+                () -> Address.parse(server != null ? server : environment("SLUICE_SERVER", "127.0.0.1")));
+    }
+
+    private @Nullable Credentials credentials() {
+        String secret = passwordFile != null
+                ? firstLine(passwordFile)
+                : environment("SLUICE_PASSWORD", environment("SLUICE_TOKEN", ""));
+        return secret.isEmpty() ? null : new Credentials(user != null ? user : environment("SLUICE_USER", ""), secret);
+    }
+
+    private boolean usesTls() {
+        if (key != null && certificate == null) {
+            throw new Failure(Failure.WRONG_CALL, "--tls-key goes with --tls-cert");
+        }
+        return tls || authorities != null || certificate != null;
     }
 
     private static String environment(String name, String absent) {

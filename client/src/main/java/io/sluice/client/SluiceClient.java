@@ -3,9 +3,9 @@ package io.sluice.client;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.handler.ssl.SslContext;
+import io.sluice.client.internal.Address;
 import io.sluice.client.internal.Credentials;
 import io.sluice.client.internal.Tls;
-import io.sluice.client.internal.Wire;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -128,17 +128,9 @@ public final class SluiceClient implements AutoCloseable {
         ConnectionListener listener = new ConnectionListener() {};
 
         private Builder(String server) {
-            java.util.regex.Matcher address = java.util.regex.Pattern.compile(
-                            "(?:\\[(.+)]|([^:/\\s]+))(?::([0-9]{1,5}))?")
-                    .matcher(server);
-            port = !address.matches()
-                    ? 0
-                    : address.group(3) == null ? Wire.DEFAULT_PORT : Integer.parseInt(address.group(3));
-            if (port < 1 || port > 65_535) {
-                throw new IllegalArgumentException(
-                        "'" + server + "' is not a server's address; write HOST:PORT, like 127.0.0.1:7373");
-            }
-            host = address.group(address.group(1) != null ? 1 : 2);
+            Address address = Address.parse(server);
+            host = address.host();
+            port = address.port();
         }
 
         /** How long a call waits for an answer or for room in the buffer. The default is 60 seconds. */

@@ -13,8 +13,10 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelPipeline;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import io.sluice.broker.internal.adapter.Adapter;
+import io.sluice.broker.internal.http.HttpConnection;
 import io.sluice.broker.internal.http.Upgrade;
 import io.sluice.broker.internal.hub.Arrival;
+import io.sluice.broker.internal.inspect.Inspector;
 import io.sluice.broker.internal.mqtt.MqttConnection;
 import io.sluice.broker.internal.mqtt.MqttSessions;
 import io.sluice.broker.internal.stomp.StompConnection;
@@ -24,8 +26,7 @@ import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Wire;
 import java.util.List;
 import java.util.TreeSet;
-import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.Future;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -50,26 +51,27 @@ final class ProtocolDetector extends ByteToMessageDecoder {
     private final Arrival arrival;
     private final Port port;
     private final MqttSessions sessions;
+    private final Inspector inspector;
     private final Layer layer;
-    private @Nullable ScheduledFuture<?> deadline;
+    private @Nullable Future<?> deadline;
     private boolean refused;
     private @Nullable ChannelHandler guard;
 
-    ProtocolDetector(Arrival arrival, Port port, MqttSessions sessions) {
-        this(arrival, port, sessions, Layer.TCP);
+    ProtocolDetector(Arrival arrival, Port port, MqttSessions sessions, Inspector inspector) {
+        this(arrival, port, sessions, inspector, Layer.TCP);
     }
 
-    private ProtocolDetector(Arrival arrival, Port port, MqttSessions sessions, Layer layer) {
+    private ProtocolDetector(Arrival arrival, Port port, MqttSessions sessions, Inspector inspector, Layer layer) {
         this.arrival = arrival;
         this.port = port;
         this.sessions = sessions;
+        this.inspector = inspector;
         this.layer = layer;
     }
 
     @Override
     public void handlerAdded(ChannelHandlerContext context) {
-        deadline = context.executor()
-                .schedule(() -> context.close(), arrival.deadline() - System.nanoTime(), TimeUnit.NANOSECONDS);
+        deadline = arrival.atDeadline(context::close);
         if (layer == Layer.WEB_SOCKET) {
             guard = new FirstFrameGuard();
             context.pipeline().addFirst(guard);
@@ -120,7 +122,7 @@ final class ProtocolDetector extends ByteToMessageDecoder {
         if (first == TLS_RECORD && layer == Layer.TCP && port.tls() != null) {
             pipeline.addLast(
                     port.tls().newHandler(pipeline.channel().alloc()),
-                    new ProtocolDetector(arrival, port, sessions, Layer.TLS));
+                    new ProtocolDetector(arrival, port, sessions, inspector, Layer.TLS));
         } else if (first == MQTT_CONNECT) {
             MqttConnection.install(speaking("mqtt", checked), sessions);
         } else if (STOMP_START.matcher(start).matches()) {
@@ -130,9 +132,9 @@ final class ProtocolDetector extends ByteToMessageDecoder {
         } else if (HTTP_START.matcher(start).matches()) {
             Upgrade.install(
                     checked,
-                    speaking("http", checked),
                     port.web(),
-                    () -> pipeline.addLast(new ProtocolDetector(checked, port, sessions, Layer.WEB_SOCKET)));
+                    () -> HttpConnection.install(speaking("http", checked), port.web(), inspector),
+                    () -> pipeline.addLast(new ProtocolDetector(checked, port, sessions, inspector, Layer.WEB_SOCKET)));
         } else if (in.readableBytes() >= Integer.BYTES && in.readInt() == Wire.MAGIC) {
             NativeConnection.install(speaking("native", checked));
         } else {
@@ -141,7 +143,8 @@ final class ProtocolDetector extends ByteToMessageDecoder {
         return true;
     }
 
-    private Arrival speaking(String protocol, Arrival checked) {
+    private Arrival speaking(String protocol, Arrival unknown) {
+        Arrival checked = unknown.speaking(protocol);
         return port.protocols().contains(protocol)
                 ? checked
                 : checked.refused(new SluiceException(

@@ -13,6 +13,7 @@ import io.sluice.broker.internal.delivery.Limits;
 import io.sluice.broker.internal.hub.Arrival;
 import io.sluice.broker.internal.hub.Connection;
 import io.sluice.broker.internal.hub.Hub;
+import io.sluice.broker.internal.inspect.Inspector;
 import io.sluice.broker.internal.mqtt.MqttSessions;
 import io.sluice.client.SluiceException;
 import io.sluice.client.internal.Transport;
@@ -42,6 +43,7 @@ public final class Server {
 
     private final Hub hub;
     private final MqttSessions sessions;
+    private final Inspector inspector;
     private final EventLoopGroup network =
             Transport.newGroup("sluice-io", Math.max(1, Runtime.getRuntime().availableProcessors() / 2));
     private final ChannelGroup listeners = new DefaultChannelGroup(network.next());
@@ -53,6 +55,7 @@ public final class Server {
     private Server(Hub hub) {
         this.hub = hub;
         this.sessions = new MqttSessions(hub);
+        this.inspector = new Inspector(hub);
     }
 
     /** Takes the hub over, and closes it if it cannot start. */
@@ -116,6 +119,7 @@ public final class Server {
                     channels.size());
         }
         network.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+        inspector.close();
         hub.close();
         if (cause == null) {
             stopped.complete(null);
@@ -138,14 +142,14 @@ public final class Server {
             return;
         }
         channels.add(channel);
-        Arrival arrival = new Arrival(channel, hub, System.nanoTime() + Limits.HANDSHAKE_TIMEOUT.toNanos(), null);
+        Arrival arrival = new Arrival(channel, hub, System.nanoTime() + Limits.HANDSHAKE_TIMEOUT.toNanos(), "", null);
         if (beyond > 0) {
             arrival = arrival.refused(new SluiceException(
                     SluiceException.Code.LIMIT_REACHED,
                     true,
                     "the broker has reached its limit of " + limit + " connections (max-connections)"));
         }
-        channel.pipeline().addLast(new ProtocolDetector(arrival, port, sessions));
+        channel.pipeline().addLast(new ProtocolDetector(arrival, port, sessions, inspector));
     }
 
     private void listen(String host, Port port) throws IOException {

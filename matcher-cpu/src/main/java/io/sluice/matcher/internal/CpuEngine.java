@@ -12,6 +12,7 @@ import io.sluice.stream.Emitter;
 import io.sluice.stream.Farm;
 import io.sluice.stream.Pipeline;
 import io.sluice.stream.Stage;
+import java.util.Map;
 
 /** An engine whose matching is fused into the workers that read the fields. They all share one index. */
 public final class CpuEngine implements Engine {
@@ -69,6 +70,11 @@ public final class CpuEngine implements Engine {
     @Override
     public int readers() {
         return context.threads();
+    }
+
+    @Override
+    public Map<String, Long> state() {
+        return index.figures();
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.sluice.matcher.internal;
 import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.store.EventView;
 import io.sluice.core.internal.util.Ints;
+import java.util.Map;
 import java.util.function.Supplier;
 
 /** The C phase of an engine: finds the rows that an event satisfies. It is changed only while nobody searches. */
@@ -28,6 +29,11 @@ public interface RowIndex {
     void commit();
 
     Search newSearch(Supplier<EventView> views);
+
+    /** As {@link io.sluice.core.internal.match.Engine#state}. */
+    default Map<String, Long> figures() {
+        return Map.of();
+    }
 
     default boolean isVectorized() {
         return false;

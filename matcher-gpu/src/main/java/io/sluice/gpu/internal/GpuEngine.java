@@ -15,6 +15,7 @@ import io.sluice.stream.Farm;
 import io.sluice.stream.Pipeline;
 import io.sluice.stream.Stage;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Each worker reads a job's fields, encodes them, has the device match them, and checks the residuals. There are more
@@ -70,6 +71,11 @@ final class GpuEngine implements Engine {
     @Override
     public List<Long> bytesElsewhere() {
         return List.of(device.bytesInUse());
+    }
+
+    @Override
+    public Map<String, Long> state() {
+        return Map.of("device_bytes", device.bytesInUse());
     }
 
     @Override

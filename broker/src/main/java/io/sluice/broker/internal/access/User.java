@@ -34,16 +34,23 @@ public record User(String name, List<TopicPattern> mayPublish, List<TopicPattern
     }
 
     public boolean mayRead(EventBatch events, int event) {
-        return isAdmin || anyMatches(maySubscribe, events.topic(event));
+        return isAdmin || mayRead(events.topic(event));
+    }
+
+    public boolean mayRead(String topic) {
+        return isAdmin || anyMatches(maySubscribe, topic);
     }
 
     /** What has no owner is open to whoever may read all of it, since a member takes its events from the others. */
+    public boolean mayUse(String owner, String topicPattern) {
+        return isAdmin
+                || (owner.isEmpty()
+                        ? maySubscribe.stream().anyMatch(right -> right.covers(TopicPattern.parse(topicPattern)))
+                        : owner.equals(name));
+    }
+
     public void checkUse(String what, String owner, String topicPattern) {
-        TopicPattern pattern = TopicPattern.parse(topicPattern);
-        if (!isAdmin
-                && !(owner.isEmpty()
-                        ? maySubscribe.stream().anyMatch(right -> right.covers(pattern))
-                        : owner.equals(name))) {
+        if (!mayUse(owner, topicPattern)) {
             throw forbidden(
                     owner.isEmpty()
                             ? "use " + what + ", which takes the right to subscribe to all of " + topicPattern

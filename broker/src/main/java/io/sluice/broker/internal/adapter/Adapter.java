@@ -39,7 +39,7 @@ public abstract class Adapter extends Connection {
     private final ArrayDeque<Outcome> requests = new ArrayDeque<>(0);
     private @Nullable Parcel parcel;
     private int entry;
-    private boolean isEnding;
+
     private @Nullable SluiceException endReason;
     private boolean isWriting;
     private boolean isWriteDue;
@@ -65,8 +65,7 @@ public abstract class Adapter extends Connection {
         return true;
     }
 
-    /** Hears that a replay skipped expired history. */
-    protected void onHistoryExpired() {}
+    protected void onMissed(Outbox.Missed gap) {}
 
     /** Adds the connection to its channel, behind this codec. */
     protected final void install(ChannelHandler... codec) {
@@ -176,7 +175,7 @@ public abstract class Adapter extends Connection {
 
     @Override
     protected final void endWith(@Nullable SluiceException reason) {
-        isEnding = true;
+
         endReason = reason;
     }
 
@@ -204,7 +203,7 @@ public abstract class Adapter extends Connection {
         } finally {
             isWriting = false;
         }
-        if (isEnding && !hasMore) {
+        if (isEnding() && !hasMore) {
             hasEnded = true;
             Object last = farewell(endReason);
             if (last != null) {
@@ -284,7 +283,7 @@ public abstract class Adapter extends Connection {
         } else if (item instanceof Outbox.Ended ended) {
             abort(ended.reason());
         } else {
-            onHistoryExpired();
+            onMissed((Outbox.Missed) item);
         }
     }
 

@@ -28,6 +28,10 @@ public record Delivery(Parcel parcel, int entry) {
         return (Mark.flags(parcel.mark(entry)) & flag) != 0;
     }
 
+    public boolean isRow() {
+        return parcel.events().isRow(parcel.event(entry));
+    }
+
     public String topic() {
         return parcel.events().topic(parcel.event(entry));
     }

@@ -3,6 +3,7 @@ package io.sluice.broker.internal.adapter;
 import io.sluice.broker.internal.durable.Publication;
 import io.sluice.broker.internal.hub.Connection;
 import io.sluice.broker.internal.store.Notes;
+import io.sluice.client.SluiceException;
 import io.sluice.core.internal.match.Job;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayList;
@@ -28,6 +29,16 @@ public final class Publisher {
 
     Publisher(Connection connection) {
         this.connection = connection;
+    }
+
+    /** Throws {@link SluiceException} unless the broker takes such an event from this connection. */
+    public Draft check(Draft draft) {
+        try {
+            return draft.check(connection.hub.limits, connection.user());
+        } catch (SluiceException refusal) {
+            connection.hub.meters.refused.add(refusal);
+            throw refusal;
+        }
     }
 
     /** The draft has been checked. A note is stored in the same commit as the event, unless that is refused. */

@@ -19,6 +19,10 @@ public final class Budget {
         this.limit = limit;
     }
 
+    public long used() {
+        return used.get();
+    }
+
     boolean isExhausted() {
         return exhausted;
     }

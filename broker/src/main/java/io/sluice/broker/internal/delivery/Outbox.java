@@ -2,6 +2,7 @@ package io.sluice.broker.internal.delivery;
 
 import io.netty.channel.EventLoop;
 import io.sluice.broker.internal.access.User;
+import io.sluice.broker.internal.meter.Meters;
 import io.sluice.client.SluiceException;
 import io.sluice.client.internal.Transport;
 import java.util.ArrayDeque;
@@ -69,6 +70,10 @@ public final class Outbox {
     @Nullable
     Parcel filling;
 
+    /** The connection's protocol and address. */
+    final String client;
+
+    private final Meters meters;
     private final EventLoop loop;
     private final Owner owner;
     private final Budget budget;
@@ -91,7 +96,9 @@ public final class Outbox {
     private boolean watching;
     private boolean closed;
 
-    public Outbox(Budget budget, Limits limits, EventLoop loop, Owner owner) {
+    public Outbox(String client, Budget budget, Limits limits, Meters meters, EventLoop loop, Owner owner) {
+        this.client = client;
+        this.meters = meters;
         this.loop = loop;
         this.owner = owner;
         this.budget = budget;
@@ -134,6 +141,7 @@ public final class Outbox {
     /** For an item that holds nobody up. */
     public synchronized void add(Item item) {
         if (closed) {
+            countAsLost(item);
             return;
         }
         items.add(item);
@@ -161,6 +169,7 @@ public final class Outbox {
         if (item != null) {
             count(item, -item.bytes());
             rule.drained(item.bytes());
+            countAsDelivered(item);
             if (full && bytes <= limit / 2) {
                 releasePublishers();
             }
@@ -203,6 +212,7 @@ public final class Outbox {
     /** Drops what waits, and whatever is added later. */
     public synchronized void close() {
         closed = true;
+        items.forEach(this::countAsLost);
         items.clear();
         awaitingRoom.clear();
         budget.charge(-(bytes + pacedBytes + unsentBytes));
@@ -221,11 +231,29 @@ public final class Outbox {
         budget.charge(change);
     }
 
+    private void countAsDelivered(Item item) {
+        if (item instanceof Parcel parcel) {
+            meters.delivered.add(parcel.count());
+            if (!parcel.isPaced()) {
+                meters.deliveryLatency.recordSince(parcel.readNanos, parcel.count());
+            }
+        }
+    }
+
+    /** Stored events are still in their backlog. */
+    private void countAsLost(Item item) {
+        if (item instanceof Parcel parcel && !parcel.isPaced()) {
+            meters.dropped.add("disconnected", parcel.count());
+        }
+    }
+
     /** While the broker is short of buffers, one whose socket is full sheds early, so as to hold nobody up. */
     private void shedIfFull() {
         long room = unsentBytes > 0 && budget.isHalfUsed() ? Math.min(limit, PACED_BYTES) : limit;
         if (shedding != null && bytes > room) {
-            missed += shedding.shed(items, room / 2);
+            long shed = shedding.shed(items, room / 2);
+            missed += shed;
+            meters.dropped.add("shed", shed);
             long left = items.stream()
                     .filter(item -> !item.isPaced())
                     .mapToLong(Item::bytes)

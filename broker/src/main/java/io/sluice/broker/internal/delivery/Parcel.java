@@ -18,6 +18,9 @@ public final class Parcel implements Outbox.Item {
     private static final int MARK = 2;
     private static final int IDS = 4;
 
+    /** When its batch came from the publisher, unless it is paced. */
+    final long readNanos;
+
     private final boolean isPaced;
 
     /** Entry after entry: an event, a count, a {@link Mark}, and that many ids. */
@@ -29,18 +32,19 @@ public final class Parcel implements Outbox.Item {
     private long bytes = OVERHEAD_BYTES;
     private boolean hasMarks;
 
-    Parcel(EventBatch events) {
-        this(events, false);
+    Parcel(EventBatch events, long readNanos) {
+        this(events, readNanos, false);
     }
 
-    private Parcel(EventBatch events, boolean isPaced) {
+    private Parcel(EventBatch events, long readNanos, boolean isPaced) {
+        this.readNanos = readNanos;
         this.events = events;
         this.isPaced = isPaced;
     }
 
     /** For events that are read from the store into its own batch. */
     public static Parcel paced() {
-        return new Parcel(new EventBatch(), true);
+        return new Parcel(new EventBatch(), 0, true);
     }
 
     public EventBatch events() {

@@ -64,6 +64,7 @@ final class Admission implements Task {
             long sequence = publication.sequence(first + i);
             if (producer != null && sequence <= producer.lastSequence) {
                 repeats.set(i);
+                keeper.meters.dropped.add("repeat", 1);
                 marks[i] = Mark.WITHHELD;
                 continue;
             }
@@ -210,6 +211,7 @@ final class Admission implements Task {
         Entry entry = keeper.ledger.append(routing.events, event, wanting);
         int flags = 0;
         for (Backlog backlog : wanting) {
+            backlog.matches++;
             if (backlog.kind() == Definition.Kind.HISTORY) {
                 flags |= Wire.RETAINED;
             } else if (backlog.kind() == Definition.Kind.LAST_VALUES) {
@@ -239,6 +241,7 @@ final class Admission implements Task {
     private void refuse(int i, SluiceException cause) {
         marks[i] = Mark.WITHHELD;
         refusals[i] = cause;
+        keeper.meters.refused.add(cause);
         if (publication.producer != null) {
             publication.producer.noteRefusal(publication.sequence(first + i));
         }

@@ -8,7 +8,6 @@ import io.sluice.broker.internal.store.Store;
 import io.sluice.client.SluiceException;
 import io.sluice.core.internal.match.Job;
 import io.sluice.core.internal.match.MatchPipeline;
-import io.sluice.core.internal.plan.Plan;
 import io.sluice.stream.Farm;
 import io.sluice.stream.Pipeline;
 import io.sluice.stream.RunningPipeline;
@@ -139,11 +138,7 @@ final class Catalog {
     private Job.Changes compile(List<Backlog> backlogs) {
         Job.Changes changes = new Job.Changes(() -> {});
         for (Backlog backlog : backlogs) {
-            Plan plan = Plan.compile(
-                    backlog.definition().topicPattern(), backlog.definition().filter());
-            Route route = new Route(plan);
-            backlog.follow(route);
-            changes.add(route, plan);
+            Route route = backlog.addRouteTo(changes, backlog.definition().filter());
             charge(weightOf(backlog.definition()), route.unindexedCost);
         }
         return changes;

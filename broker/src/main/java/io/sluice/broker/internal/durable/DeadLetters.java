@@ -80,6 +80,7 @@ final class DeadLetters {
                 waiting.add(sent.get(i));
                 nextTry = System.nanoTime() + RETRY_NANOS;
             } else {
+                keeper.meters.dropped.add("dead_letter", 1);
                 whenStored.accept(sent.get(i));
             }
         }

@@ -62,7 +62,7 @@ final class Dispatch implements Feeds.Feed {
         this.keeper = keeper;
         this.backlog = backlog;
         this.isGroup = backlog.kind() == Definition.Kind.GROUP;
-        this.wake = () -> keeper.post(unused -> keeper.feeds.wake(this));
+        this.wake = keeper.waking(this);
         this.deadLetters = new DeadLetters(keeper, backlog.definition().name(), this::remove);
     }
 
@@ -216,6 +216,10 @@ final class Dispatch implements Feeds.Feed {
     private void remove(Entry entry) {
         acknowledged.add(entry);
         keeper.feeds.writeSoon(this);
+    }
+
+    int memberCount() {
+        return members.size();
     }
 
     /** The members that can take events now, in rotation, and what each has been given. */

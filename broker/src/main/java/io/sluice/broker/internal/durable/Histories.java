@@ -9,7 +9,6 @@ import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.match.Job;
 import io.sluice.core.internal.match.MatchPipeline;
-import io.sluice.core.internal.plan.Plan;
 import io.sluice.core.internal.syntax.TopicPattern;
 import java.io.IOException;
 import java.time.Duration;
@@ -65,7 +64,7 @@ final class Histories {
         Job.Changes changes = new Job.Changes(() -> {});
         try {
             for (Policy.Retention retention : policy.retentions()) {
-                feed(catalog.define(definitionOf(retention), null), changes);
+                catalog.define(definitionOf(retention), null).addRouteTo(changes, "");
             }
             for (Policy.KeepLast rule : policy.keepLast()) {
                 Backlog log = catalog.define(
@@ -77,7 +76,7 @@ final class Histories {
                                 ""),
                         null);
                 log.keyField = new KeyField(rule.keyField());
-                feed(log, changes);
+                log.addRouteTo(changes, "");
             }
             SluiceException failure = store.commit();
             if (failure != null) {
@@ -177,13 +176,6 @@ final class Histories {
         }
         state.countAfterTrim = log.count();
         return isDue;
-    }
-
-    private static void feed(Backlog log, Job.Changes changes) {
-        Plan plan = Plan.compile(log.definition().topicPattern(), "");
-        Route route = new Route(plan);
-        log.follow(route);
-        changes.add(route, plan);
     }
 
     private static Definition definitionOf(Policy.Retention retention) {

@@ -5,6 +5,7 @@ import io.sluice.broker.internal.delivery.Limits;
 import io.sluice.broker.internal.delivery.Outbox;
 import io.sluice.broker.internal.delivery.Quota;
 import io.sluice.broker.internal.delivery.Routing;
+import io.sluice.broker.internal.meter.Meters;
 import io.sluice.broker.internal.store.Ledger;
 import io.sluice.broker.internal.store.Notes;
 import io.sluice.broker.internal.store.Producer;
@@ -53,6 +54,7 @@ public final class Keeper implements AutoCloseable {
 
     final Policy policy;
     final Users users;
+    final Meters meters;
     final AtomicLong deletions = new AtomicLong();
     final Upstream upstream;
     final Store store;
@@ -70,10 +72,17 @@ public final class Keeper implements AutoCloseable {
     private Restored restored = new Restored(Map.of(), List.of());
 
     public Keeper(
-            Store.Settings storage, Policy policy, Limits limits, Quota subscriptions, Users users, Upstream upstream)
+            Store.Settings storage,
+            Policy policy,
+            Limits limits,
+            Quota subscriptions,
+            Users users,
+            Meters meters,
+            Upstream upstream)
             throws IOException {
         this.policy = policy;
         this.users = users;
+        this.meters = meters;
         this.upstream = upstream;
         this.store = new Store(storage);
         this.ledger = new Ledger(store);
@@ -114,6 +123,11 @@ public final class Keeper implements AutoCloseable {
     /** Changes whenever a backlog is deleted, so that a connection can tell whether what it knew to exist still does. */
     public long deletions() {
         return deletions.get();
+    }
+
+    /** For any thread. */
+    public Store.Condition condition() {
+        return store.condition();
     }
 
     /** Completes with the cause if the thread ends other than by {@link #close}. */
@@ -175,6 +189,11 @@ public final class Keeper implements AutoCloseable {
             System.getLogger("io.sluice.broker")
                     .log(System.Logger.Level.WARNING, "the data folder was not tidied: {0}", e.getMessage());
         }
+    }
+
+    /** A step for any thread, which gives the feed a turn. */
+    Runnable waking(Feeds.Feed feed) {
+        return () -> post(unused -> feeds.wake(feed));
     }
 
     private void start() {

@@ -18,6 +18,7 @@ public final class Publication {
     public record Refusal(long sequence, SluiceException cause) {}
 
     public final EventBatch events;
+    public final long readNanos = System.nanoTime();
 
     /** In the order of the events. It is complete once they have been routed. */
     public final List<Refusal> refusals = new ArrayList<>(0);

@@ -34,7 +34,7 @@ public final class Replay implements Task, Feeds.Feed {
         this.start = start;
         this.logNames = keeper.histories.namesFor(topicPattern, start.kind() == Storage.Kind.LAST_VALUES);
         this.selection = new Selection(keeper.ledger, subscriber.outbox, subscriber.id, topicPattern, filter);
-        this.wake = () -> keeper.post(unused -> keeper.feeds.wake(this));
+        this.wake = keeper.waking(this);
         subscriber.replayFlag = start.replayFlag();
     }
 

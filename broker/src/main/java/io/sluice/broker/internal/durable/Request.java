@@ -7,7 +7,6 @@ import org.jspecify.annotations.Nullable;
 /** A client's change to what is kept, which the keeper may reject. */
 public abstract class Request implements Task {
     private @Nullable SluiceException rejection;
-    private boolean needsCommit;
 
     Request() {}
 
@@ -35,7 +34,7 @@ public abstract class Request implements Task {
     public final void prepare() {
         try {
             change();
-            needsCommit = true;
+
         } catch (SluiceException e) {
             rejection = e;
         }
@@ -43,7 +42,7 @@ public abstract class Request implements Task {
 
     @Override
     public final void complete(@Nullable SluiceException failure) {
-        rejection = needsCommit ? failure : rejection;
+        rejection = rejection != null ? rejection : failure;
         finish(rejection == null);
     }
 

@@ -25,7 +25,7 @@ public final class RetainedMessages implements Task, Feeds.Feed {
         this.selection = new Selection(keeper.ledger, outbox, id, topicPattern, filter);
         this.prefix = topicPattern.replaceFirst("(?s)/?[+#].*", "");
         this.from = prefix;
-        this.wake = () -> keeper.post(unused -> keeper.feeds.wake(this));
+        this.wake = keeper.waking(this);
     }
 
     @Override

@@ -22,12 +22,13 @@ final class EventStream {
     private static final Pattern LINE_END = Pattern.compile("\r\n|\r|\n");
 
     final Wish wish;
+    final boolean dropsOldest;
 
     private final boolean hasEnvelope;
     private final JsonScanner json = new JsonScanner();
 
     EventStream(HttpRequest request, Target target) {
-        target.allowOnly("topic", "where", "from", "envelope");
+        target.allowOnly("topic", "where", "from", "envelope", "drop-oldest");
         Map<String, String> given = target.parameters();
         String lastId = request.headers().get("Last-Event-ID", "");
         String from = lastId.isEmpty() ? given.get("from") : lastId;
@@ -45,8 +46,8 @@ final class EventStream {
         // A + that was not encoded arrives as a space.
         String pattern = given.getOrDefault("topic", "#").replaceAll("(?<=^|/) (?=/|$)", "+");
         this.wish = new Wish(0, pattern, given.getOrDefault("where", ""), storage, false);
-        this.hasEnvelope =
-                given.containsKey("envelope") && !given.get("envelope").matches("false|0");
+        this.hasEnvelope = target.isOn("envelope");
+        this.dropsOldest = target.isOn("drop-oldest");
     }
 
     static String quote(String text) {
@@ -73,7 +74,8 @@ final class EventStream {
         StringJoiner headers = new StringJoiner(",", "{", "}");
         delivery.forEachHeader((name, value) -> headers.add(quote(name) + ":" + quote(value)));
         byte[] bytes = body.getBytes(UTF_8);
-        return "{\"topic\":" + quote(delivery.topic()) + ",\"headers\":" + headers + ",\"body\":"
+        return "{\"topic\":" + quote(delivery.topic()) + ",\"headers\":" + headers
+                + (delivery.isRow() ? ",\"row\":true" : "") + ",\"body\":"
                 + (json.isValid(bytes, 0, bytes.length) ? LINE_END.matcher(body).replaceAll("") : quote(body)) + "}";
     }
 }

@@ -1,8 +1,9 @@
 package io.sluice.broker.internal.http;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.DefaultHttpResponse;
@@ -21,37 +22,46 @@ import io.netty.handler.codec.http.LastHttpContent;
 import io.sluice.broker.internal.adapter.Adapter;
 import io.sluice.broker.internal.adapter.Delivery;
 import io.sluice.broker.internal.adapter.Draft;
+import io.sluice.broker.internal.delivery.Outbox;
+import io.sluice.broker.internal.delivery.Shedding;
 import io.sluice.broker.internal.hub.Arrival;
+import io.sluice.broker.internal.inspect.Inspector;
 import io.sluice.client.SluiceException;
-import io.sluice.client.internal.Credentials;
-import java.util.Base64;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One HTTP client. It takes a request at a time, and an error ends the connection. */
-final class HttpConnection extends Adapter {
+public final class HttpConnection extends Adapter {
     private static final String TOPICS = "/topics/";
     private static final long BEAT_MILLIS = 15_000;
     private static final int IDLE_BEATS = 4;
 
+    /** A page may use only what the broker itself serves, and may not be framed. */
+    private static final String CONTENT_POLICY =
+            "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
     private final WebRules rules;
+    private final Inspector inspector;
     private @Nullable String origin;
     private boolean staysOpen;
     private boolean isInRequest;
-    private @Nullable Post post;
+    private @Nullable Body body;
     private @Nullable EventStream stream;
     private boolean isStreaming;
     private boolean takesChunks;
     private @Nullable HttpError error;
 
-    private HttpConnection(Arrival arrival, WebRules rules) {
+    private HttpConnection(Arrival arrival, WebRules rules, Inspector inspector) {
         super(arrival);
         this.rules = rules;
+        this.inspector = inspector;
     }
 
     /** The channel has its codec already. */
-    static void install(Arrival arrival, WebRules rules) {
-        new HttpConnection(arrival, rules).install();
+    public static void install(Arrival arrival, WebRules rules, Inspector inspector) {
+        new HttpConnection(arrival, rules, inspector).install();
     }
 
     @Override
@@ -68,13 +78,18 @@ final class HttpConnection extends Adapter {
                     HttpUtil.isKeepAlive(request) && request.protocolVersion().equals(HttpVersion.HTTP_1_1);
             if (request.method().equals(HttpMethod.OPTIONS)) {
                 allowPreflight(request);
+            } else if (Target.of(request).path().equals(Pages.HEALTH)) {
+                refuseIfUnwelcome();
+                route(request);
             } else {
-                logIn(credentials(request), () -> route(request));
+                logIn(Authorization.credentials(request), () -> route(request));
             }
-        } else if (message instanceof HttpContent content && post != null) {
-            post.append(content.content());
+        } else if (message instanceof HttpContent content && body != null) {
+            body.append(content.content());
             if (content instanceof LastHttpContent) {
-                publish(post.drafts());
+                Body whole = body;
+                body = null;
+                whole.finish();
             }
         }
     }
@@ -85,13 +100,16 @@ final class HttpConnection extends Adapter {
     }
 
     @Override
-    protected void onHistoryExpired() {
-        send(EventStream.event("event: expired\n", "part of the history had expired, and was skipped"));
+    protected void onMissed(Outbox.Missed gap) {
+        send(
+                gap.events() == 0
+                        ? EventStream.event("event: expired\n", "part of the history had expired, and was skipped")
+                        : EventStream.event("event: missed\n", Long.toString(gap.events())));
     }
 
     @Override
     protected int unfinishedBytes() {
-        return super.unfinishedBytes() + (post == null ? 0 : post.size());
+        return super.unfinishedBytes() + (body == null ? 0 : body.size());
     }
 
     @Override
@@ -109,7 +127,7 @@ final class HttpConnection extends Adapter {
 
     @Override
     protected void onRelease() {
-        post = null;
+        body = null;
     }
 
     @Override
@@ -125,7 +143,7 @@ final class HttpConnection extends Adapter {
             return null;
         }
         staysOpen = false;
-        FullHttpResponse response = json(last.status, last.toJson());
+        FullHttpResponse response = response(Page.json(last.status, last.toJson()));
         if (last.status.equals(HttpResponseStatus.UNAUTHORIZED)) {
             response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, "Basic realm=\"Sluice\", charset=\"UTF-8\"");
         }
@@ -135,35 +153,69 @@ final class HttpConnection extends Adapter {
     private void route(HttpRequest request) {
         keepAlive(BEAT_MILLIS, IDLE_BEATS, "the client has been silent for a minute", () -> {});
         Target target = Target.of(request);
-        if (target.path().startsWith(TOPICS) && request.method().equals(HttpMethod.POST)) {
-            target.allowOnly();
-            post = new Post(request, target.path().substring(TOPICS.length()), hub.limits, user());
+        boolean isGet = request.method().equals(HttpMethod.GET);
+        boolean takesBody = target.path().startsWith(TOPICS) || target.path().equals(Pages.EXPLAIN);
+        CompletableFuture<Page> page =
+                isGet || request.method().equals(HttpMethod.HEAD) ? Pages.get(target, user(), inspector) : null;
+        if (page != null) {
+            respondWith(page);
+        } else if (takesBody && request.method().equals(HttpMethod.POST)) {
+            body = new Body(
+                    request,
+                    hub.limits,
+                    target.path().equals(Pages.EXPLAIN) ? explaining(target) : publishing(request, target));
             if (HttpUtil.is100ContinueExpected(request)) {
                 send(new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.CONTINUE));
             }
-        } else if (target.path().equals("/subscribe") && request.method().equals(HttpMethod.GET)) {
+        } else if (target.path().equals("/subscribe") && isGet) {
             stream = new EventStream(request, target);
             takesChunks = !request.protocolVersion().equals(HttpVersion.HTTP_1_0);
+            if (stream.dropsOldest) {
+                outbox.shedWhenFull(new Shedding(null));
+            }
             subscribe(stream.wish, false, this::startStream);
         } else {
-            boolean exists = target.path().startsWith(TOPICS) || target.path().equals("/subscribe");
+            boolean exists = takesBody || target.path().matches("/(subscribe|health|metrics|status|subscriptions)?");
             throw new HttpError(
                     exists ? HttpResponseStatus.METHOD_NOT_ALLOWED : HttpResponseStatus.NOT_FOUND,
-                    "the routes are POST /topics/TOPIC and GET /subscribe?topic=PATTERN&where=FILTER");
+                    "the routes are POST /topics/TOPIC, GET /subscribe?topic=PATTERN&where=FILTER, and GET /, /health, /metrics, /status and /subscriptions");
         }
     }
 
-    private void publish(List<Draft> drafts) {
-        post = null;
+    private Consumer<ByteBuf> publishing(HttpRequest request, Target target) {
+        target.allowOnly();
+        Post post = new Post(request, target.path().substring(TOPICS.length()), hub.limits, publisher);
+        return bytes -> {
+            List<Draft> drafts = post.drafts(bytes);
+            pause(true);
+            publisher.publishTogether(drafts, refusal -> {
+                if (refusal != null) {
+                    abort(refusal);
+                } else {
+                    respond(response(Page.json("{\"published\":" + drafts.size() + "}")));
+                    pause(false);
+                }
+            });
+        };
+    }
+
+    private Consumer<ByteBuf> explaining(Target target) {
+        return bytes -> respondWith(inspector
+                .explain(target.parameters().getOrDefault("where", ""), ByteBufUtil.getBytes(bytes))
+                .thenApply(Page::json));
+    }
+
+    /** The next request waits until this answer has gone to the socket, so that answers cannot pile up unread. */
+    private void respondWith(CompletableFuture<Page> page) {
         pause(true);
-        publisher.publishTogether(drafts, refusal -> {
-            if (refusal != null) {
-                abort(refusal);
-            } else {
-                respond(json(HttpResponseStatus.OK, "{\"published\":" + drafts.size() + "}"));
-                pause(false);
+        CompletableFuture<?> unused = page.whenComplete((ready, failure) -> execute(() -> {
+            if (failure != null && failure.getCause() instanceof SluiceException refusal) {
+                throw HttpError.of(refusal);
+            } else if (!isReleased()) {
+                respond(response(page.join()));
+                reserve().set((Runnable) () -> pause(false));
             }
-        });
+        }));
     }
 
     private void startStream(@Nullable SluiceException rejection) {
@@ -187,7 +239,7 @@ final class HttpConnection extends Adapter {
     }
 
     private void allowPreflight(HttpRequest request) {
-        FullHttpResponse response = json(HttpResponseStatus.OK, "{}");
+        FullHttpResponse response = response(Page.json("{}"));
         response.headers()
                 .set(HttpHeaderNames.ACCESS_CONTROL_ALLOW_METHODS, "GET, POST")
                 .set(
@@ -206,12 +258,15 @@ final class HttpConnection extends Adapter {
         }
     }
 
-    private FullHttpResponse json(HttpResponseStatus status, String text) {
-        FullHttpResponse response = new DefaultFullHttpResponse(
-                HttpVersion.HTTP_1_1, status, Unpooled.wrappedBuffer((text + "\n").getBytes(UTF_8)));
-        HttpUtil.setContentLength(response, response.content().readableBytes());
+    private FullHttpResponse response(Page page) {
+        FullHttpResponse response =
+                new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, page.status(), Unpooled.wrappedBuffer(page.bytes()));
+        HttpUtil.setContentLength(response, page.bytes().length);
         HttpUtil.setKeepAlive(response, staysOpen);
-        return describe(response, "application/json");
+        if (page.contentType().startsWith("text/html")) {
+            response.headers().set(HttpHeaderNames.CONTENT_SECURITY_POLICY, CONTENT_POLICY);
+        }
+        return describe(response, page.contentType());
     }
 
     private <R extends HttpResponse> R describe(R response, String contentType) {
@@ -225,22 +280,5 @@ final class HttpConnection extends Adapter {
                     .set(HttpHeaderNames.ACCESS_CONTROL_ALLOW_CREDENTIALS, "true");
         }
         return response;
-    }
-
-    private static Credentials credentials(HttpRequest request) {
-        String[] parts =
-                request.headers().get(HttpHeaderNames.AUTHORIZATION, "").split(" +", 2);
-        if (parts.length == 2 && parts[0].equalsIgnoreCase("Bearer")) {
-            return new Credentials("", parts[1]);
-        }
-        try {
-            String[] pair = (parts.length == 2 && parts[0].equalsIgnoreCase("Basic")
-                            ? new String(Base64.getDecoder().decode(parts[1]), UTF_8)
-                            : "")
-                    .split(":", 2);
-            return new Credentials(pair[0], pair.length == 2 ? pair[1] : "");
-        } catch (IllegalArgumentException notBase64) {
-            return new Credentials("", "");
-        }
     }
 }

@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.http;
 
 import io.netty.handler.codec.http.HttpResponseStatus;
+import io.sluice.broker.internal.inspect.Json;
 import io.sluice.client.SluiceException;
 
 /** A request that gets this status, and the reason as JSON. */
@@ -36,7 +37,9 @@ final class HttpError extends RuntimeException {
     }
 
     String toJson() {
-        return "{\"error\":" + EventStream.quote(String.valueOf(getMessage()))
-                + (column > 0 ? ",\"column\":" + column : "") + "}";
+        return new Json()
+                .with("error", getMessage())
+                .with("column", column > 0 ? column : null)
+                .toString();
     }
 }

@@ -4,13 +4,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.Unpooled;
-import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
-import io.netty.handler.codec.http.HttpUtil;
-import io.sluice.broker.internal.access.User;
 import io.sluice.broker.internal.adapter.Draft;
+import io.sluice.broker.internal.adapter.Publisher;
 import io.sluice.broker.internal.adapter.Texts;
 import io.sluice.broker.internal.delivery.Limits;
 import io.sluice.core.internal.read.JsonScanner;
@@ -27,14 +24,13 @@ final class Post {
     private static final int EVENT_OVERHEAD_BYTES = 64;
 
     private final Limits limits;
-    private final User user;
+    private final Publisher publisher;
     private final String topic;
     private final Map<String, String> headers = new LinkedHashMap<>();
-    private final ByteBuf body = Unpooled.buffer(0);
 
-    Post(HttpRequest request, String topic, Limits limits, User user) {
+    Post(HttpRequest request, String topic, Limits limits, Publisher publisher) {
         this.limits = limits;
-        this.user = user;
+        this.publisher = publisher;
         this.topic = topic;
         for (Map.Entry<String, String> header : request.headers()) {
             String name = header.getKey().toLowerCase(Locale.ROOT);
@@ -45,23 +41,10 @@ final class Post {
             }
         }
         draft(new byte[0]);
-        checkSize(HttpUtil.getContentLength(request, 0L));
-        if (!request.headers().get(HttpHeaderNames.CONTENT_ENCODING, "identity").equals("identity")) {
-            throw new HttpError(HttpResponseStatus.UNSUPPORTED_MEDIA_TYPE, "send the body uncompressed");
-        }
-    }
-
-    void append(ByteBuf content) {
-        checkSize((long) body.readableBytes() + content.readableBytes());
-        body.writeBytes(content);
-    }
-
-    int size() {
-        return body.capacity();
     }
 
     /** One for a body that is a JSON object, and otherwise one for each line. */
-    List<Draft> drafts() {
+    List<Draft> drafts(ByteBuf body) {
         byte[] bytes = ByteBufUtil.getBytes(body);
         int start = bytes.length >= 3 && body.getUnsignedMedium(0) == 0xEFBBBF ? 3 : 0;
         JsonScanner json = new JsonScanner();
@@ -100,15 +83,7 @@ final class Post {
     private Draft draft(byte[] event) {
         Draft draft = new Draft(topic, event);
         headers.forEach(draft::header);
-        return draft.check(limits, user);
-    }
-
-    private void checkSize(long bytes) {
-        if (bytes > limits.maxFrameBytes()) {
-            throw new HttpError(
-                    HttpResponseStatus.REQUEST_ENTITY_TOO_LARGE,
-                    "the body is longer than the limit of " + limits.maxFrameBytes() + " bytes (max-frame)");
-        }
+        return publisher.check(draft);
     }
 
     private static boolean isObject(byte[] text, JsonScanner json) {

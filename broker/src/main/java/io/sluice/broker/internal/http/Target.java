@@ -22,6 +22,19 @@ record Target(String path, Map<String, String> parameters) {
         return new Target(Texts.percentDecoded(parts[0], "the path"), parameters);
     }
 
+    int number(String name, int absent, int min, int max) {
+        String text = parameters.get(name);
+        long value = text == null ? absent : text.matches("[0-9]{1,10}") ? Long.parseLong(text) : -1;
+        if (value < min || value > max) {
+            throw new HttpError(HttpResponseStatus.BAD_REQUEST, name + " is a number from " + min + " to " + max);
+        }
+        return (int) value;
+    }
+
+    boolean isOn(String name) {
+        return !parameters.getOrDefault(name, "false").matches("false|0");
+    }
+
     /** A misspelt {@code where} must not turn into a subscription to everything. */
     void allowOnly(String... names) {
         for (String name : parameters.keySet()) {

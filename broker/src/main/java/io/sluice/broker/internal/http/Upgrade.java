@@ -14,7 +14,6 @@ import io.netty.handler.codec.http.websocketx.WebSocketServerHandshaker;
 import io.netty.handler.codec.http.websocketx.WebSocketServerHandshaker13;
 import io.sluice.broker.internal.hub.Arrival;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a connection's first request, and makes it either a WebSocket or an {@link HttpConnection}. */
@@ -24,32 +23,29 @@ public final class Upgrade extends ChannelInboundHandlerAdapter {
     private static final int MAX_HEAD_BYTES = 64 << 10;
 
     private final Arrival arrival;
-    private final Arrival forHttp;
+    private final Runnable serveHttp;
     private final WebRules rules;
     private final Runnable detectInside;
     private final Future<?> deadline;
 
-    private Upgrade(Arrival arrival, Arrival forHttp, WebRules rules, Runnable detectInside) {
+    private Upgrade(Arrival arrival, WebRules rules, Runnable serveHttp, Runnable detectInside) {
         this.arrival = arrival;
-        this.forHttp = forHttp;
+        this.serveHttp = serveHttp;
         this.rules = rules;
         this.detectInside = detectInside;
-        this.deadline = arrival.channel()
-                .eventLoop()
-                .schedule(
-                        () -> arrival.channel().close(), arrival.deadline() - System.nanoTime(), TimeUnit.NANOSECONDS);
+        this.deadline = arrival.atDeadline(arrival.channel()::close);
     }
 
     /**
      * Takes over a channel that has started a request.
      *
-     * @param forHttp the arrival with any refusal that is for HTTP alone
+     * @param serveHttp adds the connection for plain requests
      * @param detectInside adds whatever tells the protocol inside a WebSocket
      */
-    public static void install(Arrival arrival, Arrival forHttp, WebRules rules, Runnable detectInside) {
+    public static void install(Arrival arrival, WebRules rules, Runnable serveHttp, Runnable detectInside) {
         HttpServerCodec codec = new HttpServerCodec(
                 new HttpDecoderConfig().setMaxInitialLineLength(MAX_HEAD_BYTES).setMaxHeaderSize(MAX_HEAD_BYTES));
-        arrival.channel().pipeline().addLast(codec, new Upgrade(arrival, forHttp, rules, detectInside));
+        arrival.channel().pipeline().addLast(codec, new Upgrade(arrival, rules, serveHttp, detectInside));
     }
 
     @Override
@@ -57,7 +53,7 @@ public final class Upgrade extends ChannelInboundHandlerAdapter {
         HttpRequest request = (HttpRequest) message;
         WebSocketServerHandshaker handshaker = handshaker(request);
         if (handshaker == null) {
-            HttpConnection.install(forHttp, rules);
+            serveHttp.run();
             context.pipeline().remove(this);
             context.fireChannelRead(request);
             return;

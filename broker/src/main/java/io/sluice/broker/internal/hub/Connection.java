@@ -79,17 +79,13 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
         this.channel = arrival.channel();
         this.hub = arrival.hub();
         this.inbox = new Inbox(hub, channel.eventLoop(), this::proceed);
-        this.outbox = new Outbox(hub.budget, hub.limits, channel.eventLoop(), this);
+        this.outbox = new Outbox(
+                arrival.protocol() + " " + address(), hub.budget, hub.limits, hub.meters, channel.eventLoop(), this);
         this.subscriptions = new Subscriptions(hub, inbox, outbox);
         this.settlements = new Settlements(hub.keeper, channel.eventLoop(), this::proceed);
-        this.timer = channel.eventLoop()
-                .schedule(
-                        () -> abort(new SluiceException(
-                                Code.TIMEOUT,
-                                true,
-                                "no handshake within " + Limits.HANDSHAKE_TIMEOUT.toSeconds() + " s")),
-                        arrival.deadline() - System.nanoTime(),
-                        TimeUnit.NANOSECONDS);
+        this.timer = arrival.atDeadline(() -> abort(new SluiceException(
+                Code.TIMEOUT, true, "no handshake within " + Limits.HANDSHAKE_TIMEOUT.toSeconds() + " s")));
+        hub.meters.connections.add(arrival.protocol(), 1);
     }
 
     /** Takes one decoded message. What it throws ends the connection. */
@@ -158,6 +154,10 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     @Override
     public final void channelInactive(ChannelHandlerContext context) {
         isGone = true;
+        hub.meters.connections.add(arrival.protocol(), -1);
+        if (!isEnding) {
+            countEnd(null);
+        }
         timer.cancel(false);
         hub.budget.linger(-lingeringBytes);
         outbox.close();
@@ -228,19 +228,19 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     public final void warn(String doing, String detail) {
         String line = detail.substring(0, Math.min(detail.length(), MAX_LOGGED_CHARACTERS))
                 .replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", " ");
-        LOG.log(
-                Level.WARNING,
-                "{0} {1}: {2}",
-                doing,
-                String.valueOf(channel.remoteAddress()).replaceFirst("^/", ""),
-                line);
+        LOG.log(Level.WARNING, "{0} {1}: {2}", doing, address(), line);
+    }
+
+    /** Throws if the broker would refuse any handshake here. */
+    protected final void refuseIfUnwelcome() {
+        if (arrival.refusal() != null) {
+            throw arrival.refusal();
+        }
     }
 
     /** Later messages wait until the user is known, and then until {@code next} has run. */
     protected final void logIn(Credentials credentials, Runnable next) {
-        if (arrival.refusal() != null) {
-            throw arrival.refusal();
-        }
+        refuseIfUnwelcome();
         CompletableFuture<User> login =
                 hub.users.logIn(credentials, hub.users.isOpen() ? null : arrival.certifiedName(), channel::isActive);
         timer.cancel(false);
@@ -300,6 +300,10 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
         discardInput();
         held.forEach(ReferenceCountUtil::release);
         held.clear();
+    }
+
+    protected final boolean isEnding() {
+        return isEnding;
     }
 
     protected final boolean isReleased() {
@@ -379,6 +383,18 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
         hasFinishedFrame = false;
     }
 
+    private String address() {
+        return String.valueOf(channel.remoteAddress()).replace("/", "");
+    }
+
+    private void countEnd(@Nullable SluiceException reason) {
+        if (reason == null) {
+            hub.meters.disconnects.add("client", 1);
+        } else {
+            hub.meters.disconnects.add(reason);
+        }
+    }
+
     private void evict() {
         execute(
                 () -> abort(
@@ -391,6 +407,7 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     private void end(@Nullable SluiceException reason) {
         if (!isEnding && channel.isActive()) {
             isEnding = true;
+            countEnd(reason);
             stopReading();
             timer.cancel(false);
             timer = channel.eventLoop().schedule(() -> channel.close(), LINGER_SECONDS, TimeUnit.SECONDS);

@@ -5,11 +5,13 @@ import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.sluice.broker.internal.access.Users;
 import io.sluice.broker.internal.delivery.Budget;
+import io.sluice.broker.internal.delivery.Interest;
 import io.sluice.broker.internal.delivery.Limits;
 import io.sluice.broker.internal.delivery.Quota;
 import io.sluice.broker.internal.durable.Keeper;
 import io.sluice.broker.internal.durable.Policy;
 import io.sluice.broker.internal.durable.Publication;
+import io.sluice.broker.internal.meter.Meters;
 import io.sluice.broker.internal.store.Store;
 import io.sluice.client.internal.Transport;
 import io.sluice.core.internal.match.EngineProvider;
@@ -31,6 +33,8 @@ public final class Hub implements AutoCloseable {
     public final Keeper keeper;
     public final Users users;
     public final Quota subscriptions;
+    public final Meters meters;
+    public final RunningEngine engine;
 
     final MatchPipeline pipeline;
 
@@ -40,18 +44,27 @@ public final class Hub implements AutoCloseable {
     private final Inbox ownJobs = new Inbox(this, ownLoop, () -> {});
 
     /** Returns once it has what the data folder holds. */
-    public Hub(EngineProvider engine, int threads, Limits limits, Store.Settings storage, Policy policy, Users users)
+    public Hub(
+            EngineProvider engine,
+            int threads,
+            Limits limits,
+            Store.Settings storage,
+            Policy policy,
+            Users users,
+            Meters meters)
             throws IOException {
         this.users = users;
+        this.meters = meters;
         this.limits = limits;
         this.budget = new Budget(limits.totalBufferBytes());
         this.intake = new Intake(limits);
         this.subscriptions = Quota.ofSubscriptions(limits);
-        this.keeper = new Keeper(storage, policy, limits, subscriptions, users, new OwnJobs());
+        this.keeper = new Keeper(storage, policy, limits, subscriptions, users, meters, new OwnJobs());
         MatchPipeline started = null;
         try {
             started = new MatchPipeline(engine, threads, MatchPipeline.Use.LIVE);
             this.pipeline = started;
+            this.engine = new RunningEngine(engine.name(), threads, started);
             keeper.restore(pipeline);
         } catch (IOException | RuntimeException e) {
             if (started != null) {
@@ -83,6 +96,26 @@ public final class Hub implements AutoCloseable {
         });
     }
 
+    /** For any thread. Completes once all that is in the pipeline now has been routed. */
+    public CompletableFuture<Void> reachEnd() {
+        CompletableFuture<Void> reached = new CompletableFuture<>();
+        Transport.execute(ownLoop, () -> {
+            ownJobs.addBarrier(() -> reached.complete(null));
+            ownJobs.pump();
+        });
+        return reached;
+    }
+
+    /** For any thread. The filter in effect under that id, or null. */
+    public @Nullable Interest interest(int id) {
+        return (Interest) pipeline.peek(id);
+    }
+
+    /** For any thread. One more than the highest such id. */
+    public int interestLimit() {
+        return pipeline.idLimit();
+    }
+
     /** For any thread. The step must not wait. */
     public Future<?> schedule(long millis, Runnable step) {
         return ownLoop.schedule(step, millis, TimeUnit.MILLISECONDS);
@@ -90,6 +123,7 @@ public final class Hub implements AutoCloseable {
 
     @Override
     public void close() {
+
         users.close();
         pipeline.close();
         keeper.close();

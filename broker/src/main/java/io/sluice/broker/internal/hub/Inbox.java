@@ -40,7 +40,7 @@ public final class Inbox implements Outbox.Source {
             hub.budget.awaitBelowCeiling();
             hub.keeper.route(
                     publication,
-                    new Routing(publication.events, matches, hub.pipeline),
+                    new Routing(publication.events, publication.readNanos, matches, hub.pipeline, hub.meters),
                     this,
                     matches.isLast() ? () -> Transport.execute(loop, whenRouted) : () -> {});
         });

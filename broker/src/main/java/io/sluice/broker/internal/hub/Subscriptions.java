@@ -74,14 +74,13 @@ public final class Subscriptions {
                 join(job, wish, storage, plan);
                 return true;
             }
-            Subscriber subscriber = new Subscriber(outbox, id, Quota.weightOf(topicPattern, filter), (int)
-                    Math.min(Integer.MAX_VALUE, plan.unindexedCost()));
+            Subscriber subscriber = new Subscriber(outbox, id, topicPattern, filter, plan);
             Subscriber replaced = subscribers.get(id);
-            hub.subscriptions.check(subscriber.weight - (replaced == null ? 0 : replaced.weight));
+            hub.subscriptions.check(subscriber.weight() - (replaced == null ? 0 : replaced.weight()));
             unindexedCost.check(subscriber.unindexedCost - (replaced == null ? 0 : replaced.unindexedCost));
             Replay replay = storage == null ? null : new Replay(hub.keeper, subscriber, storage, topicPattern, filter);
             end(job, id, false);
-            hub.subscriptions.add(subscriber.weight);
+            hub.subscriptions.add(subscriber.weight());
             unindexedCost.add(subscriber.unindexedCost);
             subscribers.put(id, subscriber);
             job.changes().add(subscriber, plan);
@@ -203,7 +202,7 @@ public final class Subscriptions {
     private void end(Open job, int id, boolean costsTry) {
         Subscriber subscriber = subscribers.remove(id);
         if (subscriber != null) {
-            hub.subscriptions.add(-subscriber.weight);
+            hub.subscriptions.add(-subscriber.weight());
             unindexedCost.add(-subscriber.unindexedCost);
             job.changes().remove(subscriber);
         }

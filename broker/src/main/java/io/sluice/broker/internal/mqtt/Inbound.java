@@ -69,7 +69,7 @@ final class Inbound {
         Outcome outcome = qos == 0 ? endIfRefused : answer(qos, packetId);
         try {
             publisher.publish(
-                    draft.check(connection.hub.limits, connection.user()),
+                    publisher.check(draft),
                     qos == 2 && session.isStored ? session.receivedNote(packetId) : null,
                     outcome);
         } catch (SluiceException refusal) {

@@ -69,10 +69,12 @@ final class Outbound {
     void deliver(Delivery delivery) {
         Extras extras = delivery.extras();
         boolean isRetainedMessage = delivery.has(Mark.RETAINED_MESSAGE);
+        boolean isFromBacklog = delivery.parcel().isPaced() && !isRetainedMessage;
+        Session.Origin origin = null;
         int qos = -1;
         boolean retain = isRetainedMessage;
         List<Integer> identifiers = new ArrayList<>(0);
-        Session.Origin origin = null;
+
         for (int i = 0; i < delivery.idCount(); i++) {
             Session.Subscription subscription = subscriptions.inEffect(delivery.id(i));
             if (subscription == null
@@ -85,13 +87,9 @@ final class Outbound {
             if (subscription.identifier() != 0) {
                 identifiers.add(subscription.identifier());
             }
-            origin = delivery.parcel().isPaced() && !isRetainedMessage
-                    ? new Session.Origin(subscription.backlog(), delivery.offset())
-                    : null;
+            origin = isFromBacklog ? new Session.Origin(subscription.backlog(), delivery.offset()) : null;
         }
-        Member member = delivery.parcel().isPaced() && !isRetainedMessage
-                ? connection.subscriptions.member(delivery.id(0))
-                : null;
+        Member member = isFromBacklog ? connection.subscriptions.member(delivery.id(0)) : null;
         Session.Flight earlier = origin == null ? null : resumed.remove(origin);
         boolean hasExpired = extras.expiresAtMillis() != 0 && extras.expiresAtMillis() <= System.currentTimeMillis();
         boolean isSent = false;
@@ -108,6 +106,8 @@ final class Outbound {
                     link.packets().publish(delivery, extras, header, flight == null ? 0 : flight.packetId, identifiers),
                     flight,
                     member);
+        } else if (qos >= 0) {
+            connection.hub.meters.dropped.add("expired", 1);
         }
         if (!isSent) {
             connection.settlements.add(member, delivery.offset(), true);
@@ -151,6 +151,9 @@ final class Outbound {
 
     /** Says whether an answer is awaited. */
     private boolean send(@Nullable MqttMessage message, Session.@Nullable Flight flight, @Nullable Member member) {
+        if (message == null) {
+            connection.hub.meters.dropped.add("too_large", 1);
+        }
         if (message == null || flight == null) {
             if (message != null) {
                 connection.send(message);

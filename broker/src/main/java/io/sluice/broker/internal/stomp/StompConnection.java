@@ -225,7 +225,7 @@ public final class StompConnection extends Adapter {
                 draft.header(name, value);
             }
         });
-        draft.check(hub.limits, user());
+        publisher.check(draft);
         if (frame.any("transaction") != null) {
             Transaction transaction = transaction(frame, draft.size());
             transaction.drafts.add(draft);

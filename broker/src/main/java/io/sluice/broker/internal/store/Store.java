@@ -27,6 +27,9 @@ public final class Store implements AutoCloseable {
     /** With a sync interval of zero, each commit that is acknowledged is synced. */
     public record Settings(Path folder, Duration syncInterval, long maxDataBytes, long minFreeBytes) {}
 
+    /** Its size, and whether it takes more. */
+    public record Condition(long bytes, boolean isAccepting) {}
+
     final Room room;
 
     private final Settings settings;
@@ -40,6 +43,7 @@ public final class Store implements AutoCloseable {
     private long nextOffset = 1;
     private long syncedAt = System.nanoTime();
     private boolean owesSync;
+    private volatile Condition condition = new Condition(0, true);
 
     /** Opens the folder if it holds data. */
     public Store(Settings settings) throws IOException {
@@ -101,6 +105,11 @@ public final class Store implements AutoCloseable {
         return shortage;
     }
 
+    /** For any thread. As {@link #tend} last found it. */
+    public Condition condition() {
+        return condition;
+    }
+
     public long nextOffset() {
         return nextOffset;
     }
@@ -159,6 +168,9 @@ public final class Store implements AutoCloseable {
         } catch (IOException e) {
             fail(e);
         }
+        condition = folder == null
+                ? new Condition(0, failure == null)
+                : new Condition(room.used(), failure == null && room.shortage() == null);
     }
 
     @Override

@@ -160,7 +160,10 @@ final class Publishes {
         if (fault == null) {
             EventCodec.add(layout, publication.events, base);
             publication.numberLast(sequence);
-        } else if (refusals.size() < MAX_UNSENT_REFUSALS) {
+            return;
+        }
+        hub.meters.refused.add(fault);
+        if (refusals.size() < MAX_UNSENT_REFUSALS) {
             boolean repeated = !refusals.isEmpty()
                     && Objects.equals(refusals.getLast().cause().getMessage(), fault.getMessage());
             refusals.add(new Publication.Refusal(

@@ -48,7 +48,18 @@ public final class Failure extends RuntimeException {
         return new Failure(FAILED, "cannot " + action + " " + file + ": " + cause);
     }
 
-    /** What to tell the user about any error. */
+    /** Tells the user of any error, and returns the exit status. */
+    public static int report(Throwable error, boolean withStackTrace) {
+        Failure failure = of(error);
+        if (failure.getMessage() != null) {
+            Stderr.error(failure.getMessage());
+            if (withStackTrace) {
+                error.printStackTrace();
+            }
+        }
+        return failure.exitStatus();
+    }
+
     public static Failure of(Throwable error) {
         if ((error instanceof CompletionException
                         || error instanceof CancellationException

@@ -26,7 +26,7 @@ public final class Progress implements AutoCloseable {
     public Progress(String task, List<Path> files, boolean printsMeanwhile) {
         this(
                 task,
-                printsMeanwhile && Boolean.getBoolean("sluice.stdout.terminal")
+                printsMeanwhile && Stdout.isTerminal()
                         ? 0
                         : files.stream()
                                 .mapToLong(file -> file.toFile().length())

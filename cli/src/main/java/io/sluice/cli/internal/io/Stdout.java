@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Buffered results, as bytes. One thread at a time may use it. A closed pipe ends the command quietly. */
@@ -18,6 +19,11 @@ public final class Stdout {
 
     /** Once bytes have been lost, no later flush may seem to succeed. */
     private @Nullable Failure failure;
+
+    /** As the launcher found it. */
+    public static boolean isTerminal() {
+        return Boolean.getBoolean("sluice.stdout.terminal");
+    }
 
     public Stdout write(char ascii) {
         if (size == buffer.length) {
@@ -45,6 +51,12 @@ public final class Stdout {
             size += part;
             done += part;
         }
+        return this;
+    }
+
+    /** For people. Users' text stays on its line, and cannot drive the terminal. */
+    public Stdout writeLines(List<String> lines) {
+        lines.forEach(line -> write(Stderr.printable(line.replace("\n", "\\n"))).write('\n'));
         return this;
     }
 

@@ -26,7 +26,7 @@ public final class Descent {
     }
 
     private static void gather(Value value, List<Step> steps, int step, List<Value> found) {
-        if (value.equals(Value.MISSING)) {
+        if (value == Value.MISSING) {
             return;
         }
         if (step == steps.size()) {

@@ -30,7 +30,7 @@ final class Functions {
                 new Value.Bool(
                         (first instanceof Array array && array.gathered())
                                 ? !array.items().isEmpty()
-                                : !first.equals(Value.MISSING));
+                                : first != Value.MISSING);
             case COALESCE ->
                 arguments.stream().filter(value -> !isNull(value)).findFirst().orElse(Value.MISSING);
             case DISTANCE_KM -> distance(arguments);

@@ -3,6 +3,7 @@ package io.sluice.core.internal.explain;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.core.Event;
+import io.sluice.core.internal.eval.EventScope;
 import io.sluice.core.internal.read.DecimalScanner;
 import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.read.FieldColumns;
@@ -53,8 +54,8 @@ public final class ColumnCheck {
     }
 
     private boolean addExample(EventBatch batch, int event) {
-        return check.addExample(
-                () -> Event.of(batch.body(event), batch.isRow(event) ? Event.Format.ROW : Event.Format.JSON));
+        return check.addExample(() ->
+                new EventScope(Event.of(batch.body(event), batch.isRow(event) ? Event.Format.ROW : Event.Format.JSON)));
     }
 
     /** Text is tried only as the kinds that are wanted. */

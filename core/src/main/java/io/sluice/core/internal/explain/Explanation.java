@@ -17,14 +17,20 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Each condition of a filter, with the values that it saw in one event and its result. */
 public final class Explanation {
+    /**
+     * A condition, or a remark on the one above it.
+     *
+     * @param result null for a remark
+     */
+    public record Line(int depth, @Nullable Truth result, String text) {}
+
     private static final int MAX_VALUE_LENGTH = 80;
     private static final int MAX_CONDITION_LENGTH = 160;
     private static final int MAX_ELEMENTS_SHOWN = 5;
-    private static final String NO_RESULT = " ".repeat(9);
 
     private final Expr filter;
     private final Event event;
@@ -36,22 +42,22 @@ public final class Explanation {
         this.evaluator = new Evaluator(new EventScope(event));
     }
 
-    public boolean matches() {
-        return evaluator.matches(filter);
+    public Truth result() {
+        return evaluator.test(filter);
     }
 
-    public List<String> lines() {
-        List<String> lines = new ArrayList<>();
+    /** Null for a body that is a JSON object. */
+    public @Nullable String whyNoFields() {
         byte[] body = event.body();
-        if (!(JsonValues.parse(body, 0, body.length) instanceof Value.Obj)) {
-            lines.add("The body has no fields: "
-                    + Objects.requireNonNullElse(JsonValues.fault(body, 0, body.length), "it is not a JSON object"));
-        }
-        describe(filter, evaluator, "", lines);
-        lines.add(
-                matches()
-                        ? "match"
-                        : evaluator.test(filter) == Truth.UNKNOWN ? "no match (UNKNOWN does not match)" : "no match");
+        return JsonValues.parse(body, 0, body.length) instanceof Value.Obj
+                ? null
+                : "The body has no fields: "
+                        + Objects.requireNonNullElse(JsonValues.fault(body, 0, body.length), "it is not a JSON object");
+    }
+
+    public List<Line> lines() {
+        List<Line> lines = new ArrayList<>();
+        describe(filter, evaluator, 0, lines);
         return lines;
     }
 
@@ -72,31 +78,29 @@ public final class Explanation {
         }
     }
 
-    private void describe(Expr condition, Evaluator scope, String indent, List<String> lines) {
+    private void describe(Expr condition, Evaluator scope, int depth, List<Line> lines) {
         Truth truth = scope.test(condition);
-        String start = "%-9s%s".formatted(truth, indent);
         if (isConnective(condition)) {
-            lines.add(start + (condition instanceof Expr.And ? "AND" : condition instanceof Expr.Or ? "OR" : "NOT"));
-            condition.children().forEach(child -> describe(child, scope, indent + "  ", lines));
+            lines.add(new Line(
+                    depth, truth, condition instanceof Expr.And ? "AND" : condition instanceof Expr.Or ? "OR" : "NOT"));
+            condition.children().forEach(child -> describe(child, scope, depth + 1, lines));
             return;
         }
-        lines.add(start + Texts.abbreviate(Printer.print(condition), MAX_CONDITION_LENGTH));
-        String detail = NO_RESULT + indent + "  ";
-        for (Expr operand : variableOperands(condition)) {
-            Value value = scope.value(operand);
-            boolean unknown = value.equals(Value.MISSING) && !(operand instanceof FieldPath);
-            lines.add(detail + Texts.abbreviate(Printer.print(operand), MAX_CONDITION_LENGTH) + " is "
-                    + (unknown ? "UNKNOWN" : show(value)));
+        lines.add(new Line(depth, truth, Texts.abbreviate(Printer.print(condition), MAX_CONDITION_LENGTH)));
+        Set<String> remarks = new LinkedHashSet<>();
+        if (!(condition instanceof Expr.Any)) {
+            condition.children().forEach(operand -> addValues(operand, true, scope, remarks));
         }
         if (truth != Truth.TRUE) {
-            new Hints(event, scope).on(condition).forEach(hint -> lines.add(detail + "hint: " + hint));
+            new Hints(scope).on(condition).forEach(hint -> remarks.add("hint: " + hint));
         }
+        remarks.forEach(remark -> lines.add(new Line(depth + 1, null, remark)));
         if (condition instanceof Expr.Any any) {
-            describeElements(any, scope, indent + "  ", lines);
+            describeElements(any, scope, depth + 1, lines);
         }
     }
 
-    private void describeElements(Expr.Any any, Evaluator scope, String indent, List<String> lines) {
+    private void describeElements(Expr.Any any, Evaluator scope, int depth, List<Line> lines) {
         Value source = scope.value(any.array());
         List<Value> elements = source instanceof Value.Array array
                 ? array.elements()
@@ -106,8 +110,21 @@ public final class Explanation {
                 .findFirst()
                 .orElse(-1);
         for (int i = Math.max(0, met); i < (met >= 0 ? met + 1 : Math.min(elements.size(), MAX_ELEMENTS_SHOWN)); i++) {
-            lines.add(NO_RESULT + indent + "element " + (i + 1) + " of " + elements.size() + ":");
-            describe(any.condition(), scope.at(elements.get(i)), indent + "  ", lines);
+            lines.add(new Line(depth, null, "element " + (i + 1) + " of " + elements.size() + ":"));
+            describe(any.condition(), scope.at(elements.get(i)), depth + 1, lines);
+        }
+    }
+
+    /** Those of the fields in an operand, and then its own. */
+    private static void addValues(Expr operand, boolean isWhole, Evaluator scope, Set<String> remarks) {
+        if (!(operand instanceof Expr.Logical)) {
+            operand.children().forEach(part -> addValues(part, false, scope, remarks));
+        }
+        if (operand instanceof FieldPath || (isWhole && !(operand instanceof Expr.Literal))) {
+            Value value = scope.value(operand);
+            boolean unknown = value == Value.MISSING && !(operand instanceof FieldPath);
+            remarks.add(Texts.abbreviate(Printer.print(operand), MAX_CONDITION_LENGTH) + " is "
+                    + (unknown ? "UNKNOWN" : show(value)));
         }
     }
 
@@ -115,24 +132,6 @@ public final class Explanation {
         return (condition instanceof Expr.And && !condition.children().isEmpty())
                 || condition instanceof Expr.Or
                 || condition instanceof Expr.Not;
-    }
-
-    private static List<Expr> variableOperands(Expr condition) {
-        return condition instanceof Expr.Any
-                ? List.of()
-                : condition.children().stream()
-                        .flatMap(Explanation::withItsFields)
-                        .distinct()
-                        .toList();
-    }
-
-    private static Stream<Expr> withItsFields(Expr operand) {
-        if (operand instanceof Expr.Literal || operand instanceof Expr.Logical) {
-            return operand instanceof Expr.Literal ? Stream.empty() : Stream.of(operand);
-        }
-        return Stream.concat(
-                operand.children().stream().flatMap(Explanation::withItsFields).filter(FieldPath.class::isInstance),
-                Stream.of(operand));
     }
 
     private static String show(Value value) {

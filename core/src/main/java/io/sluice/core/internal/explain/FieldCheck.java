@@ -2,7 +2,6 @@ package io.sluice.core.internal.explain;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sluice.core.Event;
 import io.sluice.core.internal.eval.Evaluator;
 import io.sluice.core.internal.eval.EventScope;
 import io.sluice.core.internal.read.Schema;
@@ -25,7 +24,7 @@ public final class FieldCheck {
     private static final int MAX_EXAMPLES = 8;
 
     private final Map<FieldPath, FieldTally> tallies = new ConcurrentHashMap<>();
-    private final List<Event> examples = new CopyOnWriteArrayList<>();
+    private final List<EventScope> examples = new CopyOnWriteArrayList<>();
     private final AtomicLong shown = new AtomicLong();
 
     /** For any thread. */
@@ -42,10 +41,9 @@ public final class FieldCheck {
     }
 
     /** Looks at one whole event. {@code place} goes into a sentence, as in "on orders/eu". */
-    public void see(Event event, String place) {
-        EventScope scope = new EventScope(event);
+    public void see(EventScope scope, String place) {
         long order = shown.getAndIncrement();
-        addExample(() -> event);
+        addExample(() -> scope);
         for (FieldTally tally : tallies.values()) {
             Value found = scope.resolve(tally.path);
             if (!Hints.isNothing(found)) {
@@ -82,14 +80,14 @@ public final class FieldCheck {
     }
 
     /** Says whether it wants more. */
-    boolean addExample(Supplier<Event> event) {
+    boolean addExample(Supplier<EventScope> event) {
         return examples.size() < MAX_EXAMPLES && examples.add(event.get());
     }
 
     private Finding absence(FieldPath path, String noun) {
         String name = Printer.print(path);
         String guess = examples.stream()
-                .map(event -> new Hints(event, new Evaluator(new EventScope(event))).guessAt(path))
+                .map(event -> new Hints(new Evaluator(event)).guessAt(path))
                 .flatMap(Optional::stream)
                 .findFirst()
                 .map(text -> "; " + text)

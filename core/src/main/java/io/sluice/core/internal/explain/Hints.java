@@ -2,7 +2,6 @@ package io.sluice.core.internal.explain;
 
 import static java.util.stream.Collectors.joining;
 
-import io.sluice.core.Event;
 import io.sluice.core.internal.eval.Evaluator;
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.FieldPath;
@@ -20,11 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Guesses at why a condition nearly held: a misspelt name, a value of another kind, a difference in case. */
 final class Hints {
-    private final Event event;
+
     private final Evaluator scope;
 
-    Hints(Event event, Evaluator scope) {
-        this.event = event;
+    Hints(Evaluator scope) {
         this.scope = scope;
     }
 
@@ -48,7 +46,7 @@ final class Hints {
         if (condition instanceof Expr.Compare compare
                 && compare.right() instanceof FieldPath path
                 && path.steps().size() == 1
-                && scope.value(path).equals(Value.MISSING)
+                && scope.value(path) == Value.MISSING
                 && scope.value(compare.left()) instanceof Value.Text) {
             hints.add(Printer.print(path) + " is read as a field's name; text goes in single quotes");
         }
@@ -130,11 +128,8 @@ final class Hints {
     private Set<String> namesAt(FieldPath parent) {
         Set<String> names = new LinkedHashSet<>();
         boolean top = parent.steps().isEmpty();
-        if (top && parent.root() != FieldPath.Root.ELEMENT) {
-            names.addAll(
-                    parent.root() == FieldPath.Root.BODY
-                            ? Set.of()
-                            : event.headers().keySet());
+        if (top && parent.root() == FieldPath.Root.BODY_THEN_HEADERS) {
+            names.addAll(namesAt(new FieldPath(FieldPath.Root.HEADERS, List.of())));
         }
         Value value = scope.value(
                 top && parent.root() == FieldPath.Root.BODY_THEN_HEADERS
@@ -200,7 +195,7 @@ final class Hints {
     }
 
     static boolean isNothing(Value value) {
-        return value.equals(Value.MISSING)
+        return value == Value.MISSING
                 || (value instanceof Value.Array array
                         && array.gathered()
                         && array.items().isEmpty());

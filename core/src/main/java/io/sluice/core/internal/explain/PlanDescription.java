@@ -31,7 +31,7 @@ public final class PlanDescription {
         }
         List<String> lines = new ArrayList<>();
         lines.add(
-                conjunctions.stream().allMatch(Plan.Conjunction::isIndexed)
+                plan.isIndexed()
                         ? "The filter is valid, and indexed."
                         : "The filter is valid, but not indexed: it is tried on every event.");
         for (int i = 0; i < Math.min(conjunctions.size(), MAX_SHOWN); i++) {
@@ -52,7 +52,7 @@ public final class PlanDescription {
     }
 
     private static String line(String how, String what) {
-        return "  %-8s%s".formatted(how, Texts.abbreviate(what, MAX_LENGTH));
+        return "  " + how + " ".repeat(8 - how.length()) + Texts.abbreviate(what, MAX_LENGTH);
     }
 
     private static String describe(Predicate predicate) {

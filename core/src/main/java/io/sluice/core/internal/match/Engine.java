@@ -6,6 +6,7 @@ import io.sluice.core.internal.read.Schema;
 import io.sluice.stream.Farm;
 import io.sluice.stream.Pipeline;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.Lock;
 
 /**
@@ -51,6 +52,11 @@ public interface Engine extends AutoCloseable {
     /** The memory that the index takes outside this heap, for each process or device that holds a part. */
     default List<Long> bytesElsewhere() {
         return List.of();
+    }
+
+    /** A few figures of its own for operators, under names like {@code device_bytes}. For any thread, and it never waits. */
+    default Map<String, Long> state() {
+        return Map.of();
     }
 
     /** Whether the engine matches with vector instructions. */

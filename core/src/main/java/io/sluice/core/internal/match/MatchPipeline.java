@@ -13,12 +13,14 @@ import io.sluice.stream.RunningPipeline;
 import io.sluice.stream.Stage;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The way of every event: read fields, match, collect in order. Events and changes to the filters share one sequence,
@@ -111,6 +113,21 @@ public final class MatchPipeline implements AutoCloseable {
     /** The fields that are read. Only for a caller that knows the filters not to be changing. */
     public Schema schema() {
         return schema;
+    }
+
+    /** For any thread, which may get an answer that is a moment old. Null for an id that is not in effect. */
+    public @Nullable Registration peek(int id) {
+        return inEffect.get(id);
+    }
+
+    /** For any thread. One more than the highest id that {@link #peek} may find. */
+    public int idLimit() {
+        return inEffect.limit();
+    }
+
+    /** As {@link Engine#state}. */
+    public Map<String, Long> engineState() {
+        return engine.state();
     }
 
     public boolean isVectorized() {

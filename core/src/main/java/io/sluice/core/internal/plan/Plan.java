@@ -53,6 +53,16 @@ public record Plan(List<Conjunction> conjunctions, @Nullable Source source) {
         return Planner.plan(condition, true);
     }
 
+    /** Whether an index can pass all of it over for some events. */
+    public boolean isIndexed() {
+        for (Conjunction conjunction : conjunctions) {
+            if (!conjunction.isIndexed()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /** The fields that must be read for this plan. */
     public Set<FieldPath> paths() {
         Set<FieldPath> paths = new HashSet<>();

@@ -252,6 +252,6 @@ public final class Parser {
     }
 
     private static boolean isNull(Expr expr) {
-        return expr instanceof Literal literal && literal.value().equals(Value.NULL);
+        return expr instanceof Literal literal && literal.value() == Value.NULL;
     }
 }

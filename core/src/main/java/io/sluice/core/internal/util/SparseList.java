@@ -12,7 +12,9 @@ public final class SparseList<T> {
 
     @SuppressWarnings("unchecked")
     public @Nullable T get(int id) {
-        return id < items.length ? (T) items[id] : null;
+        // Read once, so that another thread can look while the array is being replaced.
+        @Nullable Object[] array = items;
+        return id < array.length ? (T) array[id] : null;
     }
 
     /** Null frees the id. */

@@ -3,6 +3,7 @@ package io.sluice.core.internal.explain;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.core.Event;
+import io.sluice.core.internal.eval.EventScope;
 import io.sluice.core.internal.plan.Plan;
 import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.read.FieldReader;
@@ -38,7 +39,7 @@ class FieldCheckTest {
         List<Event> events =
                 Stream.of(bodies.split(" (?=\\{)")).map(Event::json).toList();
         FieldCheck whole = expecting(filter);
-        events.forEach(event -> whole.see(event, "here"));
+        events.forEach(event -> whole.see(new EventScope(event), "here"));
 
         FieldCheck fast = expecting(filter);
         Schema schema = new Schema();

@@ -12,10 +12,12 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -70,6 +72,7 @@ public final class Forest implements RowIndex {
     private final Lock matching;
     private final Executor builders;
     private final RebuildPolicy policy = new RebuildPolicy();
+    private final AtomicLong rebuilds = new AtomicLong();
     private final List<Tree> trees = new ArrayList<>();
     private final Set<Tree> merging = new HashSet<>();
     private final ArrayDeque<SampledEvent> sample = new ArrayDeque<>();
@@ -137,6 +140,12 @@ public final class Forest implements RowIndex {
     @Override
     public Search newSearch(Supplier<EventView> views) {
         return new TreeSearch(this, kernel, views);
+    }
+
+    @Override
+    public Map<String, Long> figures() {
+        Tree[] current = state.trees;
+        return Map.of("trees", (long) current.length, "rows", rowCount(List.of(current)), "rebuilds", rebuilds.get());
     }
 
     @Override
@@ -243,6 +252,7 @@ public final class Forest implements RowIndex {
         if (everything) {
             removedDuringRebuild = null;
             policy.reset();
+            rebuilds.incrementAndGet();
         }
         startMerge(false);
     }

@@ -8,11 +8,13 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
@@ -42,6 +44,8 @@ final class Cluster implements AutoCloseable {
     private @Nullable RuntimeException end;
 
     private volatile boolean vectorized;
+    private volatile boolean isReady;
+    private final AtomicLong restarts = new AtomicLong();
 
     /** Returns once the first ranks run. Those get one try: what stops them is a mistake, and not a fault. */
     Cluster(Supplier<Generation> generations, Placement placement, Lock matching) {
@@ -64,6 +68,10 @@ final class Cluster implements AutoCloseable {
     /** Sends the changes so far and then the request, as often as it takes. */
     Answer ask(byte[] request) {
         return requireNonNull(call(request));
+    }
+
+    Map<String, Long> state() {
+        return Map.of("ready", isReady ? 1L : 0L, "restarts", restarts.get());
     }
 
     boolean isVectorized() {
@@ -139,6 +147,8 @@ final class Cluster implements AutoCloseable {
             int failures = 0;
             for (Generation ranks = first; ranks != null; ) {
                 Throwable cause = ranks.fault().join();
+                isReady = false;
+                restarts.incrementAndGet();
                 failures = ranks.wasOfUse() ? 1 : failures + 1;
                 ranks = replace(cause, failures);
                 if (ranks != null && restore(ranks)) {
@@ -192,6 +202,7 @@ final class Cluster implements AutoCloseable {
         }
         synchronized (this) {
             restored = true;
+            isReady = true;
             notifyAll();
         }
         return true;

@@ -11,6 +11,7 @@ import io.sluice.stream.Farm;
 import io.sluice.stream.Pipeline;
 import io.sluice.stream.Stage;
 import java.util.List;
+import java.util.Map;
 
 /**
  * The root's part of the engine. Readers pack the fields that they have read, and a farm of callers, one for each block
@@ -87,6 +88,11 @@ final class MpiEngine implements Engine {
     @Override
     public List<Long> bytesElsewhere() {
         return ((Answer.State) cluster.ask(Request.memory())).heapBytes();
+    }
+
+    @Override
+    public Map<String, Long> state() {
+        return cluster.state();
     }
 
     @Override

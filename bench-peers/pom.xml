@@ -11,6 +11,8 @@
   <description>JMH benchmarks, and other matchers and brokers to measure against. Never shipped.</description>
 
   <properties>
+    <!-- It is no library. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.install.skip>true</maven.install.skip>
     <needs.mpi>**/HandWritten*.java</needs.mpi>
   </properties>

@@ -10,6 +10,11 @@
   <artifactId>sluice-bench</artifactId>
   <description>Benchmarks of engines and brokers, with reports and plots.</description>
 
+  <properties>
+    <!-- It is no library. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.sluice</groupId>

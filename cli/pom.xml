@@ -10,6 +10,11 @@
   <artifactId>sluice-cli</artifactId>
   <description>The sluice command.</description>
 
+  <properties>
+    <!-- It is no library. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.sluice</groupId>

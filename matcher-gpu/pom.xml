@@ -11,6 +11,8 @@
   <description>The engine that matches on an NVIDIA GPU.</description>
 
   <properties>
+    <!-- It has no public API. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
     <jcuda.version>12.6.0</jcuda.version>
   </properties>
 

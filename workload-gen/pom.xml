@@ -10,6 +10,11 @@
   <artifactId>sluice-workload-gen</artifactId>
   <description>Seeded workloads.</description>
 
+  <properties>
+    <!-- It is no library. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.sluice</groupId>

@@ -2,7 +2,7 @@ package io.sluice.peers;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sluice.mpi.example.Mandelbrot;
+import io.sluice.mpi.internal.example.Mandelbrot;
 import io.sluice.stream.Pipeline;
 import io.sluice.stream.RunningPipeline;
 import java.io.BufferedReader;

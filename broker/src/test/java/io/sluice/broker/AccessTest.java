@@ -262,4 +262,37 @@ class AccessTest extends StoreFixture {
             assertThat(client.rest()).doesNotContain("CONNECTED");
         }
     }
+
+    @Test
+    void aUserSeesOnlyTheirOwnSubscriptionsAndTheEventsThatTheyMayRead() throws Exception {
+        as("ann").subscribe("a/#", "annsField > 1", SubscribeOptions.durable("anns-name"), got::add);
+        as("ann").subscribe("a/#", "annsOther > 1", got::add);
+        as("bob").subscribe("#", "secret > 1", got::add);
+        as("ann").publish("a/hidden", "{\"secret\":\"swordfish\"}");
+        as("bob").publish("b/x", "{\"n\":1}");
+        for (String target :
+                List.of("/", "/metrics", "/status", "/subscriptions", "/subscriptions/0", "/console/check")) {
+            assertThat(RawText.get(broker, target, "")).as(target).startsWith("HTTP/1.1 401");
+        }
+        assertThat(RawText.get(broker, "/health", "")).endsWith("{\"status\":\"ok\"}");
+        List<String> targets = new ArrayList<>(List.of(
+                "/metrics",
+                "/status",
+                "/subscriptions",
+                "/subscriptions?search=ann",
+                "/console/check?where=secret%3E1",
+                "/console/check?topic=b/none"));
+        range(0, 8).forEach(id -> targets.add("/subscriptions/" + id));
+        for (String target : targets) {
+            assertThat(RawText.get(broker, target, "bob:pw"))
+                    .as(target)
+                    .doesNotContain("anns", "swordfish", "a/hidden");
+        }
+        assertThat(RawText.get(broker, "/subscriptions/anns-name", "bob:pw")).startsWith("HTTP/1.1 404");
+        assertThat(RawText.get(broker, "/subscriptions", "bob:pw")).contains("secret is in no recent event");
+        assertThat(RawText.get(broker, "/console/check", "ann:pw")).contains("swordfish");
+        // Bob's filter is held against what Bob gets, whoever asks.
+        assertThat(RawText.get(broker, "/subscriptions", "root:pw"))
+                .contains("annsField", "annsOther", "secret is in no recent event");
+    }
 }

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.util.Base64;
 
 /** A client for the protocols that are text. */
 final class RawText implements AutoCloseable {
@@ -27,6 +28,16 @@ final class RawText implements AutoCloseable {
 
     static RawText to(Broker broker) throws IOException {
         return new RawText(new Socket(InetAddress.getLoopbackAddress(), port(broker)));
+    }
+
+    /** A whole HTTP response. The login is USER:PASSWORD, or empty. */
+    static String get(Broker broker, String target, String login) throws IOException {
+        try (RawText client = to(broker)) {
+            return client.write("GET " + target + " HTTP/1.0\r\nHost: localhost\r\nAuthorization: Basic "
+                            + Base64.getEncoder().encodeToString(login.getBytes(UTF_8)) + "\r\n\r\n")
+                    .rest()
+                    .strip();
+        }
     }
 
     RawText write(String text) throws IOException {

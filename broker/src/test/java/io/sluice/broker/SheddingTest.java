@@ -41,6 +41,8 @@ class SheddingTest extends StoreFixture {
                 .mapToInt(line -> Integer.parseInt(line.replace("missed ", "")))
                 .sum();
         assertThat(missed).isPositive().isEqualTo(EVENTS - numbers.size());
+        assertThat(RawText.get(broker, "/metrics", ""))
+                .contains("sluice_events_dropped_total{reason=\"shed\"} " + missed + ".0\n");
         assertThat(numbers).isSorted().doesNotHaveDuplicates();
         return numbers;
     }

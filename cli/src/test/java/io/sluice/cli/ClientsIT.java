@@ -213,12 +213,18 @@ class ClientsIT {
                             .out())
                     .contains("RECEIPT");
             assertThat(sub.await().out()).isEqualTo("{\"by\":\"curl\"}\n1\n2\n");
+            String status = "sluice status --server localhost:PORT --tls-ca localhost.pem";
+            assertThat(run(serve, status).err()).contains("needs a user");
+            assertThat(run(serve, status + " --password-file token").out()).contains("published      3 ");
             assertThat(serve.terminate().err()).doesNotContain("hunter", "sluice_");
         }
         try (Sluice serve = Sluice.start(folder, "sluice serve --port 0 --config conf --tls-client-ca sensor.pem")) {
             String secure = pub + "--server localhost:PORT --tls-ca localhost.pem ";
             assertThat(run(serve, secure + "--password-file token").status()).isOne();
             succeed(serve, secure + "--tls-cert sensor.pem --tls-key sensor.key");
+            succeed(
+                    serve,
+                    "sluice status --server localhost:PORT --tls-ca localhost.pem --tls-cert sensor.pem --tls-key sensor.key");
         }
     }
 

@@ -9,6 +9,7 @@ import io.sluice.core.Filter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -108,9 +109,9 @@ class CommandsIT {
     @Test
     void everyCommandHasHelpWithExamples() throws Exception {
         Result result = run(
-                "for command in demo serve pub sub match explain gen bench; do sluice $command --help || exit; done");
+                "for command in demo serve pub sub unsubscribe status subscriptions passwd match explain gen bench completion; do sluice $command --help || exit; done");
         assertThat(result.out().lines().filter(line -> line.startsWith("Example")))
-                .hasSize(8);
+                .hasSize(13);
         assertThat(result.err()).isEmpty();
     }
 
@@ -211,5 +212,42 @@ class CommandsIT {
         assertThat(Files.exists(folder.resolve("r/threads-speed-up.png"))
                         || result.err().contains("no fonts"))
                 .isTrue();
+    }
+
+    @Test
+    void statusAndSubscriptionsShowALiveBrokerAPageAtATime() throws Exception {
+        Files.write(
+                folder.resolve("filters"),
+                IntStream.range(0, 2500).mapToObj(n -> "n = " + n).toList());
+        try (Sluice serve = Sluice.start(folder, "sluice serve --port 0");
+                Sluice many = Sluice.start(folder, "sluice sub --filters filters" + serve.server())
+                        .awaitErr("subscribed");
+                Sluice odd = Sluice.start(folder, "sluice sub --name odd \"N = '\u001b[2J'\"" + serve.server())
+                        .awaitErr("subscribed")) {
+            run("echo '{\"n\":7}' | sluice pub" + serve.server());
+            assertThat(run("sluice status" + serve.server()).out())
+                    .contains("2,501 (2,500 live, 1 durable)", "published      1 (7 B)");
+            assertThat(run("sluice status --json" + serve.server()).out())
+                    .contains("\"published\":1,")
+                    .hasLineCount(1);
+            List<String> all = run("sluice subscriptions --json" + serve.server())
+                    .out()
+                    .lines()
+                    .toList();
+            assertThat(all).hasSize(2501).doesNotHaveDuplicates();
+            assertThat(all)
+                    .filteredOn(row -> row.contains("\"matches\":1"))
+                    .singleElement()
+                    .asString()
+                    .contains("\"n = 7\"");
+            Result some = run("sluice subscriptions --search 'n = 24' --limit 2" + serve.server());
+            assertThat(some.out()).hasLineCount(3);
+            assertThat(some.err()).contains("There are more; --from ");
+            assertThat(run("sluice subscriptions odd" + serve.server()).out())
+                    .contains("did you mean n?")
+                    .doesNotContain("\u001b");
+            assertThat(run("sluice subscriptions none" + serve.server()))
+                    .isEqualTo(new Result(1, "", "sluice: there is no subscription 'none'\n"));
+        }
     }
 }

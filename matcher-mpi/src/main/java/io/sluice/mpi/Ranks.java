@@ -5,6 +5,7 @@ import io.sluice.mpi.internal.owner.MpiJob;
 import io.sluice.mpi.internal.owner.RankLink;
 import io.sluice.mpi.internal.wire.Blueprint;
 import io.sluice.stream.Farm;
+import io.sluice.stream.internal.FarmAccess;
 import java.io.Serializable;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -79,8 +80,8 @@ public final class Ranks {
         }
         Blueprint<I, O> blueprint = new Blueprint<>(factory, items, results);
         String encoded = blueprint.encode();
-        return factory.get()
-                .through((workers, onFailure) ->
-                        RankLink.open(new MpiJob(launch, encoded, workers), blueprint, onFailure));
+        return FarmAccess.place(
+                factory.get(),
+                (workers, onFailure) -> RankLink.open(new MpiJob(launch, encoded, workers), blueprint, onFailure));
     }
 }

@@ -1,5 +1,6 @@
 package io.sluice.stream;
 
+import io.sluice.stream.internal.FarmAccess;
 import io.sluice.stream.internal.Transport;
 import java.util.function.BinaryOperator;
 import java.util.function.IntFunction;
@@ -19,6 +20,27 @@ public final class Farm<I, O> {
     }
 
     private static final int MAX_WORKERS = 1024;
+
+    static {
+        FarmAccess.install(new FarmAccess() {
+            @Override
+            protected <I, O> Stage<I, O> stageOf(Farm<I, O> farm, int worker) {
+                return farm.newStage(worker);
+            }
+
+            @Override
+            protected <I, O> Farm<I, O> withTransport(Farm<I, O> farm, Transport<I, O> transport) {
+                return new Farm<>(
+                        farm.workers,
+                        farm.stages,
+                        farm.scheduling,
+                        farm.isForAll,
+                        farm.ordered,
+                        farm.reducer,
+                        transport);
+            }
+        });
+    }
 
     final int workers;
     final Scheduling scheduling;
@@ -112,14 +134,8 @@ public final class Farm<I, O> {
                 null);
     }
 
-    /** Makes a worker's stage, as the farm does when it runs. */
-    public Stage<I, O> newStage(int worker) {
+    Stage<I, O> newStage(int worker) {
         return stages.apply(worker);
-    }
-
-    /** For transports, and no more supported than its argument's type. Applications call {@code io.sluice.mpi.Ranks}. */
-    public Farm<I, O> through(Transport<I, O> transport) {
-        return new Farm<>(workers, stages, scheduling, isForAll, ordered, reducer, transport);
     }
 
     static void checkSize(int workers) {

@@ -1,16 +1,15 @@
 package io.sluice.broker.internal.access;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Credentials;
+import io.sluice.core.internal.value.Texts;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -100,11 +99,7 @@ public final class Users implements AutoCloseable {
     }
 
     private byte[] digest(String secret) {
-        try {
-            return MessageDigest.getInstance("SHA-256").digest((pepper + secret).getBytes(UTF_8));
-        } catch (NoSuchAlgorithmException e) {
-            throw new AssertionError("every Java has SHA-256", e);
-        }
+        return Texts.sha256(pepper + secret);
     }
 
     private static SluiceException refusal(String reason) {

@@ -6,15 +6,12 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
-import io.netty.handler.codec.http.DefaultHttpResponse;
 import io.netty.handler.codec.http.DefaultLastHttpContent;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpContent;
-import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
-import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
@@ -38,14 +35,10 @@ public final class HttpConnection extends Adapter {
     private static final long BEAT_MILLIS = 15_000;
     private static final int IDLE_BEATS = 4;
 
-    /** A page may use only what the broker itself serves, and may not be framed. */
-    private static final String CONTENT_POLICY =
-            "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
-
     private final WebRules rules;
     private final Inspector inspector;
-    private @Nullable String origin;
-    private boolean staysOpen;
+    private Responses responses = Responses.UNCHECKED;
+
     private boolean isInRequest;
     private @Nullable Body body;
     private @Nullable EventStream stream;
@@ -72,12 +65,11 @@ public final class HttpConnection extends Adapter {
         }
         if (message instanceof HttpRequest request && stream == null) {
             isInRequest = true;
-            origin = null;
-            origin = rules.check(request);
-            staysOpen =
-                    HttpUtil.isKeepAlive(request) && request.protocolVersion().equals(HttpVersion.HTTP_1_1);
+            // A request that the rules refuse must not be answered as the one before it.
+            responses = Responses.UNCHECKED;
+            responses = Responses.to(request, rules);
             if (request.method().equals(HttpMethod.OPTIONS)) {
-                allowPreflight(request);
+                respond(responses.preflight(request));
             } else if (Target.of(request).path().equals(Pages.HEALTH)) {
                 refuseIfUnwelcome();
                 route(request);
@@ -142,12 +134,7 @@ public final class HttpConnection extends Adapter {
         if (last == null || (!isInRequest && error == null)) {
             return null;
         }
-        staysOpen = false;
-        FullHttpResponse response = response(Page.json(last.status, last.toJson()));
-        if (last.status.equals(HttpResponseStatus.UNAUTHORIZED)) {
-            response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, "Basic realm=\"Sluice\", charset=\"UTF-8\"");
-        }
-        return response;
+        return responses.error(last);
     }
 
     private void route(HttpRequest request) {
@@ -192,7 +179,7 @@ public final class HttpConnection extends Adapter {
                 if (refusal != null) {
                     abort(refusal);
                 } else {
-                    respond(response(Page.json("{\"published\":" + drafts.size() + "}")));
+                    respond(responses.page(Page.json("{\"published\":" + drafts.size() + "}")));
                     pause(false);
                 }
             });
@@ -212,7 +199,7 @@ public final class HttpConnection extends Adapter {
             if (failure != null && failure.getCause() instanceof SluiceException refusal) {
                 throw HttpError.of(refusal);
             } else if (!isReleased()) {
-                respond(response(page.join()));
+                respond(responses.page(page.join()));
                 reserve().set((Runnable) () -> pause(false));
             }
         }));
@@ -223,12 +210,8 @@ public final class HttpConnection extends Adapter {
             fail(HttpError.of(rejection));
             return;
         }
-        HttpResponse response = describe(
-                new DefaultHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.OK),
-                "text/event-stream; charset=utf-8");
-        HttpUtil.setTransferEncodingChunked(response, takesChunks);
         isStreaming = true;
-        send(response);
+        send(responses.eventStream(takesChunks));
         send(EventStream.chunk(": subscribed\n\n"));
         // The comments keep proxies from closing the stream, and show when the client has gone.
         keepAlive(BEAT_MILLIS, Long.MAX_VALUE, "", () -> {
@@ -238,47 +221,12 @@ public final class HttpConnection extends Adapter {
         });
     }
 
-    private void allowPreflight(HttpRequest request) {
-        FullHttpResponse response = response(Page.json("{}"));
-        response.headers()
-                .set(HttpHeaderNames.ACCESS_CONTROL_ALLOW_METHODS, "GET, POST")
-                .set(
-                        HttpHeaderNames.ACCESS_CONTROL_ALLOW_HEADERS,
-                        request.headers().get(HttpHeaderNames.ACCESS_CONTROL_REQUEST_HEADERS, ""))
-                .set(HttpHeaderNames.ACCESS_CONTROL_MAX_AGE, 600);
-        respond(response);
-    }
-
     private void respond(FullHttpResponse response) {
         isInRequest = false;
         send(response);
-        if (!staysOpen) {
+        if (!responses.staysOpen()) {
             stopReading();
             reserve().set(ending(null));
         }
-    }
-
-    private FullHttpResponse response(Page page) {
-        FullHttpResponse response =
-                new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, page.status(), Unpooled.wrappedBuffer(page.bytes()));
-        HttpUtil.setContentLength(response, page.bytes().length);
-        HttpUtil.setKeepAlive(response, staysOpen);
-        if (page.contentType().startsWith("text/html")) {
-            response.headers().set(HttpHeaderNames.CONTENT_SECURITY_POLICY, CONTENT_POLICY);
-        }
-        return describe(response, page.contentType());
-    }
-
-    private <R extends HttpResponse> R describe(R response, String contentType) {
-        response.headers()
-                .set(HttpHeaderNames.CONTENT_TYPE, contentType)
-                .set(HttpHeaderNames.CACHE_CONTROL, "no-store")
-                .set("X-Content-Type-Options", "nosniff");
-        if (origin != null) {
-            response.headers()
-                    .set(HttpHeaderNames.ACCESS_CONTROL_ALLOW_ORIGIN, origin)
-                    .set(HttpHeaderNames.ACCESS_CONTROL_ALLOW_CREDENTIALS, "true");
-        }
-        return response;
     }
 }

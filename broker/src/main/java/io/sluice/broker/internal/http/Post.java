@@ -6,9 +6,9 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
+import io.sluice.broker.internal.adapter.ClientText;
 import io.sluice.broker.internal.adapter.Draft;
 import io.sluice.broker.internal.adapter.Publisher;
-import io.sluice.broker.internal.adapter.Texts;
 import io.sluice.broker.internal.delivery.Limits;
 import io.sluice.core.internal.read.JsonScanner;
 import java.util.ArrayList;
@@ -37,7 +37,7 @@ final class Post {
             if (name.startsWith(HEADER_PREFIX)) {
                 headers.put(
                         name.substring(HEADER_PREFIX.length()),
-                        Texts.utf8(header.getValue().getBytes(ISO_8859_1), "the header " + name));
+                        ClientText.utf8(header.getValue().getBytes(ISO_8859_1), "the header " + name));
             }
         }
         draft(new byte[0]);

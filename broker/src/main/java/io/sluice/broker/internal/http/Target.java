@@ -2,7 +2,7 @@ package io.sluice.broker.internal.http;
 
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
-import io.sluice.broker.internal.adapter.Texts;
+import io.sluice.broker.internal.adapter.ClientText;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,12 +14,12 @@ record Target(String path, Map<String, String> parameters) {
         Map<String, String> parameters = new HashMap<>();
         for (String pair : parts.length < 2 || parts[1].isEmpty() ? new String[0] : parts[1].split("&", 0)) {
             String[] sides = pair.replace('+', ' ').split("=", 2);
-            String name = Texts.percentDecoded(sides[0], "a parameter's name");
-            if (parameters.put(name, sides.length < 2 ? "" : Texts.percentDecoded(sides[1], name)) != null) {
+            String name = ClientText.percentDecoded(sides[0], "a parameter's name");
+            if (parameters.put(name, sides.length < 2 ? "" : ClientText.percentDecoded(sides[1], name)) != null) {
                 throw new HttpError(HttpResponseStatus.BAD_REQUEST, "the parameter " + name + " is given twice");
             }
         }
-        return new Target(Texts.percentDecoded(parts[0], "the path"), parameters);
+        return new Target(ClientText.percentDecoded(parts[0], "the path"), parameters);
     }
 
     int number(String name, int absent, int min, int max) {

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.handler.codec.mqtt.MqttProperties;
+import io.sluice.broker.internal.adapter.ClientText;
 import io.sluice.broker.internal.adapter.Delivery;
-import io.sluice.broker.internal.adapter.Texts;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import java.util.List;
@@ -39,7 +39,7 @@ record TopicFilter(String share, String pattern, String selector) {
             if (rest.startsWith(SHARE)) {
                 share = parts[1];
             } else {
-                selector = Texts.percentDecoded(new String(parts[1].getBytes(UTF_8), ISO_8859_1), "the filter");
+                selector = ClientText.percentDecoded(new String(parts[1].getBytes(UTF_8), ISO_8859_1), "the filter");
             }
             rest = parts[2];
         }

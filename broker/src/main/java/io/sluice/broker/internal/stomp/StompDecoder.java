@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.ByteToMessageDecoder;
-import io.sluice.broker.internal.adapter.Texts;
+import io.sluice.broker.internal.adapter.ClientText;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.MalformedFrameException;
@@ -79,7 +79,7 @@ final class StompDecoder extends ByteToMessageDecoder {
         if (bytes == null) {
             return;
         }
-        String read = Texts.utf8(bytes, "a frame's command or header");
+        String read = ClientText.utf8(bytes, "a frame's command or header");
         String line = read.endsWith("\r") ? read.substring(0, read.length() - 1) : read;
         int colon = line.indexOf(':');
         if (frame == null) {

@@ -3,9 +3,8 @@ package io.sluice.broker.internal.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.client.internal.FrameWriter;
+import io.sluice.core.internal.value.Texts;
 import java.nio.ByteBuffer;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 
 /** The keys of format 1: a letter, and then big-endian numbers, so that they sort as the numbers do. */
 final class Keys {
@@ -44,7 +43,7 @@ final class Keys {
         // Topics stay whole, since they are looked up by how they start.
         boolean isHashed =
                 text.length > LONGEST_PLAIN_KEY && !log.definition().filter().equals("$topic");
-        byte[] rest = isHashed ? sha256(text) : text;
+        byte[] rest = isHashed ? Texts.sha256(key) : text;
         return ByteBuffer.allocate(2 + Long.BYTES + rest.length)
                 .put(LAST_OF_KEY)
                 .putLong(log.id)
@@ -64,13 +63,5 @@ final class Keys {
     /** A value is a byte that says what it is, and then fields as the native protocol encodes them. */
     static FrameWriter value(byte kind) {
         return new FrameWriter().varint(kind);
-    }
-
-    private static byte[] sha256(byte[] text) {
-        try {
-            return MessageDigest.getInstance("SHA-256").digest(text);
-        } catch (NoSuchAlgorithmException e) {
-            throw new AssertionError("every Java has SHA-256", e);
-        }
     }
 }

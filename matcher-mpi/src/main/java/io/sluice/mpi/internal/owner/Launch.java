@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The user's settings for a job, and the {@code mpirun} command that they make. */
 public record Launch(@Nullable Path hostFile, List<String> mpirunOptions, List<String> javaOptions, Duration timeout) {
-    private static final String SET_UP = "; run bin/setup-mpi, which installs Open MPI and builds its Java bindings";
+    private static final String SET_UP =
+            "; in a checkout, run bin/setup-mpi, which installs Open MPI and builds its Java bindings";
 
     /** The ranks of a host share this part of its memory. */
     private static final double HEAP_PERCENT = 60;

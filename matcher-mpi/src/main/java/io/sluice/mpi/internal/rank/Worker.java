@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.sluice.mpi.internal.wire.Blueprint;
 import io.sluice.mpi.internal.wire.Frame;
 import io.sluice.stream.Stage;
+import io.sluice.stream.internal.FarmAccess;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.lang.management.ManagementFactory;
@@ -58,7 +59,7 @@ final class Worker<I, O> {
 
     private void run() {
         try {
-            Stage<I, O> stage = blueprint.factory().get().newStage(number);
+            Stage<I, O> stage = FarmAccess.newStage(blueprint.factory().get(), number);
             try {
                 up.accept(new Frame(
                         Frame.Type.HELLO,

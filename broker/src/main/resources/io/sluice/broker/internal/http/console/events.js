@@ -29,8 +29,8 @@ export function eventItem(event) {
   return element("li", button);
 }
 
-export function explainWith(validFilter) {
-  filter = validFilter;
+export function explainWith(typed) {
+  filter = typed;
   if (picked) explain();
 }
 

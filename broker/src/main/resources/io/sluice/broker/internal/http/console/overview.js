@@ -45,7 +45,7 @@ function showFigures({ version, engine, uptime_seconds, user, events, ...status 
 
 export function startOverview() {
   const rate = new Chart(byId("rate"), { title: "Events a second", names: ["published", "delivered"], format: compact, least: 10 });
-  const latency = new Chart(byId("latency"), { title: "Time to acknowledge", names: ["median", "99th percentile"], format: duration, least: 1e-3 });
+  const latency = new Chart(byId("latency"), { title: "Time to acknowledge", names: ["median", "p99"], format: duration, least: 1e-3 });
   let before = null;
 
   function plot(status) {

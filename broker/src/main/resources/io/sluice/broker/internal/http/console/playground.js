@@ -13,6 +13,7 @@ const MAX_ENCODED_LENGTH = 60000;
 
 let asked = 0;
 let applied = null;
+let recent = [];
 
 async function check() {
   const turn = ++asked;
@@ -26,20 +27,22 @@ async function check() {
   const isBlank = query.where.trim() === "";
   byId("filter").setAttribute("aria-invalid", "column" in answer);
   reconcile(byId("verdict"), [{ isBlank, ...diagnosis }], verdict);
-  if (events) reconcile(byId("recent"), events.map((event) => ({ ...event, matches: event.matches && !isBlank })), eventItem);
-  if (!answer.isPassing) apply(answer.error ? null : query, isBlank);
+  recent = events ?? recent;
+  const isJudged = !isBlank && !answer.error;
+  reconcile(byId("recent"), recent.map((event) => ({ ...event, matches: event.matches && isJudged })), eventItem);
+  if (!answer.isPassing) apply(query, !answer.error, isBlank);
 }
 
-function apply(query, isBlank) {
+function apply(query, isValid, isBlank) {
   if (JSON.stringify(query) === applied) return;
   applied = JSON.stringify(query);
   // Merely opening the page subscribes to nothing.
-  if (query && !(isBlank && query.topic === "#")) listen(query.topic, query.where);
+  if (isValid && !(isBlank && query.topic === "#")) listen(query.topic, query.where);
   else stopListening();
-  if (query) explainWith(query.where);
+  explainWith(query.where);
 }
 
-function verdict({ error, column, excerpt, isBlank, indexed, recent, findings: found }) {
+function verdict({ error, column, excerpt, isBlank, indexed, recent: tried, findings: found }) {
   if (error) {
     const text = column ? `Column ${column}: ${error}` : error[0].toUpperCase() + error.slice(1);
     return element("div.bad", element("p", text), element("pre", excerpt));
@@ -50,7 +53,7 @@ function verdict({ error, column, excerpt, isBlank, indexed, recent, findings: f
     " ",
     indexed ? element("span.badge.good", "Indexed") : element("span.badge.warn", "Tried on every event"),
     " ",
-    recent.events > 0 && element("span.muted", `Matches ${count(recent.matches)} of ${count(recent.events)} recent events.`),
+    tried.events > 0 && element("span.muted", `Matches ${count(tried.matches)} of ${count(tried.events)} recent events.`),
   );
   return element("div", isBlank ? element("p.muted", "An empty filter matches every event.") : summary, findings(found));
 }

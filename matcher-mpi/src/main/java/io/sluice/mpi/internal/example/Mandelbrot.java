@@ -1,4 +1,4 @@
-package io.sluice.mpi.example;
+package io.sluice.mpi.internal.example;
 
 import io.sluice.mpi.Ranks;
 import io.sluice.mpi.Serializer;

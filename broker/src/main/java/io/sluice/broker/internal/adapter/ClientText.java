@@ -10,8 +10,8 @@ import io.sluice.client.SluiceException.Code;
 import java.net.URLDecoder;
 
 /** Texts as clients send them. */
-public final class Texts {
-    private Texts() {}
+public final class ClientText {
+    private ClientText() {}
 
     /** Throws {@link SluiceException}, naming what they are, for bytes that are not UTF-8. */
     public static String utf8(byte[] bytes, String what) {

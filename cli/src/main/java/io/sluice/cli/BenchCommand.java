@@ -82,6 +82,7 @@ final class BenchCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
+        VectorModule.load();
         workloads.forEach(options::workload);
         MeasuredBroker broker =
                 server != null ? SluiceBroker.runningAt(server) : SluiceBroker.startedBy(this::commandLine);

@@ -60,7 +60,7 @@ final class Commands {
 
     /** Returns the exit status. */
     static int run(String[] arguments) {
-        loadVectorModule();
+
         System.getProperties().putIfAbsent("java.util.logging.SimpleFormatter.format", "%1$tF %1$tT %4$s %5$s%n");
         Commands root = new Commands();
         Thread.setDefaultUncaughtExceptionHandler(
@@ -93,17 +93,6 @@ final class Commands {
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler(Commands::reportWrongCall)
                 .setExecutionExceptionHandler((error, command, parsed) -> Failure.report(error, verbose));
-    }
-
-    /** As {@code --add-modules} would, but without the warning that no flag turns off. The jar's manifest allows it. */
-    private static void loadVectorModule() {
-        try {
-            Class.forName("jdk.internal.module.Modules")
-                    .getMethod("loadModule", String.class)
-                    .invoke(null, "jdk.incubator.vector");
-        } catch (ReflectiveOperationException e) {
-            // The engines then use their scalar code, and --stats says so.
-        }
     }
 
     private static int reportWrongCall(CommandLine.ParameterException error, String[] arguments) {

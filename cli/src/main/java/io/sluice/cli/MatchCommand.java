@@ -89,6 +89,9 @@ final class MatchCommand implements Callable<Integer> {
             throw new Failure(
                     Failure.WRONG_CALL, "--output goes with --filters; --where prints the records themselves");
         }
+        if (filtersFile != null) {
+            VectorModule.load();
+        }
         EngineProvider provider = engine.provider();
         Expr only = where == null ? null : Failure.checking(() -> Parser.parse(requireNonNull(where)));
         Records files = input.records(false, engine.threads());

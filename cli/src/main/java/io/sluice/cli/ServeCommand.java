@@ -53,6 +53,7 @@ final class ServeCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
+        VectorModule.load();
         ServeCommand merged = config == null ? this : withFile(config);
         try (Broker broker = merged.start();
                 Termination onSignal = new Termination(Duration.ofSeconds(15), () -> {

@@ -108,8 +108,10 @@ final class Utf8Stream extends InputStream {
         byte[] bytes = raw.array();
         int end = raw.limit();
         int at = 0;
-        while (at <= end - Long.BYTES && (Bytes.word(bytes, at) & HIGH_BITS) == 0) {
-            at += Long.BYTES;
+        for (; at <= end - 2 * Long.BYTES; at += 2 * Long.BYTES) {
+            if (((Bytes.word(bytes, at) | Bytes.word(bytes, at + Long.BYTES)) & HIGH_BITS) != 0) {
+                break;
+            }
         }
         while (at < end && bytes[at] >= 0) {
             at++;

@@ -2,6 +2,7 @@ package io.sluice.cli.internal.io;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.sluice.core.internal.util.Bytes;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -63,7 +64,12 @@ public final class Stdout {
     /** For JSON, where a line break can only be white space. */
     public Stdout writeOnOneLine(byte[] json, int from, int length) {
         int start = from;
-        for (int at = from; at < from + length; at++) {
+        int at = from;
+        // Most records have no byte below a space, which is checked eight at a time.
+        while (at <= from + length - Long.BYTES && !Bytes.hasControl(Bytes.word(json, at))) {
+            at += Long.BYTES;
+        }
+        for (; at < from + length; at++) {
             if (json[at] == '\n' || json[at] == '\r') {
                 write(json, start, at - start);
                 start = at + 1;

@@ -28,6 +28,10 @@ public final class Field {
 
     private final byte[] name;
     private @Nullable Long2ObjectHashMap<Field> members;
+
+    /** A bit for the length of each member's name, modulo 64, which spares most other names the lookup. Bits outlive their members. */
+    private long memberLengths;
+
     private @Nullable Field nextWithSameKey;
     private @Nullable Int2ObjectHashMap<Field> elements;
 
@@ -67,7 +71,9 @@ public final class Field {
 
     @Nullable
     Field member(byte[] bytes, int at, int length) {
-        Field member = members == null ? null : members.get(Bytes.key(bytes, at, length));
+        Field member = members == null || (memberLengths >>> length & 1) == 0
+                ? null
+                : members.get(Bytes.key(bytes, at, length));
         while (member != null && length > Bytes.MAX_EXACT_KEY_LENGTH && !Bytes.equal(member.name, bytes, at, length)) {
             member = member.nextWithSameKey;
         }
@@ -91,6 +97,7 @@ public final class Field {
             // Sparse, because most lookups are for names that no filter wants.
             members = members == null ? new Long2ObjectHashMap<>(8, 0.4f) : members;
             child.nextWithSameKey = members.put(child.key(), child);
+            memberLengths |= 1L << child.name.length;
         }
     }
 
@@ -117,6 +124,7 @@ public final class Field {
         }
         if (table.isEmpty()) {
             members = null;
+            memberLengths = 0;
         } else if (table.size() < table.capacity() / 16) {
             table.compact();
         }

@@ -98,7 +98,7 @@ public final class JsonScanner {
             case 't' -> skipWord(at, "true");
             case 'f' -> skipWord(at, "false");
             case 'n' -> skipWord(at, "null");
-            default -> readNumber(at);
+            default -> skipNumber(at);
         };
     }
 
@@ -186,6 +186,30 @@ public final class JsonScanner {
             }
             at = skipSign(at, ',');
         }
+    }
+
+    private int skipNumber(int from) {
+        int whole = byteAt(from) == '-' ? from + 1 : from;
+        int at = byteAt(whole) == '0' ? whole + 1 : skipDigits(whole);
+        if (byteAt(at) == '.') {
+            at = skipDigits(at + 1);
+        }
+        if ((byteAt(at) | 0x20) == 'e') {
+            at = skipDigits(byteAt(at + 1) == '+' || byteAt(at + 1) == '-' ? at + 2 : at + 1);
+        }
+        return at;
+    }
+
+    /** At least one. */
+    private int skipDigits(int from) {
+        int at = from;
+        while (at < end && data[at] >= '0' && data[at] <= '9') {
+            at++;
+        }
+        if (at == from) {
+            throw MALFORMED;
+        }
+        return at;
     }
 
     private int skipWord(int at, String word) {

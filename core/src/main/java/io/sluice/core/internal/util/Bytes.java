@@ -25,6 +25,11 @@ public final class Bytes {
         return (long) LONGS.get(bytes, at);
     }
 
+    /** Whether any of the eight bytes is an ASCII control character below the space. */
+    public static boolean hasControl(long word) {
+        return ((word - 0x2020202020202020L) & ~word & 0x8080808080808080L) != 0;
+    }
+
     /** The first {@code length} bytes, at most seven, as {@link #word} has them. */
     public static long partialWord(byte[] bytes, int at, int length) {
         if (at <= bytes.length - Long.BYTES) {

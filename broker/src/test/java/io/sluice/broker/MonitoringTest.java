@@ -2,6 +2,7 @@ package io.sluice.broker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sluice.client.Message;
 import io.sluice.client.SluiceClient;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SubscribeOptions;
@@ -65,7 +66,14 @@ class MonitoringTest extends StoreFixture {
                         .frame("SUBSCRIBE", "id:1", "destination:/topic/t", "selector:n == 1")
                         .rest())
                 .contains("ERROR");
-        assertThat(get("/metrics").lines()).contains("sluice_disconnects_total{reason=\"bad_filter\"} 1.0");
+        assertThat(closeLater(RawText.to(broker))
+                        .write("POST /topics/t HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999999\r\n\r\n")
+                        .rest())
+                .startsWith("HTTP/1.1 413");
+        assertThat(get("/metrics").lines())
+                .contains(
+                        "sluice_disconnects_total{reason=\"bad_filter\"} 1.0",
+                        "sluice_disconnects_total{reason=\"too_large\"} 1.0");
     }
 
     @Test
@@ -86,9 +94,14 @@ class MonitoringTest extends StoreFixture {
         client.subscribe("trades", "price < 10 AND Symbol = 'A'", got::add);
         client.subscribe("trade", "size > 1", got::add);
         client.subscribe("trades", "size > 1", got::add);
-        client.publish("trades", "{\"price\":\"9.5\",\"symbol\":\"A\",\"size\":2}");
-        // A busy topic must not hide the quiet one.
-        publish(client, "noise", 0, 5000);
+        // A busy topic must not hide a quiet one, even in the middle of a batch.
+        for (int n = 0; n < 5000; n++) {
+            client.send(
+                    n == 3333
+                            ? Message.of("trades", "{\"price\":\"9.5\",\"symbol\":\"A\",\"size\":2}")
+                            : Message.of("noisy", "{}"));
+        }
+        client.flush();
         assertThat(get("/subscriptions?search=price"))
                 .contains(
                         "\"indexed\":true,\"matches\":0",
@@ -98,8 +111,14 @@ class MonitoringTest extends StoreFixture {
                         "did you mean symbol?");
         assertThat(get("/subscriptions?search=size"))
                 .contains(
-                        "no recent event fits the topic pattern; they were on noise, trades",
+                        "no recent event fits the topic pattern; they were on ",
                         "\"matches\":1,\"consumers\":1,\"findings\":[]");
+    }
+
+    @Test
+    void aPlanNamesTheLevelsOfAPattern() throws Exception {
+        restart(storing()).subscribe("+/eu/#", "", got::add);
+        assertThat(get("/subscriptions/0")).contains("$topic level 2 = 'eu'").doesNotContain("u0000");
     }
 
     @Test

@@ -53,6 +53,9 @@ final class InputOptions {
             description = "day-first or month-first, for dates like 01/02/2024.")
     private @Nullable String dates;
 
+    @Option(names = "--as-written", description = "Rewrite none of a CSV's numbers and dates.")
+    private boolean isAsWritten;
+
     @Parameters(
             paramLabel = "FILE",
             description = "JSON Lines, JSON, or CSV with a header row, gzipped or not. Default, or -: standard input.")
@@ -63,6 +66,9 @@ final class InputOptions {
         if (headerLine != null && headerLine < 1) {
             throw new Failure(Failure.WRONG_CALL, "--header-row counts from 1");
         }
+        if (isAsWritten && (decimal != null || dates != null)) {
+            throw new Failure(Failure.WRONG_CALL, "--as-written does not go with --decimal or --dates");
+        }
         Dialect dialect = new Dialect(
                 format == null && raw ? Format.JSONL : format,
                 encoding != null ? charset(encoding) : raw ? UTF_8 : null,
@@ -70,9 +76,8 @@ final class InputOptions {
                 headerLine == null ? 0 : headerLine,
                 notation("--decimal", decimal, Map.of("point", Notation.POINT, "comma", Notation.COMMA)),
                 notation(
-                        "--dates",
-                        dates,
-                        Map.of("day-first", Notation.DAY_FIRST, "month-first", Notation.MONTH_FIRST)));
+                        "--dates", dates, Map.of("day-first", Notation.DAY_FIRST, "month-first", Notation.MONTH_FIRST)),
+                isAsWritten);
         return new Records(files, dialect, threads, Stderr::warning);
     }
 

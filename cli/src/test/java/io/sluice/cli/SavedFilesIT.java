@@ -56,4 +56,14 @@ class SavedFilesIT {
             assertThat(match.await()).isEqualTo(new Result(0, "city;n\nKöln;1,5\nUlm;2,5\n", ""));
         }
     }
+
+    @Test
+    void filtersMayBeSavedAsACsv() throws Exception {
+        Files.writeString(
+                folder.resolve("filters"),
+                "Alerts;\n;\nlow one;n < 2\nlist,\"n IN (1, 3)\"\n\"all\";\"n > 0\"\nn IN (2,3)\n");
+        Result result = Sluice.run(folder, "echo '{\"n\":3}' | sluice match --filters filters --output counts");
+        assertThat(result.out()).isEqualTo("Alerts\t1\nlow one\t0\nlist\t1\nall\t1\n6\t1\n");
+        assertThat(result.err()).contains("filters:1: 'Alerts' has an empty filter");
+    }
 }

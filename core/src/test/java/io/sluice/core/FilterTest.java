@@ -37,6 +37,7 @@ class FilterTest {
     void typographicQuotesAreQuotesExceptInsidePlainOnes() {
         assertThat(matches("“a b” = ‘it’’s’ AND „c“ = '‘x’' AND d = ‘’", "{\"a b\":\"it's\",\"c\":\"‘x’\",\"d\":\"\"}"))
                 .isTrue();
+        assertThat(matches("a = ‘O’Brien’", "{\"a\":\"O’Brien\"}")).isTrue();
         assertThatThrownBy(() -> Filter.parse("a = ‘x")).hasMessageStartingWith("column 5: this quote is never closed");
     }
 

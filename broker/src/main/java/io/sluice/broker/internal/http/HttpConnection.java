@@ -25,6 +25,7 @@ import io.sluice.broker.internal.hub.Arrival;
 import io.sluice.broker.internal.inspect.Inspector;
 import io.sluice.client.SluiceException;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -115,6 +116,11 @@ public final class HttpConnection extends Adapter {
         } else {
             super.fail(failure);
         }
+    }
+
+    @Override
+    protected String causeOfSilentEnd() {
+        return error == null ? super.causeOfSilentEnd() : error.code.name().toLowerCase(Locale.ROOT);
     }
 
     @Override

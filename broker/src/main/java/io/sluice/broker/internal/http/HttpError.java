@@ -3,21 +3,33 @@ package io.sluice.broker.internal.http;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.sluice.broker.internal.inspect.Json;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 
 /** A request that gets this status, and the reason as JSON. */
 final class HttpError extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     final transient HttpResponseStatus status;
+    final Code code;
     final int column;
 
     HttpError(HttpResponseStatus status, String reason) {
-        this(status, reason, 0);
+        this(
+                status,
+                switch (status.code()) {
+                    case 403 -> Code.FORBIDDEN;
+                    case 404 -> Code.NOT_FOUND;
+                    case 413 -> Code.TOO_LARGE;
+                    default -> Code.BAD_REQUEST;
+                },
+                reason,
+                0);
     }
 
-    private HttpError(HttpResponseStatus status, String reason, int column) {
+    private HttpError(HttpResponseStatus status, Code code, String reason, int column) {
         super(reason, null, false, false);
         this.status = status;
+        this.code = code;
         this.column = column;
     }
 
@@ -33,7 +45,7 @@ final class HttpError extends RuntimeException {
             case OTHER -> HttpResponseStatus.INTERNAL_SERVER_ERROR;
             default -> HttpResponseStatus.BAD_REQUEST;
         };
-        return new HttpError(status, String.valueOf(refusal.getMessage()), refusal.column());
+        return new HttpError(status, refusal.code(), String.valueOf(refusal.getMessage()), refusal.column());
     }
 
     String toJson() {

@@ -116,6 +116,11 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
         return false;
     }
 
+    /** What an end with no reason is counted as. */
+    protected String causeOfSilentEnd() {
+        return "client";
+    }
+
     public final User user() {
         return outbox.reader();
     }
@@ -389,7 +394,7 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
 
     private void countEnd(@Nullable SluiceException reason) {
         if (reason == null) {
-            hub.meters.disconnects.add("client", 1);
+            hub.meters.disconnects.add(causeOfSilentEnd(), 1);
         } else {
             hub.meters.disconnects.add(reason);
         }

@@ -1,8 +1,10 @@
 package io.sluice.broker.internal.meter;
 
 import io.sluice.core.internal.read.EventBatch;
+import io.sluice.core.internal.util.Bytes;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -10,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntPredicate;
+import org.agrona.collections.Hashing;
 
 /** Copies of some of the latest events of each topic, so that a busy topic does not hide a quiet one. For any thread. */
 public final class RecentEvents {
@@ -24,6 +27,9 @@ public final class RecentEvents {
 
     private static final long NANOS_PER_SAMPLE = TimeUnit.SECONDS.toNanos(1) / PER_SECOND;
 
+    /** Beyond that rate, a topic is sampled once a second. Topics share these slots, which bounds the cost of having many. */
+    private static final int QUIET_SLOTS = 1024;
+
     private static final class Topic {
         final ArrayDeque<Sample> samples = new ArrayDeque<>(1);
         long bytes;
@@ -34,6 +40,8 @@ public final class RecentEvents {
     /** The longest silent first. */
     private final Map<String, Topic> topics = new LinkedHashMap<>();
 
+    private final long[] quietFromNanos = new long[QUIET_SLOTS];
+
     private long bytes;
     private long taken;
 
@@ -42,6 +50,7 @@ public final class RecentEvents {
 
     RecentEvents(long limit) {
         this.limit = limit;
+        Arrays.fill(quietFromNanos, System.nanoTime());
     }
 
     /** Takes what it may of {@code events[from, to)}, evenly spread, less those that {@code isPublished} denies. */
@@ -53,14 +62,14 @@ public final class RecentEvents {
         spentNanos = now - Math.min(now - spentNanos, TimeUnit.SECONDS.toNanos(1));
         int count = (int) Math.min(to - from, (now - spentNanos) / NANOS_PER_SAMPLE);
         spentNanos += count * NANOS_PER_SAMPLE;
-        for (int i = 1; i <= count; i++) {
-            int event = from + (int) ((long) (to - from) * i / count) - 1;
-            if (isPublished.test(event)) {
-                take(events, event);
+        for (int event = from, size = to - from, owed = 0; event < to; event++) {
+            owed += count;
+            boolean isDue = owed >= size;
+            owed -= isDue ? size : 0;
+            int slot = slotOf(events, event);
+            if ((isDue || now - quietFromNanos[slot] >= 0) && isPublished.test(event) && take(events, event)) {
+                quietFromNanos[slot] = now + TimeUnit.SECONDS.toNanos(1);
             }
-        }
-        if (count == 0 && isPublished.test(to - 1) && isQuiet(events.topic(to - 1))) {
-            take(events, to - 1);
         }
     }
 
@@ -74,15 +83,15 @@ public final class RecentEvents {
         return all;
     }
 
-    private boolean isQuiet(String name) {
-        Topic topic = topics.get(name);
-        return topic == null || System.currentTimeMillis() - topic.samples.getLast().timeMillis > 1000;
+    private static int slotOf(EventBatch events, int event) {
+        return Hashing.hash(
+                Bytes.key(events.data(), events.topicAt(event), events.topicLength(event)), QUIET_SLOTS - 1);
     }
 
-    private void take(EventBatch events, int event) {
+    private boolean take(EventBatch events, int event) {
         int length = events.length(event);
         if (length + SAMPLE_OVERHEAD_BYTES > limit / 8) {
-            return;
+            return false;
         }
         EventBatch copy = new EventBatch(new byte[length], 0, 1);
         copy.add(events, event);
@@ -97,6 +106,7 @@ public final class RecentEvents {
         while (bytes > limit) {
             dropOldest(topics.values().iterator().next());
         }
+        return true;
     }
 
     private void dropOldest(Topic topic) {

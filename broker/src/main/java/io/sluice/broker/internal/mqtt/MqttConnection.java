@@ -138,7 +138,10 @@ public final class MqttConnection extends Adapter implements MqttSessions.Claima
         if (error instanceof Violation broken && !isReleased()) {
             violation = broken;
             stopReading();
-            abortAfterReplies(new SluiceException(Code.PROTOCOL_ERROR, false, String.valueOf(broken.getMessage())));
+            abortAfterReplies(new SluiceException(
+                    broken.code == Violation.TOO_LARGE ? Code.TOO_LARGE : Code.PROTOCOL_ERROR,
+                    false,
+                    String.valueOf(broken.getMessage())));
         } else if (!(error instanceof Violation)) {
             super.fail(error);
         }

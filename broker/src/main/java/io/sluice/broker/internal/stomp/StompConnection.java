@@ -272,11 +272,8 @@ public final class StompConnection extends Adapter {
         if (durable != null) {
             subscribed.unsubscribe(frame, left -> {});
             delete(durable, receipt(frame));
-        } else {
-            frame.required(version == Frame.Version.V1_0 && frame.any("id") == null ? "destination" : "id");
-            if (!subscribed.unsubscribe(frame, left -> sendReceipt(frame))) {
-                confirmInOrder(frame);
-            }
+        } else if (!subscribed.unsubscribe(frame, left -> sendReceipt(frame))) {
+            confirmInOrder(frame);
         }
     }
 

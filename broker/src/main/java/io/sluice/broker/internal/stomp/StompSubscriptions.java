@@ -80,7 +80,7 @@ final class StompSubscriptions {
     /** The outcome is asked for only once the frame is known to be good, since it reserves a reply. */
     void subscribe(Frame frame, Supplier<Outcome> outcome) {
         Destination destination = Destination.of(frame);
-        String name = frame.required(version == Frame.Version.V1_0 && frame.any("id") == null ? "destination" : "id");
+        String name = nameIn(frame);
         String ack = frame.headers.getOrDefault("ack", "auto");
         if (!ack.matches("auto|client|client-individual")) {
             throw new MalformedFrameException("ack is auto, client or client-individual, not " + ack);
@@ -98,8 +98,8 @@ final class StompSubscriptions {
 
     /** Says whether there was such a subscription. */
     boolean unsubscribe(Frame frame, Outcome outcome) {
-        String name = frame.any("id", "destination");
-        Subscription leaving = byName.remove(name);
+        Subscription leaving =
+                byName.remove(durableName(frame) == null ? nameIn(frame) : frame.any("id", "destination"));
         if (leaving != null) {
             leaving.isLeaving = true;
             connection.unsubscribe(leaving.id, refusal -> {
@@ -138,6 +138,10 @@ final class StompSubscriptions {
                 }
             }
         }
+    }
+
+    private String nameIn(Frame frame) {
+        return frame.required(version == Frame.Version.V1_0 && frame.any("id") == null ? "destination" : "id");
     }
 
     private ByteBuf message(Subscription subscription, Delivery delivery) {

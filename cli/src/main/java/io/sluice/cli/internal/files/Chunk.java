@@ -14,14 +14,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Consecutive records of one file, as events, with what is needed to report and to print them. */
 public final class Chunk {
+    /** That a column has a cell with two meanings, which was either left in doubt or guessed at. */
+    record Remark(String column, boolean isInDoubt) {}
+
     /** What {@code $topic} is in a run over files. */
     static final byte[] TOPIC = "events".getBytes(UTF_8);
 
     /** Its bytes start with {@link #TOPIC}. A record that could not be read has an empty body. */
     public final EventBatch events;
 
-    /** By column, a warning about its first cell that has two meanings. */
-    final Map<String, String> doubts = new LinkedHashMap<>(0);
+    /** The warning about the first cell of each. */
+    final Map<Remark, String> remarks = new LinkedHashMap<>(0);
 
     boolean endsWithTotals;
 
@@ -63,8 +66,8 @@ public final class Chunk {
                 twin.events.bodyLength(record));
     }
 
-    void addDoubt(String column, long line, String doubt) {
-        doubts.computeIfAbsent(column, first -> source + ":" + line + ": " + doubt);
+    void addRemark(Remark remark, long line, String warning) {
+        remarks.computeIfAbsent(remark, first -> source + ":" + line + ": " + warning);
     }
 
     void addFault(long line, String cause) {

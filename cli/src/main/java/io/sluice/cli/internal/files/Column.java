@@ -2,9 +2,11 @@ package io.sluice.cli.internal.files;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.EnumMap;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,11 +22,15 @@ final class Column {
         int readable;
         int ambiguous;
 
-        /** For the usual notation, less those for its rival. */
-        int votes;
+        boolean showsUsual;
+        boolean showsRival;
 
         @Nullable
         Notation chosen;
+
+        /** What the user should know about a choice that the column's own cells do not bear out. */
+        @Nullable
+        String caveat;
 
         Evidence(Notation usual, @Nullable Notation given) {
             this.usual = usual;
@@ -33,12 +39,18 @@ final class Column {
 
         @Nullable
         Notation own() {
-            return given != null || votes == 0 ? given : votes > 0 ? usual : usual.rival();
+            return given != null || showsUsual == showsRival ? given : showsUsual ? usual : usual.rival();
+        }
+
+        boolean showsNeither() {
+            return given == null && !showsUsual && !showsRival;
         }
     }
 
-    /** A cell's value and, if it has two, what to tell the user. */
-    record Reading(String value, @Nullable String doubt) {}
+    /** A cell's value, and what to tell the user of it. If it is in doubt, it has been left as it is. */
+    record Reading(String value, @Nullable String warning, boolean isInDoubt) {}
+
+    private static final Pattern PLACEHOLDER = Pattern.compile("(?i)#?n/?a|nan|null|none|[-?\u2013]+");
 
     private final String name;
     private final char separator;
@@ -60,7 +72,7 @@ final class Column {
     }
 
     void survey(String cell) {
-        if (!cell.isEmpty()) {
+        if (!cell.isEmpty() && !PLACEHOLDER.matcher(cell).matches()) {
             filled++;
             survey(cell, numbers);
             survey(cell, dates);
@@ -69,7 +81,7 @@ final class Column {
 
     /** Whether a further survey could tell what its cells mean. */
     boolean isInDoubt() {
-        return Stream.of(numbers, dates).anyMatch(kind -> holds(kind) && kind.ambiguous > 0 && kind.chosen == null);
+        return Stream.of(numbers, dates).anyMatch(kind -> holds(kind) && kind.ambiguous > 0 && kind.showsNeither());
     }
 
     /** Null if the cell stands as it is. */
@@ -79,16 +91,28 @@ final class Column {
         return number == null && holds(dates) ? read(cell, dates) : number;
     }
 
-    private static void settle(List<Column> columns, Function<Column, Evidence> kind) {
-        List<Notation> shown = columns.stream()
-                .filter(column -> column.holds(kind.apply(column)))
-                .map(column -> kind.apply(column).own())
-                .filter(Objects::nonNull)
-                .distinct()
-                .toList();
-        columns.stream().map(kind).forEach(evidence -> {
-            evidence.chosen = evidence.own() == null && shown.size() == 1 ? shown.get(0) : evidence.own();
-        });
+    private static void settle(List<Column> columns, Function<Column, Evidence> kindOf) {
+        Map<Notation, String> witnesses = new EnumMap<>(Notation.class);
+        for (Column column : columns) {
+            Notation own = kindOf.apply(column).own();
+            if (own != null && column.holds(kindOf.apply(column))) {
+                witnesses.putIfAbsent(own, column.name);
+            }
+        }
+        for (Column column : columns) {
+            Evidence kind = kindOf.apply(column);
+            kind.chosen = kind.own();
+            kind.caveat = null;
+            if (kind.showsNeither() && witnesses.size() == 1) {
+                kind.chosen = witnesses.keySet().iterator().next();
+                kind.caveat = "going by the column '" + witnesses.get(kind.chosen) + "'; "
+                        + kind.chosen.rival().option() + " reads it the other way";
+            } else if (kind.chosen == Notation.COMMA && witnesses.size() > 1) {
+                // It may be a list.
+                kind.caveat = "though the column '" + witnesses.get(Notation.POINT)
+                        + "' has decimal points; --as-written leaves it";
+            }
+        }
     }
 
     private void survey(String cell, Evidence kind) {
@@ -98,27 +122,48 @@ final class Column {
         if (usual != null && rival != null) {
             kind.ambiguous += usual.equals(rival) ? 0 : 1;
         } else if (!isBarePoint(cell) || Notation.COMMA.read(cell, false) == null) {
-            kind.votes += (usual != null ? 1 : 0) - (rival != null ? 1 : 0);
+            kind.showsUsual |= usual != null;
+            kind.showsRival |= rival != null;
         }
     }
 
     private @Nullable Reading read(String cell, Evidence kind) {
         if (kind.chosen != null) {
-            String value = kind.chosen.read(cell, kind.given != null);
-            return value == null ? null : new Reading(value, null);
+            return readAsChosen(cell, kind.chosen, kind);
         }
         String usual = read(cell, kind.usual, kind);
         String rival = read(cell, kind.usual.rival(), kind);
         if (usual == null || rival == null || usual.equals(rival)) {
             return usual == null && rival == null
                     ? null
-                    : new Reading(usual != null ? usual : requireNonNull(rival), null);
+                    : new Reading(usual != null ? usual : requireNonNull(rival), null, false);
         }
+        return doubt(cell, "could be " + usual + " or " + rival, kind);
+    }
+
+    private @Nullable Reading readAsChosen(String cell, Notation chosen, Evidence kind) {
+        String value = read(cell, chosen, kind);
+        if (value == null) {
+            String other = kind.given == null ? read(cell, chosen.rival(), kind) : null;
+            // The survey ended before this cell, so some of those before it may have been misread.
+            return other == null || other.equals(cell)
+                    ? null
+                    : doubt(cell, "is not written like the cells before it", kind);
+        }
+        boolean isGuess = kind.caveat != null && !value.equals(read(cell, chosen.rival(), kind));
+        return new Reading(value, isGuess ? describe(cell) + " is read as " + value + ", " + kind.caveat : null, false);
+    }
+
+    private Reading doubt(String cell, String cause, Evidence kind) {
         return new Reading(
                 cell,
-                "'" + cell + "' in the column '" + name + "' could be " + usual + " or " + rival
-                        + ", so such cells are left as they are; give " + kind.usual.option() + " or "
-                        + kind.usual.rival().option());
+                describe(cell) + " " + cause + ", so such cells are left as they are; give " + kind.usual.option()
+                        + " or " + kind.usual.rival().option(),
+                true);
+    }
+
+    private String describe(String cell) {
+        return "'" + cell + "' in the column '" + name + "'";
     }
 
     private @Nullable String read(String cell, Notation notation, Evidence kind) {

@@ -33,6 +33,11 @@ record CsvLayout(char separator, long headerLine, List<String> names, String hea
             // A table's first column often has no name.
             return cells.stream().skip(1).filter(cell -> !cell.isEmpty()).count() + 1;
         }
+
+        /** Or a date. */
+        boolean hasNumber() {
+            return cells.stream().anyMatch(cell -> cell.matches("[-+]?[0-9][-+0-9.,/: TZ]*"));
+        }
     }
 
     static boolean hasSeparator(String line) {
@@ -138,12 +143,21 @@ record CsvLayout(char separator, long headerLine, List<String> names, String hea
             boolean standsApart =
                     rows.get(at + 1).line > row.line + row.text.lines().count();
             boolean isTitle = 2 * row.filled() <= mostFilled
+                    || (row.filled() < mostFilled && hasNamesOverNumbers(rows, mostFilled))
                     || (row.text.startsWith("#") && row.cells.size() != width)
                     || (standsApart && row.filled() < mostFilled && row.cells.size() < width);
             if (!isTitle) {
-                return row.cells.get(0).matches("(?s)[-+]?[0-9].*") ? 0 : at;
+                return row.cells.get(0).matches("(?s)[-+]?[0-9].*") && row.hasNumber() ? 0 : at;
             }
         }
         return 0;
+    }
+
+    /** Whether the first full row has no number, and all the full rows under it have one. */
+    private static boolean hasNamesOverNumbers(List<Row> rows, long mostFilled) {
+        List<Row> full = rows.stream().filter(row -> row.filled() == mostFilled).toList();
+        return full.size() > 1
+                && !full.get(0).hasNumber()
+                && full.stream().skip(1).allMatch(Row::hasNumber);
     }
 }

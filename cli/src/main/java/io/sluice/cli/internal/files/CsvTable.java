@@ -25,6 +25,7 @@ final class CsvTable {
     private final List<Column> columns;
     private final List<String> keys;
     private final byte[] headerRow;
+    private final boolean isAsWritten;
 
     CsvTable(Source source, CsvLayout layout, Dialect dialect) {
         this.layout = layout;
@@ -35,7 +36,10 @@ final class CsvTable {
                 .map(name -> quote(new StringBuilder(), name) + ":")
                 .toList();
         this.headerRow = layout.headerRow().getBytes(UTF_8);
-        survey(source);
+        this.isAsWritten = dialect.isAsWritten();
+        if (!isAsWritten) {
+            survey(source);
+        }
     }
 
     /** What one worker does to the chunks of a {@link RowSplitter}. */
@@ -72,7 +76,10 @@ final class CsvTable {
         if (!Cells.areBlank(values.subList(shared, values.size()))
                 || !Cells.areBlank(layout.names().subList(shared, keys.size()))) {
             throw new Cells.BadRow("the row has " + values.size() + (values.size() == 1 ? " cell" : " cells")
-                    + ", and the header row " + keys.size());
+                    + ", and the header row " + keys.size()
+                    + (rows.line(row) > layout.headerLine() + 2
+                            ? ""
+                            : "; if line " + layout.headerLine() + " was misread, give --header-row or --separator"));
         }
         return values.subList(0, shared);
     }
@@ -81,9 +88,10 @@ final class CsvTable {
         json.append('{');
         for (int i = 0; i < values.size(); i++) {
             String value = values.get(i);
-            Column.Reading reading = columns.get(i).read(value);
-            if (reading != null && reading.doubt() != null) {
-                records.addDoubt(layout.names().get(i), line, reading.doubt());
+            Column.Reading reading = isAsWritten ? null : columns.get(i).read(value);
+            if (reading != null && reading.warning() != null) {
+                records.addRemark(
+                        new Chunk.Remark(layout.names().get(i), reading.isInDoubt()), line, reading.warning());
             }
             if (!value.isEmpty() || !layout.names().get(i).isEmpty()) {
                 quote(

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
  * What the user says about a file. Whatever is null or 0 is told from the file itself.
  *
  * @param headerLine counted from 1
+ * @param isAsWritten whether no number or date is rewritten
  */
 public record Dialect(
         @Nullable Format format,
@@ -14,6 +15,7 @@ public record Dialect(
         @Nullable Character separator,
         long headerLine,
         @Nullable Notation decimal,
-        @Nullable Notation dates) {
-    public static final Dialect UNKNOWN = new Dialect(null, null, null, 0, null, null);
+        @Nullable Notation dates,
+        boolean isAsWritten) {
+    public static final Dialect UNKNOWN = new Dialect(null, null, null, 0, null, null, false);
 }

@@ -20,6 +20,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a file of filters, one a line as {@code ID<TAB>FILTER} or {@code FILTER}, and compiles them on all cores. */
@@ -34,10 +36,15 @@ public final class FiltersFile {
             @Nullable Entry entry,
             @Nullable String fault) {}
 
+    /** An id as a CSV has it. No filter starts so. */
+    private static final Pattern ID_CELL =
+            Pattern.compile("(\"[^\"]*+\"|[\\p{L}\\p{N}_.:/-]++)[,;]|[\\p{L}\\p{N}_.:/ -]++;");
+
     private final FilterIds ids = new FilterIds();
     private final Set<String> usedIds = new HashSet<>();
     private final Consumer<List<Entry>> sink;
     private int faults;
+    private boolean hasEmptyFilter;
 
     private FiltersFile(Consumer<List<Entry>> sink) {
         this.sink = sink;
@@ -75,7 +82,7 @@ public final class FiltersFile {
             String line = lines.text(i);
             if (line == null) {
                 parsed.add(new Parsed("", lines, i, null, "1: " + lines.fault(i)));
-            } else if (!line.stripLeading().startsWith("#")) {
+            } else if (!line.stripLeading().startsWith("#") && !line.chars().allMatch(c -> c == ',' || c == ';')) {
                 parsed.add(parse(line, lines, i, onParsed));
             }
         }
@@ -83,8 +90,11 @@ public final class FiltersFile {
     }
 
     private static Parsed parse(String line, Chunk lines, int index, Consumer<Expr> onParsed) {
-        int tab = line.indexOf('\t');
+        int tab = endOfId(line);
         String name = line.substring(0, Math.max(0, tab)).strip();
+        if (name.length() > 2 && name.startsWith("\"") && name.endsWith("\"") && line.startsWith("\"", tab + 1)) {
+            name = name.substring(1, name.length() - 1).replace("\"\"", "\"");
+        }
         String id = name.isEmpty() ? Long.toString(lines.line(index)) : name;
         String filter = line.substring(tab + 1);
         try {
@@ -103,6 +113,13 @@ public final class FiltersFile {
                     null,
                     (line.codePointCount(0, tab + 1) + e.column()) + ": " + e.reason() + "\n" + e.excerpt());
         }
+    }
+
+    /** Where the separator after an id is, or -1. */
+    private static int endOfId(String line) {
+        int tab = line.indexOf('\t');
+        Matcher cell = tab < 0 ? ID_CELL.matcher(line) : null;
+        return cell != null && cell.lookingAt() ? cell.end() - 1 : tab;
     }
 
     /** A spreadsheet puts quotes around a cell, which makes the whole filter one name. Null unless it is such a one. */
@@ -126,6 +143,12 @@ public final class FiltersFile {
             if (line.entry() != null && usedIds.add(line.id())) {
                 ids.add(line.id());
                 entries.add(line.entry());
+                if (line.entry().filter().isBlank() && !hasEmptyFilter) {
+                    hasEmptyFilter = true;
+                    Stderr.warning(
+                            line.lines().place(line.index()) + ": '" + line.id()
+                                    + "' has an empty filter, which matches everything; if the line is a title, start it with #");
+                }
             } else {
                 faults++;
                 Stderr.line(line.lines().place(line.index()) + ":"

@@ -118,7 +118,7 @@ public final class Records {
             }
             return;
         }
-        Set<String> warnedOf = new HashSet<>();
+        Set<Chunk.Remark> warnedOf = new HashSet<>();
         AtomicReference<@Nullable Chunk> last = new AtomicReference<>();
         throughFarm(
                 source,
@@ -126,9 +126,9 @@ public final class Records {
                 goesOn,
                 new CsvTable(source, layout, dialect)::worker,
                 chunk -> {
-                    chunk.doubts.forEach((column, doubt) -> {
-                        if (warnedOf.add(column)) {
-                            warnings.accept(doubt);
+                    chunk.remarks.forEach((remark, warning) -> {
+                        if (warnedOf.add(remark)) {
+                            warnings.accept(warning);
                         }
                     });
                     if (chunk.events.size() > 0) {
@@ -136,7 +136,7 @@ public final class Records {
                     }
                     chunks.accept(chunk);
                 });
-        columnsInDoubt.addAll(warnedOf);
+        warnedOf.stream().filter(Chunk.Remark::isInDoubt).forEach(remark -> columnsInDoubt.add(remark.column()));
         Chunk end = last.get();
         if (end == null && dialect.format() == null && !source.hasExtension(".csv", ".tsv")) {
             throw new IOException("it is not JSON, and as CSV it is a header row with no records");

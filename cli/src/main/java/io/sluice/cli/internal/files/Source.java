@@ -45,7 +45,7 @@ public final class Source implements AutoCloseable {
             if (bytes.start().startsWith("\u001F\u008B")) {
                 bytes = new Lookahead(new GZIPInputStream(bytes, Lookahead.MAX_BYTES));
             }
-            if (bytes.start().startsWith("PK\3\4")) {
+            if (bytes.start().startsWith("PK\3\4") || bytes.start().startsWith("\u00D0\u00CF\u0011\u00E0")) {
                 throw new IOException("it is a spreadsheet or a zip archive; save it as CSV, or unpack it");
             }
             this.text = new Lookahead(new Utf8Stream(bytes, bytes.start(), encoding, this::warn));

@@ -140,7 +140,7 @@ class RecordsTest {
         assertThat(read("x", "{\"a\":\"\u00FF\"}\n{\"a\":\"\u00C3\u00A9\"}".getBytes(ISO_8859_1), Dialect.UNKNOWN))
                 .containsExactly("1! the text is not UTF-8", "2 {\"a\":\"é\"}");
         Charset japanese = Charset.forName("shift_jis");
-        assertThat(read("x.csv", "a\n表".getBytes(japanese), new Dialect(null, japanese, null, 0, null, null)))
+        assertThat(read("x.csv", "a\n表".getBytes(japanese), new Dialect(null, japanese, null, 0, null, null, false)))
                 .containsExactly("2 {\"a\":\"表\"}");
     }
 
@@ -168,6 +168,7 @@ class RecordsTest {
                 "n\tv\ts\t\nx\t1,5\t\"a b\"\t\n\t\t\t\ny\t-2\t \"c\" \n",
                 "n|v|s\nx|1.5|a b\ny|-2|c",
                 " n , \"v\" ,s\u00A0\nx, 1.5 , \"a b\"\n  \ny ,-2, c,\n,,\n",
+                "Exported by:,Ann,\nReport,Q1 2026\nn,v,s\nx,1.5,a b\ny,-2,c",
                 "sep=;\nn;v;s\nx;1.5;a b\ny;-2;c",
                 "Report, March;;\n;;\nn;v;s\nx;1,5;a b\ny;-2;c",
                 "# From: here, there, everywhere, now\nExported,today\n\nn,v,s\nx,\"1,5\",a b\n\uFEFFn,v,s\ny,-2,c",
@@ -188,13 +189,18 @@ class RecordsTest {
                 .startsWith("{'ip':'192.168.100.200','tel':'555 123 456','v':'1.2.24','s':' x '}");
         assertThat(table("a,b\n1.234,x")).isEqualTo("{'a':'1.234','b':'x'}");
         assertThat(warnings).isEmpty();
-        assertThat(bodies("x", "a,b\nc,d\n1,2", new Dialect(null, null, null, 2, null, null)))
+        assertThat(bodies("x", "a,b\nc,d\n1,2", new Dialect(null, null, null, 2, null, null, false)))
                 .isEqualTo("{'c':'1','d':'2'}");
     }
 
     @Test
     void laterCellsAndOtherColumnsSettleANotation() throws IOException {
         assertThat(table("a;b\n1.234;1\n5;2,5")).startsWith("{'a':'1234',");
+        assertThat(warnings)
+                .singleElement()
+                .asString()
+                .contains(
+                        "x.csv:2: '1.234' in the column 'a' is read as 1234, going by the column 'b'; --decimal point");
         assertThat(table("a\tb\n1,234\t1\n1,234,567.5\t2")).isEqualTo("{'a':'1234','b':'1'} {'a':'1234567.5','b':'2'}");
         assertThat(table("d,e\n" + "01/02/2024,3.4.2024\n".repeat(20_000) + "2/13/2024 1:05 PM,\"Sep 5, 2024\""))
                 .startsWith("{'d':'2024-01-02','e':'2024-04-03'}")
@@ -216,7 +222,7 @@ class RecordsTest {
                         number ->
                                 assertThat(number).contains("x.csv:2: '1,234'", "--decimal point or --decimal comma"));
 
-        Dialect told = new Dialect(null, null, null, 0, Notation.COMMA, Notation.DAY_FIRST);
+        Dialect told = new Dialect(null, null, null, 0, Notation.COMMA, Notation.DAY_FIRST, false);
         assertThat(bodies("x", content, told)).startsWith("{'d':'2024-02-01','n':'1.234'}");
         assertThat(bodies("x", "{\"1/2/24\":\"1\\/2\\/24\",\"s\":\"$\\\"1/2/24\"}", told))
                 .isEqualTo("{'1/2/24':'2024-02-01','s':'$\\'1/2/24'}");
@@ -230,5 +236,27 @@ class RecordsTest {
                 .satisfiesExactly(
                         names -> assertThat(names).contains("two columns are named 'b'"),
                         totals -> assertThat(totals).contains("x.csv:3: the last row looks like totals"));
+    }
+
+    @Test
+    void nothingIsGuessedSilently() throws IOException {
+        assertThat(table("w,p\n1.234,\"3,50\"")).isEqualTo("{'w':'1.234','p':'3.50'}");
+        assertThat(table("t,n\nn/a,1\nNA,2\n\"12,5\",3\n-,4")).contains("'12.5'");
+        assertThat(warnings).isEmpty();
+
+        String lists = "ids,p\n\"1,2\",3.5";
+        assertThat(table(lists)).contains("'1.2'");
+        assertThat(warnings).singleElement().asString().contains("'p' has decimal points; --as-written");
+        assertThat(bodies("x", lists, new Dialect(null, null, null, 0, null, null, true)))
+                .contains("'1,2'");
+
+        assertThat(table("d\n01/02/2026\n13/02/2026\n02/14/2026\n02/15/2026"))
+                .startsWith("{'d':'01/02/2026'} {'d':'2026-02-13'} {'d':'2026-02-14'}");
+        assertThat(warnings).singleElement().asString().contains("x.csv:2:", "--dates");
+        assertThat(table("d\n" + "13/02/2026\n".repeat(1500) + "02/14/2026")).endsWith("{'d':'02/14/2026'}");
+        assertThat(warnings)
+                .singleElement()
+                .asString()
+                .contains("x.csv:1502:", "is not written like the cells before it");
     }
 }

@@ -66,7 +66,9 @@ public final class PlanDescription {
                                 .limit(MAX_LENGTH)
                                 .map(term -> term(term, view))
                                 .collect(joining(" or "));
-        String text = Printer.print(predicate.dimension().operand()) + " " + test
+        String text = Printer.print(predicate.dimension().operand())
+                + (view == Dimension.View.TOPIC_DEPTH ? " levels " : " ")
+                + test
                 + (view == Dimension.View.FOLDED_TEXT ? ", in any case" : "");
         return predicate.sense() == Sense.SOME ? text : "not (" + text + ")";
     }
@@ -79,6 +81,7 @@ public final class PlanDescription {
         return switch (view) {
             case NOT_NULL -> "has a value";
             case EXISTING -> "exists";
+            case TOPIC_LEVELS -> Dimension.describeTopicLevel(requireNonNull(Kinds.text(term.value())));
             case ADDRESS ->
                 "is in a network of "
                         + (requireNonNull(Kinds.text(term.value())).length() - 1) + " fixed bits";

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.FieldPath;
+import io.sluice.core.internal.syntax.Printer;
+import io.sluice.core.internal.value.Value;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +57,15 @@ public record Dimension(Expr operand, View view) {
         byte[] element = new byte[LEVEL_PREFIX_BYTES + text.length];
         writeTopicLevel(position, text, 0, text.length, element);
         return new String(element, UTF_8);
+    }
+
+    /** For people, as in "level 2 = 'eu'". */
+    public static String describeTopicLevel(String element) {
+        int position = 0;
+        for (int i = 0; i < LEVEL_PREFIX_BYTES; i++) {
+            position |= element.charAt(i) << (7 * i);
+        }
+        return "level " + (position + 1) + " = " + Printer.print(new Value.Text(element.substring(LEVEL_PREFIX_BYTES)));
     }
 
     public FieldPath path() {

@@ -113,13 +113,16 @@ final class Lexer {
         return quotedToken(quote, text, start);
     }
 
-    /** What a word processor makes of quotes. Any of the family closes it, and two in a row are one plain quote. */
+    /** What a word processor makes of quotes. Any of the family closes it, unless it stands between letters, and two in a row are one plain quote. */
     private Token typographic(String family) {
         int start = at;
         char plain = family.charAt(0);
         StringBuilder text = new StringBuilder();
         for (at++; at < source.length(); at++) {
-            boolean isQuote = family.indexOf(source.charAt(at)) >= 0;
+            boolean isApostrophe = source.charAt(at) == '’'
+                    && Character.isLetter(charAt(at - 1))
+                    && Character.isLetter(charAt(at + 1));
+            boolean isQuote = family.indexOf(source.charAt(at)) >= 0 && !isApostrophe;
             if (isQuote && family.indexOf(charAt(++at)) < 0) {
                 return quotedToken(plain, text, start);
             }

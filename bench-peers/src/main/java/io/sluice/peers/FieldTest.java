@@ -54,7 +54,7 @@ record FieldTest(
                 .toList();
         boolean positive = predicate.sense() == Predicate.Sense.SOME;
         if (predicate instanceof Predicate.Range range) {
-            return positive ? new FieldTest(path, List.of(), null, null, range.low(), range.high()) : null;
+            return positive ? within(path, range.low(), range.high()) : null;
         }
         List<Predicate.Term> terms = ((Predicate.AnyTerm) predicate).terms();
         Predicate.Term first = terms.get(0);
@@ -68,5 +68,12 @@ record FieldTest(
                 && predicate.sense() == Predicate.Sense.NONE_OF_ITS_KIND
                 && view == Dimension.View.NUMBER;
         return unequalNumber ? new FieldTest(path, List.of(), null, number(first.value()), null, null) : null;
+    }
+
+    private static FieldTest within(List<String> path, Predicate.@Nullable Bound low, Predicate.@Nullable Bound high) {
+        // Event Ruler refuses a range whose ends are equal.
+        return low != null && low.inclusive() && low.equals(high)
+                ? new FieldTest(path, List.of(low.value()), null, null, null, null)
+                : new FieldTest(path, List.of(), null, null, low, high);
     }
 }

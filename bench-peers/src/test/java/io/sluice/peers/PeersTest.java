@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.sluice.bench.internal.MeasuredBroker;
+import io.sluice.bench.internal.PeerMatcher;
 import io.sluice.bench.internal.Report;
 import io.sluice.bench.internal.Setup;
 import io.sluice.bench.internal.Suite;
@@ -13,6 +14,7 @@ import io.sluice.workload.internal.Workload;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -47,6 +49,16 @@ class PeersTest {
                 .singleElement()
                 .asString()
                 .contains("routing", "Artemis");
+    }
+
+    @Test
+    void everyMatcherTakesARangeOfOneValue() throws Exception {
+        for (PeerMatcher peer : List.of(new EventRuler(), new LuceneMonitor(), new ArtemisSelectors())) {
+            PeerMatcher.Index index = peer.newIndex();
+            index.add(List.of(peer.translate("volume BETWEEN 7 AND 7")));
+            assertThat(index.countMatches("{\"volume\":7}")).as(peer.name()).isOne();
+            assertThat(index.countMatches("{\"volume\":8}")).as(peer.name()).isZero();
+        }
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.sluice.cli;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.client.ConnectionListener;
@@ -8,10 +9,13 @@ import io.sluice.client.SluiceClient;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SubscribeOptions;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -117,12 +121,59 @@ class OverloadIT {
         }
     }
 
+    /** Each small event shares its frame with a large one, and those frames together are nearly twice the heap. */
+    @Test
+    void stalledSubscribersDoNotKeepOtherEventsAlive() throws Exception {
+        List<Socket> stalled = new ArrayList<>();
+        try (Sluice serve = Sluice.start(folder, "JAVA_OPTS=-Xmx64m exec sluice serve --port 0");
+                SluiceClient publisher = connect(serve.address())) {
+            for (int i = 0; i < 100; i++) {
+                stalled.add(subscribeWithAWindowOfOne(serve.port(), "own/" + i));
+            }
+            Message large = Message.of("unread", "x".repeat(60_000));
+            for (int i = 0; i < 20 * stalled.size() && faults.isEmpty(); i++) {
+                publisher.send(Message.of("own/" + i % stalled.size(), "{}"));
+                publisher.send(large);
+            }
+            assertThat(faults).isEmpty();
+            publisher.flush();
+            assertThat(faults).isEmpty();
+            for (Socket socket : stalled) {
+                for (int packetId = 1; packetId <= 20; packetId++) {
+                    assertThat(readPacket(socket)).startsWith("\62").endsWith("{}");
+                    socket.getOutputStream().write(new byte[] {0x40, 2, 0, (byte) packetId});
+                }
+            }
+        } finally {
+            for (Socket socket : stalled) {
+                socket.close();
+            }
+        }
+    }
+
+    /** MQTT 5 at QoS 1, with a Receive Maximum of 1. */
+    private static Socket subscribeWithAWindowOfOne(int port, String topic) throws IOException {
+        Socket socket = new Socket(InetAddress.getLoopbackAddress(), port);
+        String connect = "\20\20\0\4MQTT\5\2\0\0\3\41\0\1\0\0";
+        String subscribe = "\202" + (char) (6 + topic.length()) + "\0\1\0\0" + (char) topic.length() + topic + "\1";
+        socket.getOutputStream().write((connect + subscribe).getBytes(ISO_8859_1));
+        assertThat(readPacket(socket)).startsWith("\40");
+        assertThat(readPacket(socket)).startsWith("\220").endsWith("\1");
+        return socket;
+    }
+
+    /** The first byte and the content of an MQTT packet of under 128 bytes. */
+    private static String readPacket(Socket socket) throws IOException {
+        InputStream in = socket.getInputStream();
+        return (char) in.read() + new String(in.readNBytes(in.read()), ISO_8859_1);
+    }
+
     private SluiceClient connect(String address) {
         return SluiceClient.builder(address)
                 .listener(new ConnectionListener() {
                     @Override
                     public void onDisconnected(SluiceException cause) {
-                        faults.add("a healthy subscriber was disconnected: " + cause.getMessage());
+                        faults.add("a healthy client was disconnected: " + cause.getMessage());
                     }
                 })
                 .connect();

@@ -65,6 +65,11 @@ public abstract class Adapter extends Connection {
         return true;
     }
 
+    /** The memory that remembers what the client has yet to acknowledge. */
+    protected long unacknowledgedBytes() {
+        return 0;
+    }
+
     protected void onMissed(Outbox.Missed gap) {}
 
     /** Adds the connection to its channel, behind this codec. */
@@ -211,7 +216,8 @@ public abstract class Adapter extends Connection {
             }
         }
         channel.flush();
-        outbox.setUnsent(channel.isWritable() && (parcel == null || mayDeliver()) ? 0 : unsentBytes());
+        boolean isStalled = !channel.isWritable() || (parcel != null && !mayDeliver());
+        outbox.setUnsent(isStalled ? unsentBytes() + unacknowledgedBytes() : 0, parcel);
         return hasEnded;
     }
 

@@ -7,6 +7,7 @@ import io.sluice.client.SluiceException;
 import io.sluice.client.internal.Transport;
 import java.util.ArrayDeque;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.Future;
@@ -60,7 +61,7 @@ public final class Outbox {
         void onTooSlow(String reason);
     }
 
-    /** This many items can keep their whole batches alive. */
+    /** This many items can keep their whole batches alive, while the subscriber is taking what it is sent. */
     private static final int UNDETACHED_ITEMS = 16;
 
     private static final long PACED_BYTES = 128 << 10;
@@ -121,7 +122,7 @@ public final class Outbox {
 
     /** For any thread. {@code source} is whose job gave rise to the item. */
     public synchronized void add(Item item, Source source) {
-        if (items.size() >= UNDETACHED_ITEMS && item instanceof Parcel parcel) {
+        if ((unsentBytes > 0 || items.size() >= UNDETACHED_ITEMS) && item instanceof Parcel parcel) {
             parcel.detachIfSparse();
         }
         add(item);
@@ -196,10 +197,17 @@ public final class Outbox {
         return found;
     }
 
-    /** After each write the owner says how much it has polled that a full socket has not taken, or 0. */
-    public synchronized void setUnsent(long unsent) {
+    /**
+     * After each write the owner says how much it has polled that a stalled subscriber has not taken, or 0.
+     *
+     * @param begun the parcel that it has polled and not finished, whose events may be moved
+     */
+    public synchronized void setUnsent(long unsent, @Nullable Parcel begun) {
         if (closed || (unsent == 0 && unsentBytes == 0)) {
             return;
+        }
+        if (unsent > 0) {
+            releaseBatches(begun);
         }
         if (items.isEmpty()) {
             rule.drained(Math.max(0, unsentBytes - unsent));
@@ -220,6 +228,19 @@ public final class Outbox {
         pacedBytes = 0;
         unsentBytes = 0;
         releasePublishers();
+    }
+
+    /** Or each stalled subscriber would keep batches of its own alive, beyond the budget. */
+    private void releaseBatches(@Nullable Parcel begun) {
+        if (begun != null) {
+            begun.detachIfSparse();
+        }
+        Iterator<Item> oldest = items.iterator();
+        for (int i = 0; i < UNDETACHED_ITEMS && oldest.hasNext(); i++) {
+            if (oldest.next() instanceof Parcel parcel) {
+                parcel.detachIfSparse();
+            }
+        }
     }
 
     private void count(Item item, long change) {

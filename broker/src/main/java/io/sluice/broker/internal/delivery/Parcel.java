@@ -10,8 +10,9 @@ import java.util.BitSet;
  * stay in the batch, which all its parcels share.
  */
 public final class Parcel implements Outbox.Item {
-    private static final int OVERHEAD_BYTES = 128;
-    private static final int EVENT_OVERHEAD_BYTES = 16;
+    // What the objects and arrays take beside the events' bytes, once the parcel has a batch of its own.
+    private static final int OVERHEAD_BYTES = 256;
+    private static final int EVENT_OVERHEAD_BYTES = 40;
 
     // An entry's ints.
     private static final int COUNT = 1;
@@ -130,10 +131,14 @@ public final class Parcel implements Outbox.Item {
         detachIfSparse();
     }
 
-    /** Copies the events out if they are a small part of their batch, which would else be kept alive uncounted. */
+    /** Copies the events out if they are less than half of their batch, which would else be kept alive uncounted. */
     void detachIfSparse() {
-        if (bytes * 4 < events.data().length) {
-            EventBatch copy = new EventBatch(new byte[(int) bytes], 0, 1);
+        if (bytes * 2 < events.data().length) {
+            int length = 0;
+            for (int entry = 0; entry < end(); entry = next(entry)) {
+                length += events.length(event(entry));
+            }
+            EventBatch copy = new EventBatch(new byte[length], 0, count);
             for (int entry = 0; entry < end(); entry = next(entry)) {
                 copy.add(events, event(entry));
                 entries.items[entry] = copy.size() - 1;

@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides when a subscriber has held publishers for too long. Times are those of {@link System#nanoTime}. */
 final class SlowReaderRule {
+    private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
     private static final long MINUTE = TimeUnit.MINUTES.toNanos(1);
 
     private record Hold(long start, long end) {}
@@ -35,8 +36,14 @@ final class SlowReaderRule {
         held(holdingSince, now);
     }
 
+    /** Holds that end in the same second are joined, so that a subscriber has about sixty at most. */
     void held(long from, long to) {
-        holds.add(new Hold(from, to));
+        long earlier = 0;
+        if (!holds.isEmpty() && holds.getLast().end() / SECOND == to / SECOND) {
+            Hold last = holds.removeLast();
+            earlier = last.end() - last.start();
+        }
+        holds.add(new Hold(from - earlier, to));
         forgetOldHolds(to);
     }
 

@@ -129,6 +129,11 @@ public final class MqttConnection extends Adapter implements MqttSessions.Claima
     }
 
     @Override
+    protected long unacknowledgedBytes() {
+        return parts == null ? 0 : parts.outbound().bytesOfFlights();
+    }
+
+    @Override
     protected boolean hasSaidGoodbye() {
         return hasSaidGoodbye;
     }

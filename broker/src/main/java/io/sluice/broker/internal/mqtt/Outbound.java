@@ -21,6 +21,9 @@ final class Outbound {
     private static final int MAX_IN_FLIGHT = 4096;
     private static final int MAX_PACKET_ID = 65_535;
 
+    /** A flight with its key and its entry in the map. */
+    private static final int FLIGHT_BYTES = 96;
+
     private final Link link;
     private final MqttConnection connection;
     private final Session session;
@@ -63,6 +66,10 @@ final class Outbound {
 
     boolean hasRoom() {
         return inFlight < window && (session.flights.size() < MAX_PACKET_ID || !resumed.isEmpty());
+    }
+
+    long bytesOfFlights() {
+        return (long) inFlight * FLIGHT_BYTES;
     }
 
     /** One message for all the subscriptions of the delivery, at the highest of their QoS. */

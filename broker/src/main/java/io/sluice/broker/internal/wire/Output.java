@@ -77,13 +77,14 @@ final class Output {
         }
         channel.flush();
         // If the flush has made room, that is announced as a change of writability, which brings the next call.
-        outbox.setUnsent(channel.isWritable() || !channel.isActive() ? 0 : unsentBytes());
+        outbox.setUnsent(channel.isWritable() || !channel.isActive() ? 0 : unsentBytes(), parcel);
         return ended;
     }
 
     /** The memory that waits for the socket outside the outbox. */
     long unsentBytes() {
-        return channel.bytesBeforeWritable() + (parcel != null ? parcel.bytes() : largeBody.capacity());
+        // A large body keeps the whole of its batch's array alive.
+        return channel.bytesBeforeWritable() + Math.max(parcel == null ? 0 : parcel.bytes(), largeBody.array().length);
     }
 
     /** Encodes about a chunk of frames, and says whether more may be waiting. */

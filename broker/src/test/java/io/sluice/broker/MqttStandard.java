@@ -149,6 +149,8 @@ abstract class MqttStandard extends StoreFixture {
         first.subscribe("t", 2);
         first.disconnect();
         RawMqtt publisher = connected(version);
+        // QoS 0 may still be kept while the client is leaving. By this one's answer, it has left.
+        publisher.publish("elsewhere", "x", 1, 0);
         for (int qos = 0; qos <= 2; qos++) {
             publisher.publish("t", "q" + qos, qos, 0);
         }

@@ -4,8 +4,11 @@ import io.sluice.core.internal.plan.Plan;
 import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.read.FieldColumns;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** One item of a pipeline's sequence. Its callback runs in sequence, on one of the pipeline's threads, so all later jobs wait for it. */
 public sealed interface Job {
@@ -15,9 +18,22 @@ public sealed interface Job {
      * Events to match.
      *
      * @param onRead sees their fields, on the worker that read them and so out of sequence
+     * @param allowance null for no limits
      * @param receiver is called once for each slice of their matches
      */
-    record Events(EventBatch events, Consumer<FieldColumns> onRead, Consumer<Matches> receiver) implements Job {
+    record Events(
+            EventBatch events,
+            Consumer<FieldColumns> onRead,
+            @Nullable Allowance allowance,
+            Consumer<Matches> receiver) implements Job {
+        public Events(EventBatch events, Consumer<FieldColumns> onRead, Consumer<Matches> receiver) {
+            this(events, onRead, null, receiver);
+        }
+
+        public Events(EventBatch events, Allowance allowance, Consumer<Matches> receiver) {
+            this(events, fields -> {}, allowance, receiver);
+        }
+
         public Events(EventBatch events, Consumer<Matches> receiver) {
             this(events, fields -> {}, receiver);
         }
@@ -49,6 +65,18 @@ public sealed interface Job {
         public Changes remove(Registration registration) {
             removals.add(registration);
             return this;
+        }
+
+        public void forEachAddition(BiConsumer<Registration, Plan> action) {
+            additions.forEach(addition -> action.accept(addition.registration(), addition.plan()));
+        }
+
+        public List<Registration> removals() {
+            return Collections.unmodifiableList(removals);
+        }
+
+        public Runnable whenInEffect() {
+            return whenInEffect;
         }
 
         public int size() {

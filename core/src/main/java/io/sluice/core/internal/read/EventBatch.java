@@ -6,6 +6,7 @@ import io.sluice.core.Event;
 import io.sluice.core.internal.util.Ints;
 import io.sluice.core.internal.value.Texts;
 import java.util.Arrays;
+import java.util.Objects;
 
 /**
  * Events as ranges of one byte array, so that a frame or a chunk of a file is matched and delivered where it lies.
@@ -98,6 +99,19 @@ public final class EventBatch {
                 append(bytes, source.bodyAt(event), source.bodyLength(event)),
                 source.bodyLength(event),
                 source.isRow(event));
+    }
+
+    /** The events from {@code from} to before {@code to}, over the same bytes. Neither batch may be added to afterwards. */
+    public EventBatch slice(int from, int to) {
+        Objects.checkFromToIndex(from, to, size());
+        EventBatch slice = new EventBatch(data, used, to - from);
+        int firstHeader = firstHeader(from);
+        slice.headers.add(headers.items, firstHeader * HEADER_INTS, (firstHeader(to) - firstHeader) * HEADER_INTS);
+        slice.events.add(events.items, from * EVENT_INTS, (to - from) * EVENT_INTS);
+        for (int at = HEADERS_END; at < slice.events.size; at += EVENT_INTS) {
+            slice.events.items[at] -= firstHeader;
+        }
+        return slice;
     }
 
     public String topic(int event) {

@@ -10,6 +10,7 @@ public final class FieldReader {
 
     private final Schema schema;
     private final boolean checksEveryBody;
+    private final boolean readsOnlyScalars;
     private final JsonScanner json = new JsonScanner();
     private final FieldColumns columns = new FieldColumns();
     private int[] seen = new int[0];
@@ -19,8 +20,18 @@ public final class FieldReader {
 
     /** With {@code checksEveryBody}, bodies that are not JSON are marked in their batch even if no filter needs them. */
     public FieldReader(Schema schema, boolean checksEveryBody) {
+        this(schema, checksEveryBody, false);
+    }
+
+    private FieldReader(Schema schema, boolean checksEveryBody, boolean readsOnlyScalars) {
         this.schema = schema;
         this.checksEveryBody = checksEveryBody;
+        this.readsOnlyScalars = readsOnlyScalars;
+    }
+
+    /** A reader for which arrays and objects give no values, so that their size costs no memory. Indexes still work. */
+    public static FieldReader ofScalars(Schema schema) {
+        return new FieldReader(schema, false, true);
     }
 
     /** The columns hold until the next call. */
@@ -127,7 +138,7 @@ public final class FieldReader {
     private int readValue(Field field, int at, int depth, boolean inArray) {
         byte first = json.byteAt(at);
         if (first == '[') {
-            return readArray(field, at, depth, inArray);
+            return readsOnlyScalars ? readIndexed(field, at, depth) : readArray(field, at, depth, inArray);
         }
         if (first == '{') {
             return readObject(field, at, depth);
@@ -162,7 +173,7 @@ public final class FieldReader {
 
     private int readObject(Field field, int brace, int depth) {
         int after = field.hasMembers() ? readMembers(field, brace, depth, ++objects) : json.skipValue(brace, depth);
-        if (field.users > 0) {
+        if (field.users > 0 && !readsOnlyScalars) {
             columns.addRange(field.slot, FieldColumns.OBJECT, brace, after - brace);
         }
         return after;
@@ -185,6 +196,18 @@ public final class FieldReader {
             }
         }
         columns.setRange(entry, bracket, at + 1 - bracket);
+        return at + 1;
+    }
+
+    /** Reads only the elements that a path picks by their index. */
+    private int readIndexed(Field field, int bracket, int depth) {
+        int at = json.enter(bracket, depth);
+        for (int index = 0; json.byteAt(at) != ']'; index++) {
+            int element = index == 0 ? at : json.skipSign(at, ',');
+            Field picked = field.element(index);
+            at = json.skipSpace(
+                    picked == null ? json.skipValue(element, depth + 1) : readValue(picked, element, depth + 1, false));
+        }
         return at + 1;
     }
 

@@ -43,12 +43,14 @@ final class RawClient implements AutoCloseable {
     private final DataInputStream in;
 
     RawClient(Broker broker) throws IOException {
+        this(RawText.port(broker));
+    }
+
+    RawClient(int port) throws IOException {
         socket.setReceiveBufferSize(16 << 10);
         socket.setSoTimeout(30_000);
         socket.setTcpNoDelay(true);
-        socket.connect(new InetSocketAddress(
-                InetAddress.getLoopbackAddress(),
-                Integer.parseInt(broker.address().replaceFirst(".*:", ""))));
+        socket.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
         in = new DataInputStream(socket.getInputStream());
     }
 
@@ -121,6 +123,10 @@ final class RawClient implements AutoCloseable {
         }
         assertThat(rest()).isEmpty();
         return frame.failure();
+    }
+
+    void shutdownOutput() throws IOException {
+        socket.shutdownOutput();
     }
 
     String rest() throws IOException {

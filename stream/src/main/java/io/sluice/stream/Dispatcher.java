@@ -31,19 +31,19 @@ final class Dispatcher<T> {
     private final List<Lane<T>> own = new ArrayList<>();
 
     private final Farm<T, ?> farm;
-    private final Crew crew;
+    private final ThreadScope scope;
     private List<Runnable> waitingForRoom = new ArrayList<>();
     private long tickets;
     private boolean ended;
     private volatile int workers;
 
-    Dispatcher(Farm<T, ?> farm, Crew crew) {
+    Dispatcher(Farm<T, ?> farm, ThreadScope scope) {
         this.farm = farm;
-        this.crew = crew;
+        this.scope = scope;
         while (workers < farm.workers) {
             addWorker();
         }
-        crew.onFailure(this::end);
+        scope.onFailure(this::end);
     }
 
     /** Fixed once the stream has ended. */
@@ -71,7 +71,7 @@ final class Dispatcher<T> {
         lock.lock();
         try {
             while (!tryAdd(item)) {
-                crew.await(emptied);
+                scope.await(emptied);
             }
         } finally {
             lock.unlock();
@@ -101,9 +101,9 @@ final class Dispatcher<T> {
         try {
             Lane<T> mine = own.get(worker);
             while (mine.tasks().isEmpty() && shared.tasks().isEmpty() && !ended) {
-                crew.await(mine.filled());
+                scope.await(mine.filled());
             }
-            crew.throwIfFailed();
+            scope.throwIfFailed();
             boolean isShared = shared.firstTicket() < mine.firstTicket();
             ArrayDeque<Task<T>> tasks = (isShared ? shared : mine).tasks();
             task = tasks.poll();
@@ -185,7 +185,7 @@ final class Dispatcher<T> {
     }
 
     private void throwIfEnded() {
-        crew.throwIfFailed();
+        scope.throwIfFailed();
         if (ended) {
             throw new IllegalStateException("the stream has ended");
         }

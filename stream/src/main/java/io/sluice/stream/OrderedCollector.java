@@ -21,16 +21,16 @@ final class OrderedCollector<T> implements Collector<T> {
     private final IntSupplier workers;
     private final Emitter<T> out;
     private final LongConsumer afterTicket;
-    private final Crew crew;
+    private final ThreadScope scope;
 
     /** The ticket whose results may pass now. Only the thread that works for it touches {@code out}. */
     private long turn;
 
-    OrderedCollector(IntSupplier workers, Emitter<T> out, LongConsumer afterTicket, Crew crew) {
+    OrderedCollector(IntSupplier workers, Emitter<T> out, LongConsumer afterTicket, ThreadScope scope) {
         this.workers = workers;
         this.out = out;
         this.afterTicket = afterTicket;
-        this.crew = crew;
+        this.scope = scope;
     }
 
     @Override
@@ -38,7 +38,7 @@ final class OrderedCollector<T> implements Collector<T> {
         lock.lock();
         try {
             while (ticket != turn) {
-                crew.await(advanced);
+                scope.await(advanced);
             }
         } finally {
             lock.unlock();
@@ -53,7 +53,7 @@ final class OrderedCollector<T> implements Collector<T> {
             return;
         }
         for (long passing = ticket; done != null; done = advance(), passing++) {
-            crew.throwIfFailed();
+            scope.throwIfFailed();
             T result = done.last();
             if (result != null) {
                 out.emit(result);
@@ -66,7 +66,7 @@ final class OrderedCollector<T> implements Collector<T> {
         lock.lock();
         try {
             while (ticket - turn >= (long) workers.getAsInt() * Dispatcher.QUEUED_PER_WORKER) {
-                crew.await(advanced);
+                scope.await(advanced);
             }
             if (ticket == turn) {
                 return false;

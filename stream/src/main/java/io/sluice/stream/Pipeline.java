@@ -24,7 +24,7 @@ public final class Pipeline<I, O> {
     }
 
     /** What one start has made. */
-    private record Run(Crew crew, List<RunningFarm<?, ?>> farms) {}
+    private record Run(ThreadScope scope, List<RunningFarm<?, ?>> farms) {}
 
     private final Wiring<I, O> wiring;
 
@@ -35,7 +35,7 @@ public final class Pipeline<I, O> {
     /** A pipeline of one farm. */
     public static <I, O> Pipeline<I, O> of(Farm<I, O> farm) {
         return new Pipeline<>((run, results) -> {
-            RunningFarm<I, O> running = new RunningFarm<>(farm, run.crew(), results);
+            RunningFarm<I, O> running = new RunningFarm<>(farm, run.scope(), results);
             run.farms().add(running);
             return running;
         });
@@ -82,7 +82,7 @@ public final class Pipeline<I, O> {
      * @param sink takes the results one at a time, on the threads of the last stage
      */
     public RunningPipeline<I> start(String name, Consumer<? super O> sink) {
-        Run run = new Run(new Crew(name), new ArrayList<>());
+        Run run = new Run(new ThreadScope(name), new ArrayList<>());
         Inlet<I> inlet = wiring.connect(run, new Outlet<>() {
             @Override
             public void emit(O item) {
@@ -92,8 +92,8 @@ public final class Pipeline<I, O> {
             @Override
             public void end() {}
         });
-        run.crew().start();
-        return new RunningPipeline<>(inlet, run.crew(), List.copyOf(run.farms()));
+        run.scope().start();
+        return new RunningPipeline<>(inlet, run.scope(), List.copyOf(run.farms()));
     }
 
     private <R> Pipeline<I, R> fuse(BiConsumer<O, Emitter<R>> step) {

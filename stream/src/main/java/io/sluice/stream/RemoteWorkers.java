@@ -30,14 +30,14 @@ final class RemoteWorkers<I, O> implements Workers {
     }
 
     private final RunningFarm<I, O> running;
-    private final Crew crew;
+    private final ThreadScope scope;
     private final BlockingQueue<News> news = new LinkedBlockingQueue<>();
 
-    RemoteWorkers(Farm<I, O> farm, Transport<I, O> transport, RunningFarm<I, O> running, Crew crew) {
+    RemoteWorkers(Farm<I, O> farm, Transport<I, O> transport, RunningFarm<I, O> running, ThreadScope scope) {
         this.running = running;
-        this.crew = crew;
-        crew.add(() -> {
-            try (Transport.Link<I, O> link = transport.open(farm.workers, crew::fail)) {
+        this.scope = scope;
+        scope.add(() -> {
+            try (Transport.Link<I, O> link = transport.open(farm.workers, scope::fail)) {
                 keep(link, farm);
             }
         });
@@ -70,11 +70,11 @@ final class RemoteWorkers<I, O> implements Workers {
 
     /** The group is one worker, or all those of a broadcast, whose item is then sent only once. */
     private void start(Transport.Link<I, O> link, List<InFlight> group) {
-        crew.add(() -> {
+        scope.add(() -> {
             while (sendNext(link, group)) {}
             group.forEach(worker -> worker.tickets().add(NO_MORE));
         });
-        group.forEach(worker -> crew.add(() -> receive(link, worker)));
+        group.forEach(worker -> scope.add(() -> receive(link, worker)));
     }
 
     private boolean sendNext(Transport.Link<I, O> link, List<InFlight> group) throws InterruptedException {

@@ -16,14 +16,14 @@ final class RunningFarm<I, O> implements Inlet<I> {
     private final AtomicInteger workersOutOfItems = new AtomicInteger();
     private final AtomicInteger workersFinished = new AtomicInteger();
 
-    RunningFarm(Farm<I, O> farm, Crew crew, Outlet<O> results) {
+    RunningFarm(Farm<I, O> farm, ThreadScope scope, Outlet<O> results) {
         this.farm = farm;
-        this.dispatcher = new Dispatcher<>(farm, crew);
-        this.collector = collectorOf(farm, crew, results, dispatcher::workers);
+        this.dispatcher = new Dispatcher<>(farm, scope);
+        this.collector = collectorOf(farm, scope, results, dispatcher::workers);
         this.results = results;
         this.workers = farm.transport == null
-                ? new ThreadWorkers<>(farm, this, crew)
-                : new RemoteWorkers<>(farm, farm.transport, this, crew);
+                ? new ThreadWorkers<>(farm, this, scope)
+                : new RemoteWorkers<>(farm, farm.transport, this, scope);
     }
 
     @Override
@@ -77,13 +77,13 @@ final class RunningFarm<I, O> implements Inlet<I> {
         }
     }
 
-    private static <O> Collector<O> collectorOf(Farm<?, O> farm, Crew crew, Emitter<O> results, IntSupplier workers) {
+    private static <O> Collector<O> collectorOf(Farm<?, O> farm, ThreadScope scope, Emitter<O> results, IntSupplier workers) {
         if (farm.reducer != null) {
             Reduction<O> reduction = new Reduction<>(farm.reducer, farm.workers, results);
-            return new OrderedCollector<>(workers, reduction, reduction::afterTicket, crew);
+            return new OrderedCollector<>(workers, reduction, reduction::afterTicket, scope);
         }
         return farm.ordered
-                ? new OrderedCollector<>(workers, results, ticket -> {}, crew)
+                ? new OrderedCollector<>(workers, results, ticket -> {}, scope)
                 : new UnorderedCollector<>(results);
     }
 }

@@ -8,13 +8,13 @@ import java.util.concurrent.TimeUnit;
 /** A running pipeline. Any thread may feed it. */
 public final class RunningPipeline<I> implements AutoCloseable {
     private final Inlet<I> inlet;
-    private final Crew crew;
+    private final ThreadScope scope;
     private final List<RunningFarm<?, ?>> farms;
 
-    RunningPipeline(Inlet<I> inlet, Crew crew, List<RunningFarm<?, ?>> farms) {
+    RunningPipeline(Inlet<I> inlet, ThreadScope scope, List<RunningFarm<?, ?>> farms) {
         this.farms = farms;
         this.inlet = inlet;
-        this.crew = crew;
+        this.scope = scope;
     }
 
     /**
@@ -58,19 +58,19 @@ public final class RunningPipeline<I> implements AutoCloseable {
 
     /** Completes when every thread has ended: normally after {@link #end}, or else with the first failure. */
     public CompletableFuture<Void> completion() {
-        return crew.completion();
+        return scope.completion();
     }
 
     /** Abandons unfinished items and interrupts the stages. */
     public void cancel() {
-        crew.fail(new CancellationException("the flow was cancelled"));
+        scope.fail(new CancellationException("the flow was cancelled"));
     }
 
     /** Cancels whatever still runs, and gives the threads five seconds to end: a stage may ignore the interrupt. */
     @Override
     public void close() {
         cancel();
-        crew.completion()
+        scope.completion()
                 .exceptionally(failure -> null)
                 .completeOnTimeout(null, 5, TimeUnit.SECONDS)
                 .join();

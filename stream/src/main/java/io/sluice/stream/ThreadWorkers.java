@@ -4,12 +4,12 @@ package io.sluice.stream;
 final class ThreadWorkers<I, O> implements Workers {
     private final Farm<I, O> farm;
     private final RunningFarm<I, O> running;
-    private final Crew crew;
+    private final ThreadScope scope;
 
-    ThreadWorkers(Farm<I, O> farm, RunningFarm<I, O> running, Crew crew) {
+    ThreadWorkers(Farm<I, O> farm, RunningFarm<I, O> running, ThreadScope scope) {
         this.farm = farm;
         this.running = running;
-        this.crew = crew;
+        this.scope = scope;
         for (int worker = 0; worker < farm.workers; worker++) {
             add(worker);
         }
@@ -17,7 +17,7 @@ final class ThreadWorkers<I, O> implements Workers {
 
     @Override
     public void add(int worker) {
-        crew.add(() -> work(worker, farm.newStage(worker)));
+        scope.add(() -> work(worker, farm.newStage(worker)));
     }
 
     private void work(int worker, Stage<I, O> stage) throws Exception {

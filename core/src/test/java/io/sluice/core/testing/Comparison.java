@@ -1,5 +1,13 @@
 package io.sluice.core.testing;
 
+import io.sluice.core.internal.plan.CompiledFilter;
+import io.sluice.core.internal.match.Allowance;
+import io.sluice.core.internal.eval.BoundedEvaluator;
+import io.sluice.core.internal.util.MemoryPool;
+import java.util.Arrays;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.core.Event;
@@ -10,7 +18,6 @@ import io.sluice.core.internal.match.Job;
 import io.sluice.core.internal.match.MatchPipeline;
 import io.sluice.core.internal.match.Matches;
 import io.sluice.core.internal.match.Registration;
-import io.sluice.core.internal.plan.Plan;
 import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.Parser;
@@ -26,10 +33,12 @@ public final class Comparison implements AutoCloseable {
     public static final class Subscription extends Registration {
         final String text;
         final Expr condition;
+        final CompiledFilter compiled;
 
         Subscription(String topicPattern, String filter) {
             this.text = "[" + topicPattern + "] " + filter;
             this.condition = TopicPattern.parse(topicPattern).and(Parser.parse(filter));
+            this.compiled = CompiledFilter.of(topicPattern, filter);
         }
 
         @Override
@@ -53,7 +62,7 @@ public final class Comparison implements AutoCloseable {
     public void add(String topicPattern, String filter) {
         Subscription subscription = new Subscription(topicPattern, filter);
         live.add(subscription);
-        changes.add(subscription, Plan.compile(topicPattern, filter));
+        changes.add(subscription, subscription.compiled.plan());
     }
 
     public void removeAny(Dice dice) {
@@ -64,9 +73,69 @@ public final class Comparison implements AutoCloseable {
     }
 
     public void publish(List<Event> events) {
+        EventBatch batch = new EventBatch();
+        List<List<Subscription>> expected = prepare(events, batch);
+        pipeline.put(new Job.Events(batch, matches -> {
+            for (int event = matches.firstEvent(); event < matches.endOfEvents(); event++) {
+                check(matches, event, events.get(event), expected.get(event), subscription -> true);
+            }
+        }));
+    }
+
+    /**
+     * Does as a broker would: sends what a job leaves again, and confirms candidates. Several publishers send the same
+     * events at once, and the slices that the first of them got are returned.
+     */
+    public List<Matches> publish(List<Event> events, int publishers, Supplier<Allowance> allowances) {
+        EventBatch batch = new EventBatch();
+        List<List<Subscription>> expected = prepare(events, batch);
+        sentEvents += (publishers - 1) * events.size();
+        List<Matches> slices = new ArrayList<>();
+        int[] covered = new int[publishers];
+        while (Arrays.stream(covered).anyMatch(count -> count < events.size())) {
+            int[] lastSlices = new int[publishers];
+            for (int i = 0; i < publishers; i++) {
+                int publisher = i;
+                int from = covered[i];
+                EventBatch rest = batch.slice(from, events.size());
+                pipeline.put(new Job.Events(rest, allowances.get(), matches -> {
+                    if (from + matches.firstEvent() != covered[publisher] || (rest.size() > 0 && matches.endOfEvents() == 0)) {
+                        fault("a gap, or no progress");
+                    }
+                    checkConfirming(matches, rest, events.subList(from, events.size()), expected.subList(from, events.size()));
+                    covered[publisher] = from + matches.endOfEvents();
+                    lastSlices[publisher] += matches.isLast() ? 1 : 0;
+                    if (publisher == 0) {
+                        slices.add(matches);
+                    }
+                }));
+            }
+            pipeline.awaitIdle();
+            assertThat(faults).isEmpty();
+            assertThat(lastSlices).containsOnly(1);
+        }
+        return slices;
+    }
+
+    /** Sends one job whose matches are not checked, and returns its slices. */
+    public List<Matches> submit(List<Event> events, Allowance allowance) {
+        EventBatch batch = new EventBatch();
+        events.forEach(batch::add);
+        List<Matches> slices = new ArrayList<>();
+        sendChanges();
+        pipeline.put(new Job.Events(batch, allowance, slices::add));
+        pipeline.awaitIdle();
+        return slices;
+    }
+
+    private void sendChanges() {
         pipeline.put(changes);
         changes = new Job.Changes(() -> {});
-        EventBatch batch = new EventBatch();
+    }
+
+    /** Fills the batch, and returns each event's filters. */
+    private List<List<Subscription>> prepare(List<Event> events, EventBatch batch) {
+        sendChanges();
         List<List<Subscription>> expected = new ArrayList<>();
         for (Event event : events) {
             batch.add(event);
@@ -77,11 +146,7 @@ public final class Comparison implements AutoCloseable {
             expectedMatches += expected.get(expected.size() - 1).size();
         }
         sentEvents += events.size();
-        pipeline.put(new Job.Events(batch, matches -> {
-            for (int event = matches.firstEvent(); event < matches.endOfEvents(); event++) {
-                check(matches, event, events.get(event), expected.get(event));
-            }
-        }));
+        return expected;
     }
 
     /** Waits for the pipeline, asserts that it agreed throughout, and returns how many matches there were. */
@@ -98,12 +163,24 @@ public final class Comparison implements AutoCloseable {
         pipeline.close();
     }
 
-    private void check(Matches matches, int index, Event event, List<Subscription> expected) {
+    private void checkConfirming(Matches matches, EventBatch batch, List<Event> events, List<List<Subscription>> expected) {
+        for (int event = matches.firstEvent(); event < matches.endOfEvents(); event++) {
+            boolean isConfirmed = matches.isConfirmed(event);
+            try (BoundedEvaluator evaluator = new BoundedEvaluator(batch, event, Long.MAX_VALUE, new MemoryPool(1 << 24), false)) {
+                check(matches, event, events.get(event), expected.get(event), candidate -> {
+                    Expr check = candidate.compiled.check();
+                    return isConfirmed || check == null || evaluator.matches(check);
+                });
+            }
+        }
+    }
+
+    private void check(Matches matches, int index, Event event, List<Subscription> expected, Predicate<Subscription> confirms) {
         checkedEvents++;
         Set<Registration> missed = new HashSet<>(expected);
         for (int match = matches.firstMatch(index); match < matches.endOfMatches(index); match++) {
-            Registration actual = pipeline.registration(matches.id(match));
-            if (!missed.remove(actual)
+            Subscription actual = (Subscription) pipeline.registration(matches.id(match));
+            if ((confirms.test(actual) && !missed.remove(actual))
                     || (match > matches.firstMatch(index) && matches.id(match) < matches.id(match - 1))) {
                 fault("wrong, repeated or out of order: " + actual + " on " + event);
             }

@@ -1,5 +1,8 @@
 package io.sluice.matcher.internal;
 
+import io.sluice.core.internal.eval.Budget;
+import io.sluice.core.internal.match.BoundedMatcher;
+
 import io.sluice.core.internal.match.Block;
 import io.sluice.core.internal.match.Engine;
 import io.sluice.core.internal.match.Matches;
@@ -59,7 +62,12 @@ public final class CpuEngine implements Engine {
 
     /** For one thread, which keeps changes out while it searches. */
     public RowIndex.Search newSearch() {
-        return index.newSearch(() -> new EventView(store));
+        return newSearch(new Budget());
+    }
+
+    /** As {@link #newSearch()}, within whatever limits the budget has at the time. */
+    public RowIndex.Search newSearch(Budget budget) {
+        return index.newSearch(() -> new EventView(store, budget));
     }
 
     @Override
@@ -88,12 +96,17 @@ public final class CpuEngine implements Engine {
     }
 
     private final class Worker implements Stage<Block, Matches> {
-        private final RowIndex.Search search = newSearch();
+        private final Budget budget = new Budget();
+        private final RowIndex.Search search = newSearch(budget);
+        private final BoundedMatcher bounded = new BoundedMatcher(context, budget, EVENTS_PER_LOCK, search::match);
         private final Ints ends = new Ints();
         private final Ints ids = new Ints();
 
         @Override
         public void process(Block block, Emitter<Matches> out) {
+            if (bounded.tryMatch(block.job(), out)) {
+                return;
+            }
             FieldColumns fields = block.fields();
             int first = 0;
             do {

@@ -6,7 +6,7 @@ import io.sluice.core.internal.util.Ints;
 import java.util.Map;
 import java.util.function.Supplier;
 
-/** The C phase of an engine: finds the rows that an event satisfies. It is changed only while nobody searches. */
+/** The part of an engine that finds the rows that an event satisfies, after predicate evaluation. It is changed only while nobody searches. */
 public interface RowIndex {
     /** Owned by one thread. */
     interface Search {

@@ -1,5 +1,7 @@
 package io.sluice.gpu.internal;
 
+import io.sluice.core.internal.util.Meter;
+
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.core.internal.read.FieldColumns;
@@ -32,17 +34,26 @@ final class Batch {
     final Ints words = new Ints();
     final Ints columnOfAxis = new Ints();
     final Ints cells = new Ints();
-    final Ints elements = new Ints();
+    final Ints elements = new Ints(0);
     int events;
 
     private final EventView view;
+    private final Meter meter;
     private final List<Column> columns = new ArrayList<>();
     private final Ints withValue = new Ints();
     private final Ints withArray = new Ints();
     private int columnsInUse;
 
-    Batch(EventView view) {
+    /** The meter is charged for the events' elements. */
+    Batch(EventView view, Meter meter) {
         this.view = view;
+        this.meter = meter;
+        meter.onTrim(() -> {
+            // A fill that ran out of memory leaves its columns half written.
+            columns.clear();
+            elements.items = new int[0];
+            elements.size = 0;
+        });
     }
 
     /** Takes at least one event and at most {@code most}, from {@code first} on. Changes must be kept out meanwhile. */
@@ -84,6 +95,11 @@ final class Batch {
 
     private void addElements(Elements found) {
         int texts = found.hasOrderedTexts() ? found.texts.size() : 0;
+        long ints = 3L + found.terms.size + 3L * found.numberCount();
+        for (int i = 0; i < texts; i++) {
+            ints += 2 + found.texts.get(i).length / Integer.BYTES;
+        }
+        reserveElements(ints);
         elements.add(found.terms.size, found.numberCount());
         elements.add(texts);
         elements.add(found.terms.items, 0, found.terms.size);
@@ -93,6 +109,16 @@ final class Batch {
         }
         for (int i = 0; i < texts; i++) {
             Encoding.addText(found.texts.get(i), elements);
+        }
+    }
+
+    private void reserveElements(long ints) {
+        int capacity = elements.items.length;
+        if (elements.size + ints > capacity) {
+            long larger = Math.max(elements.size + ints, capacity + capacity / 2L);
+            meter.keep(larger * Integer.BYTES);
+            meter.drop((long) capacity * Integer.BYTES);
+            elements.items = Arrays.copyOf(elements.items, Math.toIntExact(larger));
         }
     }
 

@@ -1,5 +1,8 @@
 package io.sluice.gpu.internal;
 
+import io.sluice.core.internal.eval.Budget;
+import io.sluice.core.internal.match.BoundedMatcher;
+
 import io.sluice.core.internal.match.Block;
 import io.sluice.core.internal.match.Engine;
 import io.sluice.core.internal.match.Matches;
@@ -89,8 +92,10 @@ final class GpuEngine implements Engine {
     }
 
     private final class Worker implements Stage<Block, Matches> {
-        private final EventView view = new EventView(store);
-        private final Batch batch = new Batch(view);
+        private final Budget budget = new Budget();
+        private final BoundedMatcher bounded = new BoundedMatcher(context, budget, Batch.MAX_EVENTS, this::matchGroup);
+        private final EventView view = new EventView(store, budget);
+        private final Batch batch = new Batch(view, budget);
         private final Hits hits = new Hits(view, table, context.matching());
         private final Ints ends = new Ints();
         private final Ints ids = new Ints();
@@ -98,6 +103,9 @@ final class GpuEngine implements Engine {
 
         @Override
         public void process(Block block, Emitter<Matches> out) {
+            if (bounded.tryMatch(block.job(), out)) {
+                return;
+            }
             int eventsPerBatch = kernel.eventsPerBatch(lanes.catchUp());
             FieldColumns fields = block.fields();
             emitted = 0;
@@ -113,6 +121,21 @@ final class GpuEngine implements Engine {
                 report(block, first, out);
             }
             emit(block, out);
+        }
+
+        /** One batch, or as much of it as fits a slice. */
+        private void matchGroup(FieldColumns fields, int first, int end, Ints groupIds, Ints groupEnds) {
+            int eventsPerBatch = kernel.eventsPerBatch(bounded.await(lanes::catchUp));
+            batch.fill(fields, first, Math.min(eventsPerBatch, end - first));
+            hits.found.size = 0;
+            bounded.await(() -> {
+                lanes.match(batch, hits.found);
+                return hits;
+            });
+            for (int start = 0; start < batch.events && groupIds.size < Matches.SLICE_SIZE; start += Batch.EVENTS_PER_WORD) {
+                hits.select(start / Batch.EVENTS_PER_WORD, fields, first + start);
+                hits.appendEvents(0, Math.min(Batch.EVENTS_PER_WORD, batch.events - start), groupIds, groupEnds);
+            }
         }
 
         private void report(Block block, int first, Emitter<Matches> out) {

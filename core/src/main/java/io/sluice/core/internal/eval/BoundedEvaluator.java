@@ -1,62 +1,59 @@
 package io.sluice.core.internal.eval;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.sluice.core.Event;
 import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.util.MemoryPool;
 import java.util.concurrent.CancellationException;
-import org.jspecify.annotations.Nullable;
 
-/** Gives the {@link Evaluator}'s answers for one event, within a number of steps. One thread owns it. */
+/**
+ * Gives the {@link Evaluator}'s answers for one event, within limits of steps and memory. It parses only what the
+ * conditions look at, and keeps that for the next. One thread owns it, and may have only one open that waits for memory.
+ */
 public final class BoundedEvaluator implements AutoCloseable {
-    private final EventBatch events;
-    private final int event;
-    private final long maxSteps;
-    private @Nullable Evaluator evaluator;
-    private long steps;
+    private final Budget budget = new Budget();
+    private final Evaluator evaluator;
+    private final boolean waitsForMemory;
 
+    /** {@code maxSteps} is for all conditions together. A step is about 10 to 20 ns. */
     public BoundedEvaluator(EventBatch events, int event, long maxSteps, MemoryPool memory, boolean waitsForMemory) {
-        this.events = events;
-        this.event = event;
-        this.maxSteps = maxSteps;
+        this.evaluator = new Evaluator(new BatchScope(events, event, budget), budget);
+        this.waitsForMemory = waitsForMemory;
+        budget.start(maxSteps, memory);
     }
 
+    /**
+     * @throws OverLimitException beyond the steps, or if the condition needs more than the pool on this event or,
+     *     for an evaluator that does not wait, more than is free
+     * @throws CancellationException soon after the thread is interrupted
+     */
     public boolean matches(Expr condition) {
-        if (Thread.currentThread().isInterrupted()) {
-            throw new CancellationException("interrupted");
+        long stepsBefore = budget.steps();
+        while (true) {
+            boolean wasTrimmed = budget.isTrimmed();
+            try {
+                return evaluator.matches(condition);
+            } catch (OverLimitException e) {
+                if (!e.isMemory()) {
+                    throw e;
+                }
+                budget.trim();
+                if (waitsForMemory && budget.wasPoolBusy()) {
+                    budget.awaitMemory();
+                } else if (wasTrimmed) {
+                    throw e;
+                }
+                // A try that other users or earlier conditions crowded out is not held against this one.
+                budget.setSteps(stepsBefore);
+            }
         }
-        steps += evaluator == null ? events.length(event) : 1;
-        if (steps > maxSteps) {
-            throw OverLimitException.ofSteps(maxSteps);
-        }
-        if (evaluator == null) {
-            evaluator = new Evaluator(new EventScope(copy()));
-        }
-        return evaluator.matches(condition);
     }
 
     public long steps() {
-        return steps;
+        return budget.steps();
     }
 
     @Override
     public void close() {
-        evaluator = null;
-    }
-
-    private Event copy() {
-        byte[] data = events.data();
-        Event copy = Event.of(events.body(event), events.isRow(event) ? Event.Format.ROW : Event.Format.JSON)
-                .withTopic(events.topic(event));
-        for (int h = events.firstHeader(event); h < events.endOfHeaders(event); h++) {
-            if (events.nameLength(h) != 1 || data[events.nameAt(h)] != (byte) 0xFF) {
-                copy = copy.withHeader(
-                        new String(data, events.nameAt(h), events.nameLength(h), UTF_8),
-                        new String(data, events.valueAt(h), events.valueLength(h), UTF_8));
-            }
-        }
-        return copy;
+        budget.trim();
     }
 }

@@ -1,5 +1,7 @@
 package io.sluice.core.internal.eval;
 
+import io.sluice.core.internal.util.Meter;
+
 import io.sluice.core.internal.syntax.Relation;
 import io.sluice.core.internal.syntax.TextPattern;
 import io.sluice.core.internal.value.Kinds;
@@ -17,13 +19,14 @@ final class Comparisons {
 
     private Comparisons() {}
 
-    static Truth compare(Value left, Relation relation, Value right) {
+    static Truth compare(Value left, Relation relation, Value right, Meter meter) {
+        meter.step(1);
         if (right instanceof Array) {
-            return left instanceof Array ? Truth.UNKNOWN : compare(right, relation.mirrored(), left);
+            return left instanceof Array ? Truth.UNKNOWN : compare(right, relation.mirrored(), left, meter);
         }
         if (left instanceof Array array) {
             boolean negated = relation == Relation.UNEQUAL;
-            return some(array, element -> compare(element, negated ? Relation.EQUAL : relation, right), negated);
+            return some(array, element -> compare(element, negated ? Relation.EQUAL : relation, right, meter), negated, meter);
         }
         if (left instanceof Nothing || right instanceof Nothing) {
             return Truth.UNKNOWN;
@@ -31,50 +34,45 @@ final class Comparisons {
         if (relation.needsOrder() && (left instanceof Value.Bool || right instanceof Value.Bool)) {
             return Truth.FALSE;
         }
-        int order = order(left, right);
+        int order = order(left, right, meter);
         return Truth.of(order != UNLIKE && relation.holds(order));
     }
 
-    static Truth between(Value subject, Value low, Value high, boolean negated) {
+    static Truth between(Value subject, Value low, Value high, boolean negated, Meter meter) {
         if (subject instanceof Array array) {
             return low instanceof Array || high instanceof Array
                     ? Truth.UNKNOWN
-                    : some(array, element -> between(element, low, high, false), negated);
+                    : some(array, element -> between(element, low, high, false, meter), negated, meter);
         }
         return negated
-                ? compare(subject, Relation.LESS, low).or(compare(subject, Relation.GREATER, high))
-                : compare(subject, Relation.AT_LEAST, low).and(compare(subject, Relation.AT_MOST, high));
+                ? compare(subject, Relation.LESS, low, meter).or(compare(subject, Relation.GREATER, high, meter))
+                : compare(subject, Relation.AT_LEAST, low, meter).and(compare(subject, Relation.AT_MOST, high, meter));
     }
 
-    static Truth matches(Value subject, TextPattern pattern, boolean negated) {
+    static Truth matches(Value subject, TextPattern pattern, boolean negated, Meter meter) {
         if (subject instanceof Array array) {
-            return some(array, element -> matches(element, pattern, false), negated);
+            return some(array, element -> matches(element, pattern, false, meter), negated, meter);
         }
         if (subject instanceof Nothing) {
             return Truth.UNKNOWN;
         }
         String text = Kinds.text(subject);
-        return Truth.of(text != null && pattern.matches(text) != negated);
+        return Truth.of(text != null && pattern.matches(text, meter) != negated);
     }
 
-    private static Truth some(Array array, Function<Value, Truth> test, boolean negated) {
-        for (Value element : array.elements()) {
-            if (test.apply(element) == Truth.TRUE) {
-                return Truth.of(!negated);
-            }
-        }
-        return Truth.of(negated);
+    private static Truth some(Array array, Function<Value, Truth> test, boolean negated, Meter meter) {
+        return Truth.of(array.anyElement(element -> test.apply(element) == Truth.TRUE, meter) != negated);
     }
 
-    private static int order(Value left, Value right) {
-        if (left instanceof Num || right instanceof Num || (isQuantity(left, right) && isQuantity(right, left))) {
-            Num a = Kinds.number(left);
-            Num b = Kinds.number(right);
+    private static int order(Value left, Value right, Meter meter) {
+        if (left instanceof Num || right instanceof Num || (isQuantity(left, right, meter) && isQuantity(right, left, meter))) {
+            Num a = Conversions.number(left, meter);
+            Num b = Conversions.number(right, meter);
             return a == null || b == null ? UNLIKE : a.compareTo(b);
         }
         if (left instanceof Value.Time || right instanceof Value.Time) {
-            Value.Time a = Kinds.time(left);
-            Value.Time b = Kinds.time(right);
+            Value.Time a = Conversions.time(left, meter);
+            Value.Time b = Conversions.time(right, meter);
             return a == null || b == null ? UNLIKE : Long.compare(a.micros(), b.micros());
         }
         if (left instanceof Value.Bool || right instanceof Value.Bool) {
@@ -84,14 +82,18 @@ final class Comparisons {
         }
         String a = Kinds.text(left);
         String b = Kinds.text(right);
-        return a == null || b == null ? UNLIKE : Texts.compare(a, b);
+        if (a == null || b == null) {
+            return UNLIKE;
+        }
+        meter.step(Math.min(a.length(), b.length()) / 16);
+        return Texts.compare(a, b);
     }
 
     /** Whether an untyped value, compared with another, reads as a number. */
-    private static boolean isQuantity(Value value, Value other) {
+    private static boolean isQuantity(Value value, Value other, Meter meter) {
         return value instanceof Untyped cell
                 && other instanceof Untyped
-                && Kinds.number(cell) != null
+                && Conversions.number(cell, meter) != null
                 && !Kinds.isOverlongInteger(cell.value());
     }
 }

@@ -1,5 +1,11 @@
 package io.sluice.core.internal.eval;
 
+import io.sluice.core.internal.util.Meter;
+import io.sluice.core.internal.read.Descent;
+import io.sluice.core.internal.syntax.TopicPattern;
+import io.sluice.core.internal.value.Texts;
+import java.util.function.Predicate;
+
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.FieldPath;
 import io.sluice.core.internal.syntax.Operator;
@@ -18,24 +24,31 @@ public final class Evaluator {
     private static final int MAX_TEXT_LENGTH = 16 << 20;
 
     private final Scope event;
+    private final Meter meter;
     private final Value element;
 
     /** Inside an ANY, the results of those that do not depend on its element. Without them, nesting takes exponential time. */
     private final @Nullable IdentityHashMap<Expr.Any, Truth> settled;
 
     public Evaluator(Scope event) {
-        this(event, Value.MISSING, null);
+        this(event, new Meter());
     }
 
-    private Evaluator(Scope event, Value element, @Nullable IdentityHashMap<Expr.Any, Truth> settled) {
+    /** Charges the meter for all work that grows with the filter or the event. */
+    public Evaluator(Scope event, Meter meter) {
+        this(event, meter, Value.MISSING, null);
+    }
+
+    private Evaluator(Scope event, Meter meter, Value element, @Nullable IdentityHashMap<Expr.Any, Truth> settled) {
         this.settled = settled;
         this.event = event;
+        this.meter = meter;
         this.element = element;
     }
 
     /** The evaluator for the condition of an ANY, looking at one element. */
     public Evaluator at(Value element) {
-        return new Evaluator(event, element, settled);
+        return new Evaluator(event, meter, element, settled);
     }
 
     public boolean matches(Expr condition) {
@@ -43,8 +56,16 @@ public final class Evaluator {
     }
 
     public Truth test(Expr condition) {
+        meter.step(1);
+        long mark = meter.mark();
+        Truth truth = decide(condition);
+        meter.releaseTo(mark);
+        return truth;
+    }
+
+    private Truth decide(Expr condition) {
         if (condition instanceof Expr.Compare compare) {
-            return Comparisons.compare(value(compare.left()), compare.relation(), value(compare.right()));
+            return Comparisons.compare(value(compare.left()), compare.relation(), value(compare.right()), meter);
         } else if (condition instanceof Expr.And and) {
             Truth result = Truth.TRUE;
             for (int i = 0; i < and.children().size() && result != Truth.FALSE; i++) {
@@ -59,39 +80,41 @@ public final class Evaluator {
             return result;
         } else if (condition instanceof Expr.Between between) {
             return Comparisons.between(
-                    value(between.subject()), value(between.low()), value(between.high()), between.negated());
+                    value(between.subject()), value(between.low()), value(between.high()), between.negated(), meter);
         } else if (condition instanceof Expr.In in) {
             return in(in);
         } else if (condition instanceof Expr.Matches matches) {
-            return Comparisons.matches(value(matches.subject()), matches.pattern(), matches.negated());
+            return Comparisons.matches(value(matches.subject()), matches.pattern(), matches.negated(), meter);
         } else if (condition instanceof Expr.Not not) {
             return test(not.subject()).not();
         } else if (condition instanceof Expr.IsNull isNull) {
-            return Truth.of(Functions.isNull(value(isNull.subject())) != isNull.negated());
+            return Truth.of(Functions.isNull(value(isNull.subject()), meter) != isNull.negated());
         } else if (condition instanceof Expr.Any any) {
             return any(any);
         } else if (condition instanceof Expr.OnTopic onTopic) {
-            return Truth.of(value(FieldPath.TOPIC) instanceof Value.Text topic
-                    && onTopic.pattern().matches(topic.value()));
+            return isOnTopic(onTopic.pattern());
         }
-        return Comparisons.compare(value(((Expr.Holds) condition).subject()), Relation.EQUAL, Value.TRUE);
+        return Comparisons.compare(value(((Expr.Holds) condition).subject()), Relation.EQUAL, Value.TRUE, meter);
     }
 
     public Value value(Expr expr) {
         if (expr instanceof Expr.Literal literal) {
             return literal.value();
-        } else if (expr instanceof FieldPath path) {
+        }
+        meter.step(1);
+        if (expr instanceof FieldPath path) {
             return path.root() == FieldPath.Root.ELEMENT
-                    ? Descent.follow(element, path.steps(), 0)
+                    ? Descent.follow(element, path.steps(), 0, meter)
                     : event.resolve(path);
         } else if (expr instanceof Expr.Call call) {
+            meter.step(call.children().size());
             List<Value> arguments = new ArrayList<>(call.children().size());
             for (Expr argument : call.children()) {
                 arguments.add(value(argument));
             }
-            return Functions.apply(call.function(), arguments);
+            return Functions.apply(call.function(), arguments, meter);
         } else if (expr instanceof Expr.InCidr test) {
-            return Functions.inNetwork(value(test.address()), test.networkBits());
+            return Functions.inNetwork(value(test.address()), test.networkBits(), meter);
         } else if (expr instanceof Expr.Arithmetic chain) {
             if (chain.operators().get(0) == Operator.CONCAT) {
                 return concatenation(chain.children());
@@ -99,7 +122,7 @@ public final class Evaluator {
             Value result = value(chain.children().get(0));
             for (int i = 0; i < chain.operators().size(); i++) {
                 result = Operations.apply(
-                        result, chain.operators().get(i), value(chain.children().get(i + 1)));
+                        result, chain.operators().get(i), value(chain.children().get(i + 1)), meter);
             }
             return result;
         }
@@ -111,13 +134,23 @@ public final class Evaluator {
         Value subject = value(in.subject());
         Truth decisive = Truth.of(!in.negated());
         Truth result = decisive.not();
+        long mark = meter.mark();
         for (int i = 0; i < in.items().size() && result != decisive; i++) {
             Value item = value(in.items().get(i));
             result = in.negated()
-                    ? result.and(Comparisons.compare(subject, Relation.UNEQUAL, item))
-                    : result.or(Comparisons.compare(subject, Relation.EQUAL, item));
+                    ? result.and(Comparisons.compare(subject, Relation.UNEQUAL, item, meter))
+                    : result.or(Comparisons.compare(subject, Relation.EQUAL, item, meter));
+            meter.releaseTo(mark);
         }
         return result;
+    }
+
+    private Truth isOnTopic(TopicPattern pattern) {
+        if (!(value(FieldPath.TOPIC) instanceof Value.Text topic)) {
+            return Truth.FALSE;
+        }
+        meter.step(topic.value().length());
+        return Truth.of(pattern.matches(topic.value()));
     }
 
     private Truth any(Expr.Any any) {
@@ -125,7 +158,7 @@ public final class Evaluator {
             return someElement(any);
         }
         if (settled == null) {
-            return new Evaluator(event, element, new IdentityHashMap<>(2)).someElement(any);
+            return new Evaluator(event, meter, element, new IdentityHashMap<>(2)).someElement(any);
         }
         Truth result = settled.get(any);
         if (result == null) {
@@ -136,27 +169,30 @@ public final class Evaluator {
     }
 
     private Value concatenation(List<Expr> parts) {
-        StringBuilder joined = new StringBuilder();
+        List<String> texts = new ArrayList<>(parts.size());
+        long length = 0;
+        long bytes = 0;
         for (Expr part : parts) {
             String text = Kinds.text(value(part));
-            if (text == null || (long) joined.length() + text.length() > MAX_TEXT_LENGTH) {
+            if (text == null || length + text.length() > MAX_TEXT_LENGTH) {
                 return Value.MISSING;
             }
-            joined.append(text);
+            meter.step(2 + text.length() / 16);
+            texts.add(text);
+            length += text.length();
+            bytes += Texts.heapBytes(text);
         }
-        return new Value.Text(joined.toString());
+        // One wide character makes the whole result wide.
+        meter.allocate(bytes == length ? length : 2 * length);
+        return new Value.Text(String.join("", texts));
     }
 
     private Truth someElement(Expr.Any any) {
         Value source = value(any.array());
-        if (Functions.isNull(source)) {
+        if (Functions.isNull(source, meter)) {
             return Truth.UNKNOWN;
         }
-        for (Value candidate : source instanceof Array array ? array.elements() : List.of(source)) {
-            if (at(candidate).matches(any.condition())) {
-                return Truth.TRUE;
-            }
-        }
-        return Truth.FALSE;
+        Predicate<Value> passes = candidate -> at(candidate).matches(any.condition());
+        return Truth.of(source instanceof Array array ? array.anyElement(passes, meter) : passes.test(source));
     }
 }

@@ -1,5 +1,8 @@
 package io.sluice.core.internal.eval;
 
+import io.sluice.core.internal.util.Meter;
+import io.sluice.core.internal.read.Descent;
+
 import io.sluice.core.Event;
 import io.sluice.core.internal.syntax.FieldPath;
 import io.sluice.core.internal.value.JsonValues;
@@ -37,6 +40,6 @@ public final class EventScope implements Scope {
             case TOPIC -> topic;
             case ELEMENT -> Value.MISSING;
         };
-        return Descent.follow(start, path.steps(), 0);
+        return Descent.follow(start, path.steps(), 0, new Meter());
     }
 }

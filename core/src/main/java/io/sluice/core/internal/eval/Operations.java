@@ -1,7 +1,8 @@
 package io.sluice.core.internal.eval;
 
+import io.sluice.core.internal.util.Meter;
+
 import io.sluice.core.internal.syntax.Operator;
-import io.sluice.core.internal.value.Kinds;
 import io.sluice.core.internal.value.Value;
 import io.sluice.core.internal.value.Value.Interval;
 import io.sluice.core.internal.value.Value.Num;
@@ -14,19 +15,20 @@ final class Operations {
 
     private Operations() {}
 
-    static Value apply(Value left, Operator operator, Value right) {
+    static Value apply(Value left, Operator operator, Value right, Meter meter) {
+        meter.step(1);
         if (right instanceof Interval interval && (operator == Operator.ADD || operator == Operator.SUBTRACT)) {
-            return shift(left, operator == Operator.ADD ? interval.micros() : -interval.micros());
+            return shift(left, operator == Operator.ADD ? interval.micros() : -interval.micros(), meter);
         }
         if (left instanceof Interval interval && operator == Operator.ADD) {
-            return shift(right, interval.micros());
+            return shift(right, interval.micros(), meter);
         }
-        Num a = Kinds.number(left);
-        Num b = Kinds.number(right);
+        Num a = Conversions.number(left, meter);
+        Num b = Conversions.number(right, meter);
         if (a == null || b == null) {
             return Value.MISSING;
         }
-        Num exact = a.isLong() && b.isLong() ? onLongs(a.toLong(), operator, b.toLong()) : null;
+        Num exact = a.isLong() && b.isLong() ? onLongs(a.toLong(), operator, b.toLong(), meter) : null;
         if (exact != null) {
             return exact;
         }
@@ -34,15 +36,15 @@ final class Operations {
         return Double.isFinite(result) ? Num.of(result) : Value.MISSING;
     }
 
-    private static Value shift(Value instant, long micros) {
-        Value.Time time = Kinds.time(instant);
+    private static Value shift(Value instant, long micros, Meter meter) {
+        Value.Time time = Conversions.time(instant, meter);
         return time == null || Math.abs(time.micros() + micros) > MAX_INSTANT_MICROS
                 ? Value.MISSING
                 : new Value.Time(time.micros() + micros);
     }
 
     /** Returns null where the result is no long. */
-    private static @Nullable Num onLongs(long a, Operator operator, long b) {
+    private static @Nullable Num onLongs(long a, Operator operator, long b, Meter meter) {
         try {
             return switch (operator) {
                 case ADD -> Num.of(Math.addExact(a, b));
@@ -52,6 +54,7 @@ final class Operations {
                 default -> b == 0 ? null : Num.of(a % b);
             };
         } catch (ArithmeticException overflow) {
+            meter.step(Conversions.STEPS_TO_THROW);
             return null;
         }
     }

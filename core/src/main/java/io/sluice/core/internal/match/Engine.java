@@ -39,7 +39,8 @@ public interface Engine extends AutoCloseable {
 
     /**
      * Completes the pipeline that starts with the farm that reads fields. For each block, in order, it must give
-     * matches that cover all its events, and at least one {@link Matches} even if it has none.
+     * matches that cover all its events, and at least one {@link Matches} even if it has none. A job with an
+     * {@link Allowance} goes to a {@link BoundedMatcher} instead.
      */
     <I> Pipeline<I, Matches> matchAfter(Farm<I, Block> readers);
 

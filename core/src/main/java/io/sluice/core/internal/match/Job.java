@@ -18,7 +18,7 @@ public sealed interface Job {
      * Events to match.
      *
      * @param onRead sees their fields, on the worker that read them and so out of sequence
-     * @param allowance null for no limits
+     * @param allowance null for no limits. With one, {@code onRead} sees no fields, and bodies are checked only as far as filters need.
      * @param receiver is called once for each slice of their matches
      */
     record Events(

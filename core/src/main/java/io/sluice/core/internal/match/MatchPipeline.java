@@ -38,6 +38,8 @@ public final class MatchPipeline implements AutoCloseable {
         FILES
     }
 
+    private static final EventBatch NO_EVENTS = new EventBatch();
+
     private final ReadWriteLock lock = new ReentrantReadWriteLock();
     private final Schema schema = new Schema();
     private final Use use;
@@ -181,10 +183,12 @@ public final class MatchPipeline implements AutoCloseable {
         return (job, out) -> {
             jobsStarted.incrementAndGet();
             catchUp(!(job instanceof Job.Changes changes) || (use == Use.LIVE && !changes.defersIndexing));
+            // A job with an allowance is read as it is matched, since it may end early.
+            boolean isReadLater = job instanceof Job.Events events && events.allowance() != null;
             FieldColumns fields;
             lock.readLock().lock();
             try {
-                fields = reader.read(job.events());
+                fields = reader.read(isReadLater ? NO_EVENTS : job.events());
             } finally {
                 lock.readLock().unlock();
             }

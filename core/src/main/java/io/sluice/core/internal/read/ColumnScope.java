@@ -1,7 +1,9 @@
 package io.sluice.core.internal.read;
 
-import io.sluice.core.internal.eval.Descent;
-import io.sluice.core.internal.eval.Scope;
+import io.sluice.core.internal.util.Meter;
+import io.sluice.core.internal.util.Ints;
+import java.util.function.Consumer;
+
 import io.sluice.core.internal.syntax.FieldPath;
 import io.sluice.core.internal.value.Value;
 import org.jspecify.annotations.Nullable;
@@ -10,11 +12,14 @@ import org.jspecify.annotations.Nullable;
  * Shows the evaluator one event of a batch of columns, so that a residual is checked without reading the body again.
  * Only an array that the residual goes into is parsed, once for the event. One thread owns a scope.
  */
-public final class ColumnScope implements Scope {
+public final class ColumnScope {
     private static final int ABSENT = -1;
+    private static final FieldColumns NO_COLUMNS = new FieldColumns();
 
     private final Schema schema;
-    private FieldColumns columns = new FieldColumns();
+    private final Meter meter;
+    private final JsonTrees trees;
+    private FieldColumns columns = NO_COLUMNS;
     private int event;
 
     // Filled on first use, since most events reach no residual. A slot's entry counts if its stamp is the event's.
@@ -23,25 +28,42 @@ public final class ColumnScope implements Scope {
     private long[] stamps = new long[0];
     private int[] firstEntries = new int[0];
     private @Nullable Value[] values = new Value[0];
+    private final Ints slotsWithValues = new Ints(0);
 
     public ColumnScope(Schema schema) {
+        this(schema, new Meter());
+    }
+
+    /** The meter is charged for the values that are resolved, until the next event. */
+    public ColumnScope(Schema schema, Meter meter) {
         this.schema = schema;
+        this.meter = meter;
+        this.trees = new JsonTrees(meter);
+        meter.onTrim(() -> moveTo(NO_COLUMNS, 0));
     }
 
     public void moveTo(FieldColumns columns, int event) {
         this.columns = columns;
         this.event = event;
         stamp++;
+        if (slotsWithValues.size > 0) {
+            for (int i = 0; i < slotsWithValues.size; i++) {
+                values[slotsWithValues.items[i]] = null;
+            }
+            slotsWithValues.size = 0;
+            trees.forget();
+        }
     }
 
-    @Override
+    /** What a path that has been acquired finds in the event. */
     public Value resolve(FieldPath path) {
+        meter.step(2L * path.steps().size());
         Field field = schema.field(path);
         Field array = outermostArrayAbove(field);
         return array == null
                 ? valueOf(field)
                 : Descent.follow(
-                        valueOf(array), field.path.steps(), array.path.steps().size());
+                        valueOf(array), field.path.steps(), array.path.steps().size(), meter);
     }
 
     /** Whether the field is an array, or its path goes through one. */
@@ -53,6 +75,21 @@ public final class ColumnScope implements Scope {
     public boolean hasValue(Field field) {
         int entry = firstEntry(field);
         return entry != ABSENT && columns.kind(entry) != FieldColumns.NULL;
+    }
+
+    /** Whether the entry is the first of its field, whose slot is still in use. */
+    public boolean isFirstEntry(int entry) {
+        Field field = schema.findAt(columns.slot(entry));
+        return field != null && firstEntry(field) == entry;
+    }
+
+    /** For an entry that is the first of its field and an array, visits the fields that meet it and no array above it. */
+    public void forEachFieldMeeting(int entry, Consumer<Field> action) {
+        Field array = schema.at(columns.slot(entry));
+        if (outermostArrayAbove(array) == null) {
+            action.accept(array);
+            array.forEachSpreadingChild(child -> child.forEachInSubtree(action));
+        }
     }
 
     private @Nullable Field outermostArrayAbove(Field field) {
@@ -77,10 +114,23 @@ public final class ColumnScope implements Scope {
         }
         Value value = values[field.slot];
         if (value == null) {
-            value = columns.value(entry);
+            slotsWithValues.add(field.slot);
+            value = parse(entry);
             values[field.slot] = value;
         }
         return value;
+    }
+
+    private Value parse(int entry) {
+        byte kind = columns.kind(entry);
+        if (kind < FieldColumns.TEXT) {
+            return columns.value(entry);
+        }
+        if (kind >= FieldColumns.OBJECT) {
+            return trees.keptContainer(columns.bytes(entry), columns.bytesAt(entry), columns.bytesLength(entry));
+        }
+        String text = trees.keptText(columns.bytes(entry), columns.bytesAt(entry), columns.bytesLength(entry));
+        return kind == FieldColumns.TEXT ? new Value.Text(text) : new Value.Untyped(text);
     }
 
     private int firstEntry(Field field) {
@@ -102,7 +152,6 @@ public final class ColumnScope implements Scope {
             if (slot < slots) {
                 stamps[slot] = stamp;
                 firstEntries[slot] = entry;
-                values[slot] = null;
             }
         }
         indexedStamp = stamp;

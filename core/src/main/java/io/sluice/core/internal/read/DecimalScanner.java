@@ -1,5 +1,7 @@
 package io.sluice.core.internal.read;
 
+import io.sluice.core.internal.util.Meter;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.fasterxml.jackson.core.io.NumberInput;
@@ -17,6 +19,17 @@ public final class DecimalScanner {
     private final char[] chars = new char[64];
     private boolean isLong;
     private long payload;
+
+    private final Meter meter;
+
+    public DecimalScanner() {
+        this(new Meter());
+    }
+
+    /** The meter is asked for the memory that a very long number takes. */
+    public DecimalScanner(Meter meter) {
+        this.meter = meter;
+    }
 
     /** Whether the last number was a long, and not a double. */
     public boolean isLong() {
@@ -96,6 +109,7 @@ public final class DecimalScanner {
         int length = to - from;
         double value;
         if (length > chars.length) {
+            meter.require(3L * length);
             value = Double.parseDouble(new String(text, from, length, ISO_8859_1));
         } else {
             for (int i = 0; i < length; i++) {

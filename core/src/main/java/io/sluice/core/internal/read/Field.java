@@ -1,5 +1,7 @@
 package io.sluice.core.internal.read;
 
+import java.util.function.Consumer;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -83,6 +85,29 @@ public final class Field {
     @Nullable
     Field element(int index) {
         return elements == null ? null : elements.get(index);
+    }
+
+    /** Visits the children that {@link #spreadsOverParent}. */
+    void forEachSpreadingChild(Consumer<Field> action) {
+        if (each != null) {
+            action.accept(each);
+        }
+        if (members != null) {
+            // Not the map's iterator, which it shares among threads.
+            members.forEachLong((key, first) -> {
+                for (Field member = first; member != null; member = member.nextWithSameKey) {
+                    action.accept(member);
+                }
+            });
+        }
+    }
+
+    void forEachInSubtree(Consumer<Field> action) {
+        action.accept(this);
+        forEachSpreadingChild(child -> child.forEachInSubtree(action));
+        if (elements != null) {
+            elements.forEachInt((index, child) -> child.forEachInSubtree(action));
+        }
     }
 
     void attach(Field child) {

@@ -1,5 +1,7 @@
 package io.sluice.core.internal.read;
 
+import io.sluice.core.internal.util.Meter;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.core.internal.util.Ints;
@@ -32,6 +34,7 @@ public final class FieldColumns {
     private static final long DECODED = Long.MIN_VALUE;
     private static final int INITIAL_ENTRIES = 64;
     private static final int KEPT_ENTRIES = 1 << 18;
+    static final int BYTES_PER_ENTRY = Integer.BYTES + 1 + Long.BYTES;
 
     final Ints eventEnds = new Ints();
     int[] slots = new int[INITIAL_ENTRIES];
@@ -44,6 +47,21 @@ public final class FieldColumns {
     private byte[] decoded = new byte[0];
 
     private int decodedSize;
+
+    private final Meter meter;
+
+    public FieldColumns() {
+        this(new Meter());
+    }
+
+    /** The meter is charged as the columns grow. */
+    FieldColumns(Meter meter) {
+        this.meter = meter;
+        meter.onTrim(() -> {
+            clear();
+            shrink();
+        });
+    }
 
     public int events() {
         return eventEnds.size;
@@ -94,6 +112,11 @@ public final class FieldColumns {
         };
     }
 
+    /** Lets go of the events' bytes, and of very large columns. */
+    public void clear() {
+        reset(new byte[0]);
+    }
+
     boolean isDecoded(int entry) {
         return payloads[entry] < 0;
     }
@@ -105,9 +128,14 @@ public final class FieldColumns {
         decodedSize = 0;
         // One huge event should not cost its memory for good.
         if (slots.length > KEPT_ENTRIES || decoded.length > KEPT_ENTRIES) {
-            resize(INITIAL_ENTRIES);
-            decoded = new byte[0];
+            shrink();
         }
+    }
+
+    private void shrink() {
+        resize(INITIAL_ENTRIES);
+        meter.drop(decoded.length);
+        decoded = new byte[0];
     }
 
     int size() {
@@ -116,7 +144,7 @@ public final class FieldColumns {
 
     void add(int slot, byte kind, long payload) {
         if (size == slots.length) {
-            resize(size * 2);
+            resize(size < KEPT_ENTRIES ? size * 2 : size + size / 2);
         }
         slots[size] = slot;
         kinds[size] = kind;
@@ -129,7 +157,10 @@ public final class FieldColumns {
 
     void addCopy(int slot, byte kind, byte[] text, int length) {
         if (decodedSize + length > decoded.length) {
-            decoded = Arrays.copyOf(decoded, Math.max(decodedSize + length, decodedSize * 2));
+            int capacity = Math.max(decodedSize + length, decodedSize * 2);
+            meter.keep(capacity);
+            meter.drop(decoded.length);
+            decoded = Arrays.copyOf(decoded, capacity);
         }
         System.arraycopy(text, 0, decoded, decodedSize, length);
         add(slot, kind, DECODED | range(decodedSize, length));
@@ -157,6 +188,13 @@ public final class FieldColumns {
     }
 
     void resize(int capacity) {
+        if (capacity > slots.length) {
+            // The columns are copied one at a time, and the widest is held twice meanwhile.
+            meter.require((long) (capacity - slots.length) * BYTES_PER_ENTRY + (long) slots.length * Long.BYTES);
+            meter.keep((long) (capacity - slots.length) * BYTES_PER_ENTRY);
+        } else {
+            meter.drop((long) (slots.length - capacity) * BYTES_PER_ENTRY);
+        }
         slots = Arrays.copyOf(slots, capacity);
         kinds = Arrays.copyOf(kinds, capacity);
         payloads = Arrays.copyOf(payloads, capacity);

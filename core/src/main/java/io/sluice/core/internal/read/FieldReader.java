@@ -1,5 +1,7 @@
 package io.sluice.core.internal.read;
 
+import io.sluice.core.internal.util.Meter;
+
 /** Fills columns with the fields of a schema, and decodes nothing else. One thread owns a reader. */
 public final class FieldReader {
     // For each slot: the object that last held it, and the entries that this gave, in case the key comes again.
@@ -11,8 +13,8 @@ public final class FieldReader {
     private final Schema schema;
     private final boolean checksEveryBody;
     private final boolean readsOnlyScalars;
-    private final JsonScanner json = new JsonScanner();
-    private final FieldColumns columns = new FieldColumns();
+    private final JsonScanner json;
+    private final FieldColumns columns;
     private int[] seen = new int[0];
     private int objects;
     private byte[] data = new byte[0];
@@ -20,10 +22,18 @@ public final class FieldReader {
 
     /** With {@code checksEveryBody}, bodies that are not JSON are marked in their batch even if no filter needs them. */
     public FieldReader(Schema schema, boolean checksEveryBody) {
-        this(schema, checksEveryBody, false);
+        this(schema, checksEveryBody, false, new Meter());
     }
 
-    private FieldReader(Schema schema, boolean checksEveryBody, boolean readsOnlyScalars) {
+    /** A reader that charges the meter for its buffers. If the meter throws, the columns are not to be used. */
+    public FieldReader(Schema schema, Meter meter) {
+        this(schema, false, false, meter);
+    }
+
+    private FieldReader(Schema schema, boolean checksEveryBody, boolean readsOnlyScalars, Meter meter) {
+        this.json = new JsonScanner(meter);
+        this.columns = new FieldColumns(meter);
+        meter.onTrim(() -> data = new byte[0]);
         this.schema = schema;
         this.checksEveryBody = checksEveryBody;
         this.readsOnlyScalars = readsOnlyScalars;
@@ -31,11 +41,16 @@ public final class FieldReader {
 
     /** A reader for which arrays and objects give no values, so that their size costs no memory. Indexes still work. */
     public static FieldReader ofScalars(Schema schema) {
-        return new FieldReader(schema, false, true);
+        return new FieldReader(schema, false, true, new Meter());
     }
 
     /** The columns hold until the next call. */
     public FieldColumns read(EventBatch batch) {
+        return read(batch, 0, batch.size());
+    }
+
+    /** Reads the events from {@code from} to before {@code to}. The columns number them from 0. */
+    public FieldColumns read(EventBatch batch, int from, int to) {
         int needed = schema.slotLimit() * SEEN_INTS;
         // A batch cannot hold a billion objects, so the count is restarted long before it wraps.
         if (seen.length < needed || seen.length > needed * 8 || objects > 1 << 30) {
@@ -44,7 +59,7 @@ public final class FieldReader {
         }
         data = batch.data();
         columns.reset(data);
-        for (int event = 0; event < batch.size(); event++) {
+        for (int event = from; event < to; event++) {
             int body = readBody(batch, event);
             readHeaders(batch, event, body);
             if (schema.topic.users > 0) {

@@ -1,5 +1,7 @@
 package io.sluice.core.internal.read;
 
+import io.sluice.core.internal.util.Meter;
+
 import io.sluice.core.internal.util.Bytes;
 import io.sluice.core.internal.value.JsonValues;
 import io.sluice.core.internal.value.Texts;
@@ -27,18 +29,35 @@ public final class JsonScanner {
     private static final String ESCAPED = "\"\\/\b\f\n\r\t";
     private static final int UNICODE_ESCAPE_LENGTH = 6;
 
-    final DecimalScanner number = new DecimalScanner();
+    private static final int FIRST_TEXT_BYTES = 64;
+
+    final DecimalScanner number;
 
     /** Whether the last string had escapes. */
     boolean escaped;
 
     /** The result of {@link #unescape}. */
-    byte[] text = new byte[64];
+    byte[] text = new byte[FIRST_TEXT_BYTES];
 
     int textLength;
 
     private byte[] data = new byte[0];
     private int end;
+    private final Meter meter;
+
+    public JsonScanner() {
+        this(new Meter());
+    }
+
+    /** The meter is charged for the buffer that strings with escapes are decoded in. */
+    JsonScanner(Meter meter) {
+        this.meter = meter;
+        this.number = new DecimalScanner(meter);
+        meter.onTrim(() -> {
+            text = new byte[FIRST_TEXT_BYTES];
+            reset(text, 0);
+        });
+    }
 
     /** Whether the bytes are one JSON value. */
     public boolean isValid(byte[] json, int from, int length) {
@@ -132,6 +151,7 @@ public final class JsonScanner {
     /** Decodes the content of a string that has been checked into {@link #text}, and says if its surrogates were all paired. */
     boolean unescape(int from, int to) {
         if (text.length < to - from) {
+            meter.keep((long) to - from - text.length);
             text = new byte[to - from];
         }
         boolean paired = true;

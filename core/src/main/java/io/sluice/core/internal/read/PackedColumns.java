@@ -1,5 +1,7 @@
 package io.sluice.core.internal.read;
 
+import io.sluice.core.internal.util.Meter;
+
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -10,12 +12,15 @@ import java.nio.ByteOrder;
  * <pre>events, entries, where each event ends, slots, kinds, payloads, texts</pre>
  */
 public final class PackedColumns {
-    private static final int BYTES_PER_ENTRY = Integer.BYTES + 1 + Long.BYTES;
-
     private PackedColumns() {}
 
     /** Leaves the first {@code at} bytes to the caller. */
     public static byte[] pack(FieldColumns columns, int at) {
+        return pack(columns, at, new Meter());
+    }
+
+    /** Charges for the result as temporary memory. */
+    public static byte[] pack(FieldColumns columns, int at, Meter meter) {
         byte[] source = new byte[0];
         long decodedBytes = 0;
         long sourceBytes = 0;
@@ -32,8 +37,10 @@ public final class PackedColumns {
         // Nested arrays overlap, and copying each could take hundreds of times the room of the events.
         boolean takesSourceWhole = sourceBytes > sourceEnd;
         int events = columns.events();
-        int textsAt = Math.toIntExact(at + (2L + events) * Integer.BYTES + (long) columns.size * BYTES_PER_ENTRY);
-        byte[] packed = new byte[Math.toIntExact(textsAt + decodedBytes + Math.min(sourceBytes, sourceEnd))];
+        int textsAt = Math.toIntExact(at + (2L + events) * Integer.BYTES + (long) columns.size * FieldColumns.BYTES_PER_ENTRY);
+        long packedBytes = textsAt + decodedBytes + Math.min(sourceBytes, sourceEnd);
+        meter.allocate(packedBytes);
+        byte[] packed = new byte[Math.toIntExact(packedBytes)];
 
         ByteBuffer out = buffer(packed, at).putInt(events).putInt(columns.size);
         out.asIntBuffer().put(columns.eventEnds.items, 0, events).put(columns.slots, 0, columns.size);

@@ -58,6 +58,12 @@ public final class Schema {
         return bySlot.get(slot);
     }
 
+    /** Null for a slot that is not in use. */
+    @Nullable
+    Field findAt(int slot) {
+        return slot < bySlot.limit() ? bySlot.find(slot) : null;
+    }
+
     /** Null unless the path has been acquired. */
     public @Nullable Field find(FieldPath path) {
         Field field = byPath.get(canonical(path));

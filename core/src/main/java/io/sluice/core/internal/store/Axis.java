@@ -1,8 +1,12 @@
 package io.sluice.core.internal.store;
 
+import java.util.List;
+import java.util.ArrayList;
+import io.sluice.core.internal.syntax.Builtin;
+import io.sluice.core.internal.syntax.Expr;
+
 import io.sluice.core.internal.plan.Dimension;
 import io.sluice.core.internal.read.Field;
-import io.sluice.core.internal.syntax.FieldPath;
 import org.jspecify.annotations.Nullable;
 
 /** A dimension that some filter uses, under a small id. */
@@ -12,7 +16,9 @@ final class Axis {
     final Dimension.View view;
     final Field field;
 
-    /** Whether functions stand between the field and the view, so that the evaluator must give the value. */
+    /** The functions that stand between the field and the view, the innermost first. */
+    final List<Builtin> functions;
+
     final boolean isComputed;
 
     int users;
@@ -26,6 +32,11 @@ final class Axis {
         this.dimension = dimension;
         this.view = dimension.view();
         this.field = field;
-        this.isComputed = !(dimension.operand() instanceof FieldPath);
+        List<Builtin> calls = new ArrayList<>(0);
+        for (Expr operand = dimension.operand(); operand instanceof Expr.Call call; operand = call.children().get(0)) {
+            calls.add(0, call.function());
+        }
+        this.functions = List.copyOf(calls);
+        this.isComputed = !calls.isEmpty();
     }
 }

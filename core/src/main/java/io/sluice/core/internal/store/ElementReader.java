@@ -1,5 +1,9 @@
 package io.sluice.core.internal.store;
 
+import io.sluice.core.internal.util.Meter;
+import io.sluice.core.internal.eval.Functions;
+import io.sluice.core.internal.value.Kinds;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.core.internal.plan.Dimension;
@@ -13,7 +17,6 @@ import io.sluice.core.internal.value.Instants;
 import io.sluice.core.internal.value.Texts;
 import io.sluice.core.internal.value.Value;
 import io.sluice.core.internal.value.Value.Num;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Sees a value through an axis's view, and looks up the terms of what it sees. */
@@ -22,13 +25,29 @@ final class ElementReader {
     private static final long TRUE = Bytes.partialWord("true".getBytes(UTF_8), 0, 4);
     private static final long FALSE = Bytes.partialWord("false".getBytes(UTF_8), 0, 5);
 
-    private final DecimalScanner decimal = new DecimalScanner();
-    private byte[] scratch = new byte[64];
+    private static final int FIRST_SCRATCH_BYTES = 64;
+    private static final int MAX_ADDRESS_BYTES = 64;
+
+    /** What each use of a function counts as, beside its text. */
+    private static final int BYTES_PER_CALL = 8;
+
+    private final Meter meter;
+    private final DecimalScanner decimal;
+    private byte[] scratch = new byte[FIRST_SCRATCH_BYTES];
+
+    /** Computed axes are part of the index, which is not limited by steps. */
+    private final Meter functionMeter = new Meter();
+
+    ElementReader(Meter meter) {
+        this.meter = meter;
+        this.decimal = new DecimalScanner(meter);
+        meter.onTrim(() -> scratch = new byte[FIRST_SCRATCH_BYTES]);
+    }
 
     void readEntry(Axis axis, FieldColumns fields, int entry, Elements into) {
         byte kind = fields.kind(entry);
         if (axis.view == View.EXISTING || axis.view == View.NOT_NULL) {
-            if (kind != FieldColumns.NULL || axis.view == View.EXISTING) {
+            if (into.count == 0 && (kind != FieldColumns.NULL || axis.view == View.EXISTING)) {
                 addNumber(axis, 1, 0, into);
             }
         } else if (kind == FieldColumns.LONG || kind == FieldColumns.DOUBLE) {
@@ -46,11 +65,32 @@ final class ElementReader {
         }
     }
 
-    /** For the result of a function. */
-    void readValue(Axis axis, Value value, Elements into) {
-        if (value instanceof Value.Array array) {
-            array.elements().forEach(element -> readValue(axis, element, into));
-        } else if (value instanceof Value.Text text) {
+    /** What the functions of computed axes are given of an entry. An array's elements have entries of their own. */
+    Value argument(FieldColumns fields, int entry) {
+        byte kind = fields.kind(entry);
+        if (kind != FieldColumns.TEXT && kind != FieldColumns.UNTYPED) {
+            return kind < FieldColumns.TEXT ? fields.value(entry) : Value.MISSING;
+        }
+        String text = Texts.decode(fields.bytes(entry), fields.bytesAt(entry), fields.bytesLength(entry), meter);
+        return kind == FieldColumns.TEXT ? new Value.Text(text) : new Value.Untyped(text);
+    }
+
+    /**
+     * Every call is charged as temporary memory, as if its result were held until the event is loaded. So the memory
+     * limit also bounds the time that very many computed axes can take.
+     */
+    void readComputed(Axis axis, Value argument, Elements into) {
+        Value value = argument;
+        for (int i = 0; i < axis.functions.size() && value != Value.MISSING; i++) {
+            if (meter.isLimited()) {
+                String text = Kinds.text(value);
+                meter.allocate(BYTES_PER_CALL + (text == null ? 0 : Texts.heapBytes(text)));
+            }
+            value = Functions.applyToElement(axis.functions.get(i), value, functionMeter);
+        }
+        functionMeter.releaseTo(0);
+        if (value instanceof Value.Text text) {
+            meter.require(text.value().length());
             byte[] bytes = text.value().getBytes(UTF_8);
             readText(axis, bytes, 0, bytes.length, false, into);
         } else if (value instanceof Num number && axis.view == View.NUMBER) {
@@ -75,10 +115,10 @@ final class ElementReader {
             return;
         }
         switch (axis.view) {
-            case TEXT_ORDER -> into.addOrderedText(Arrays.copyOfRange(text, at, at + length));
+            case TEXT_ORDER -> into.addOrderedText(text, at, length);
             case FOLDED_TEXT -> readFolded(axis, text, at, length, into);
             case TOPIC_LEVELS, TOPIC_DEPTH -> readTopic(axis, text, at, at + length, into);
-            case ADDRESS -> addText(axis, Addresses.bits(new String(text, at, length, UTF_8)), into);
+            case ADDRESS -> addText(axis, length > MAX_ADDRESS_BYTES ? null : Addresses.bits(new String(text, at, length, UTF_8)), into);
             case INSTANT -> {
                 long micros = Instants.parse(text, at, at + length);
                 if (micros != Instants.INVALID) {
@@ -106,6 +146,8 @@ final class ElementReader {
         for (int i = 0; i < length; i++) {
             byte b = text[at + i];
             if (b < 0) {
+                // The text, the builder and the folded text at two bytes a character, and then its UTF-8.
+                meter.require(7L * length);
                 addText(axis, Texts.fold(new String(text, at, length, UTF_8)), into);
                 return;
             }
@@ -133,6 +175,7 @@ final class ElementReader {
 
     private byte[] scratch(int length) {
         if (scratch.length < length) {
+            meter.keep((long) length - scratch.length);
             scratch = new byte[length];
         }
         return scratch;
@@ -146,6 +189,7 @@ final class ElementReader {
         into.addNumber(nearest, excess);
         if (axis.terms != null) {
             axis.terms.findNumber(nearest, excess, into.terms);
+            into.limitRepeatedTerms();
         }
     }
 
@@ -160,6 +204,7 @@ final class ElementReader {
         into.count++;
         if (axis.terms != null) {
             axis.terms.findText(text, at, length, into.terms);
+            into.limitRepeatedTerms();
         }
     }
 }

@@ -1,5 +1,9 @@
 package io.sluice.core.internal.store;
 
+import io.sluice.core.internal.eval.Budget;
+import io.sluice.core.internal.eval.OverLimitException;
+import io.sluice.core.internal.value.Value;
+
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.core.internal.eval.Evaluator;
@@ -11,10 +15,13 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The H phase: one event's elements on every axis, and the terms that they satisfy. Its cost follows the event's
+ * Predicate evaluation: one event's elements on every axis, and the terms that they satisfy. Its cost follows the event's
  * fields, not the filters. It then checks rows exactly. One thread owns a view.
  */
 public final class EventView {
+    /** Each view has a table over all axes, so with more axes than this a thread uses only one view. */
+    private static final int MAX_AXES_IN_USE = 1 << 14;
+
     /** The axes on which the event has an element. */
     public final Ints axes = new Ints();
 
@@ -22,19 +29,32 @@ public final class EventView {
     public final Ints terms = new Ints();
 
     private final FilterStore store;
+    private final Budget budget;
     private final ColumnScope scope;
     private final Evaluator evaluator;
     private final ElementReader reader;
     private @Nullable Elements[] byAxis = new Elements[0];
     private long stamp;
+    private int event;
 
     public EventView(FilterStore store) {
-        this.store = store;
-        this.scope = new ColumnScope(store.schema);
-        this.evaluator = new Evaluator(scope);
-        this.reader = new ElementReader();
+        this(store, new Budget());
     }
 
+    /** The views of one thread share a budget. */
+    public EventView(FilterStore store, Budget budget) {
+        this.store = store;
+        this.budget = budget;
+        this.scope = new ColumnScope(store.schema, budget);
+        this.evaluator = new Evaluator(scope::resolve, budget);
+        this.reader = new ElementReader(budget);
+        budget.onTrim(() -> {
+            byAxis = new Elements[0];
+            terms.clear();
+        });
+    }
+
+    /** Throws {@link OverLimitException} if the budget has no memory for the event's elements. */
     public void load(FieldColumns fields, int event) {
         int limit = store.axisLimit();
         if (byAxis.length < limit || byAxis.length > limit * 8 + 64) {
@@ -42,42 +62,60 @@ public final class EventView {
         }
         stamp++;
         axes.size = 0;
-        scope.moveTo(fields, event);
+        loadForResiduals(fields, event);
+        long mark = budget.mark();
         for (int entry = fields.firstEntry(event), end = fields.endOfEntries(event); entry < end; entry++) {
-            for (Axis axis : store.axesOf(fields.slot(entry))) {
-                read(axis, fields, entry);
+            Axis[] ofField = store.axesOf(fields.slot(entry));
+            boolean isComputed = false;
+            for (Axis axis : ofField) {
+                if (axis.isComputed) {
+                    isComputed = true;
+                } else {
+                    reader.readEntry(axis, fields, entry, elementsOn(axis));
+                }
+            }
+            if (isComputed) {
+                readComputed(ofField, fields, entry);
             }
         }
+        budget.releaseTo(mark);
         gatherTerms();
     }
 
     /** Turns to an event only to check residuals, which is cheaper than {@link #load}. */
     public void loadForResiduals(FieldColumns fields, int event) {
+        this.event = event;
         scope.moveTo(fields, event);
     }
 
     /**
      * Of the axes on which the loaded event has no element, lists those where it has a value of another kind, and those
-     * where it meets an array. A negated predicate may hold on these. The lists may have repeats.
+     * where it meets an array. A negated predicate may hold on these.
      */
     public void listAxesWithoutElements(FieldColumns fields, int event, Ints withValue, Ints withArray) {
         withValue.size = 0;
         withArray.size = 0;
-        boolean hasArray = false;
         for (int entry = fields.firstEntry(event), end = fields.endOfEntries(event); entry < end; entry++) {
-            hasArray |= fields.kind(entry) == FieldColumns.ARRAY;
             for (Axis axis : store.axesOf(fields.slot(entry))) {
-                if (on(axis.id) == null && scope.hasValue(axis.field)) {
+                if (on(axis.id) == null && scope.isFirstEntry(entry) && scope.hasValue(axis.field)) {
                     withValue.add(axis.id);
                 }
             }
-        }
-        for (int id = 0; hasArray && id < store.axisLimit(); id++) {
-            Axis axis = store.findAxis(id);
-            if (axis != null && on(id) == null && scope.meetsArray(axis.field)) {
-                withArray.add(id);
+            if (fields.kind(entry) == FieldColumns.ARRAY && scope.isFirstEntry(entry)) {
+                scope.forEachFieldMeeting(entry, field -> {
+                    for (Axis axis : store.axesOf(field.slot())) {
+                        if (on(axis.id) == null) {
+                            withArray.add(axis.id);
+                        }
+                    }
+                });
             }
         }
+    }
+
+    /** How many of the events that a thread would like to load at once, each in a view of its own, it should. */
+    public int eventsAtOnce(int wanted) {
+        return store.axisLimit() > MAX_AXES_IN_USE ? 1 : wanted;
     }
 
     /** One more than the highest axis in use. */
@@ -104,9 +142,9 @@ public final class EventView {
         return satisfiesResidual(row);
     }
 
-    /** For a row that is alive. */
+    /** For a row that is alive. A residual that does not fit the budget counts as true, and the budget notes the event. */
     public boolean satisfiesResidual(int[] row) {
-        return !Row.hasResidual(row) || evaluator.matches(store.residual(row));
+        return !Row.hasResidual(row) || mayHold(row);
     }
 
     /** For the predicate at {@code at}, which some live row has. */
@@ -123,26 +161,44 @@ public final class EventView {
         };
     }
 
+    private boolean mayHold(int[] row) {
+        // An event that must be confirmed anyway gets no more work.
+        if (budget.stepsLeft() > 0 && !budget.skippedEvents.get(event)) {
+            long mark = budget.mark();
+            try {
+                return evaluator.matches(store.residual(row));
+            } catch (OverLimitException e) {
+                budget.releaseTo(mark);
+            }
+        }
+        budget.skippedEvents.set(event);
+        return true;
+    }
+
     private Field fieldOf(int[] row, int at) {
         return store.axis(Row.axis(row, at)).field;
     }
 
-    private void read(Axis axis, FieldColumns fields, int entry) {
+    private void readComputed(Axis[] ofField, FieldColumns fields, int entry) {
+        Value argument = reader.argument(fields, entry);
+        for (int i = 0; i < ofField.length && !(argument instanceof Value.Nothing); i++) {
+            if (ofField[i].isComputed) {
+                reader.readComputed(ofField[i], argument, elementsOn(ofField[i]));
+            }
+        }
+    }
+
+    private Elements elementsOn(Axis axis) {
         Elements elements = byAxis[axis.id];
         if (elements == null) {
-            elements = new Elements();
+            elements = new Elements(budget);
             byAxis[axis.id] = elements;
         }
         if (elements.stamp != stamp) {
             elements.reset(stamp);
             axes.add(axis.id);
-            if (axis.isComputed) {
-                reader.readValue(axis, evaluator.value(axis.dimension.operand()), elements);
-            }
         }
-        if (!axis.isComputed) {
-            reader.readEntry(axis, fields, entry, elements);
-        }
+        return elements;
     }
 
     private void gatherTerms() {

@@ -15,7 +15,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.agrona.collections.Int2ObjectHashMap;
-import org.jspecify.annotations.Nullable;
 
 /** Turns plans into rows, and keeps the fields, axes and terms that the rows use for as long as they use them. */
 public final class FilterStore {
@@ -85,11 +84,6 @@ public final class FilterStore {
 
     Axis axis(int id) {
         return axes.get(id);
-    }
-
-    @Nullable
-    Axis findAxis(int id) {
-        return axes.find(id);
     }
 
     int axisLimit() {

@@ -130,15 +130,33 @@ public final class Row {
         return SENSES[row[at] >> SENSE_SHIFT & 3];
     }
 
-    static boolean inRange(int[] row, int at, double nearest, int excess) {
+    /** The two bits that stand for a sense, here and in the tables of a device. */
+    public static int senseBits(Sense sense) {
+        return switch (sense) {
+            case SOME -> 0;
+            case NONE_OF_ITS_KIND -> 1;
+            case NONE_OF_ANY_KIND -> 2;
+            case NONE -> 3;
+        };
+    }
+
+    static boolean reachesLow(int[] row, int at, double nearest, int excess) {
         double low = low(row, at);
+        return nearest > low || (nearest == low && excess >= lowExcess(row, at));
+    }
+
+    static boolean reachesLow(int[] row, int at, byte[] text) {
+        return compare(text, row, at, 0, row[at + 1]) >= 0;
+    }
+
+    static boolean inRange(int[] row, int at, double nearest, int excess) {
         double high = high(row, at);
-        return (nearest > low || (nearest == low && excess >= lowExcess(row, at)))
+        return reachesLow(row, at, nearest, excess)
                 && (nearest < high || (nearest == high && excess <= highExcess(row, at)));
     }
 
     static boolean inRange(int[] row, int at, byte[] text) {
-        return compare(text, row, at, 0, row[at + 1]) >= 0
+        return reachesLow(row, at, text)
                 && (row[at + 2] < 0 || compare(text, row, at, row[at + 1], row[at + 2]) < 0);
     }
 
@@ -180,13 +198,7 @@ public final class Row {
     }
 
     private static void writeHeader(Ints out, int axis, Sense sense, int shape) {
-        int senseBits = switch (sense) {
-            case SOME -> 0;
-            case NONE_OF_ITS_KIND -> 1;
-            case NONE_OF_ANY_KIND -> 2;
-            case NONE -> 3;
-        };
-        out.add(axis << AXIS_SHIFT | senseBits << SENSE_SHIFT | shape);
+        out.add(axis << AXIS_SHIFT | senseBits(sense) << SENSE_SHIFT | shape);
     }
 
     /** A strict bound moves inwards by one unit of excess, which nothing lies between. */

@@ -1,5 +1,8 @@
 package io.sluice.core.internal.store;
 
+import java.util.Arrays;
+import org.agrona.collections.Hashing;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -36,6 +39,11 @@ final class TermTable {
 
     private static final int NONE = -1;
 
+    // In a long text, a place where many lengths of infix are possible is first compared with earlier places.
+    private static final int FEW_LENGTHS = 4;
+    private static final int SHORT_TEXT = 1024;
+    private static final int REMEMBERED_PLACES = 1024;
+
     private final IdTable<Entry> entries;
 
     /** Whole texts, or the numbers that a double holds exactly. */
@@ -60,7 +68,8 @@ final class TermTable {
             return largeLongs.intern(Bytes.key(number.toLong()), null);
         }
         byte[] text = ((Value.Text) term.value()).value().getBytes(UTF_8);
-        return lookupFor(term.anchor()).intern(Bytes.key(text, 0, text.length), text);
+        long key = term.anchor() == Anchor.SUFFIX ? suffixKey(text) : Bytes.key(text, 0, text.length);
+        return lookupFor(term.anchor()).intern(key, text);
     }
 
     void retain(int term) {
@@ -87,31 +96,64 @@ final class TermTable {
             whole.find(text, at, length, found);
         }
         if (prefixes != null) {
-            for (int size : requireNonNull(prefixes.affixes).lengths()) {
-                if (size > length) {
-                    break;
-                }
-                prefixes.find(text, at, size, found);
-            }
+            findAffixes(prefixes, false, text, at, length, found);
         }
         if (suffixes != null) {
-            for (int size : requireNonNull(suffixes.affixes).lengths()) {
-                if (size > length) {
-                    break;
-                }
-                suffixes.find(text, at + length - size, size, found);
-            }
+            findAffixes(suffixes, true, text, at, length, found);
         }
         if (infixes != null) {
             findInfixes(infixes, text, at, at + length, found);
         }
     }
 
+    /** The hash grows from the anchor with the lengths, so the text is hashed once however many there are. */
+    private static void findAffixes(Lookup lookup, boolean atEnd, byte[] text, int at, int length, Ints found) {
+        int end = at + length;
+        long hash = Bytes.startHash();
+        int hashed = 0;
+        for (int size : requireNonNull(lookup.affixes).lengths()) {
+            if (size > length) {
+                break;
+            }
+            int from = atEnd ? end - size : at;
+            if (size <= Bytes.MAX_EXACT_KEY_LENGTH) {
+                lookup.find(text, from, size, found);
+                continue;
+            }
+            for (; hashed < size - Long.BYTES; hashed += Long.BYTES) {
+                hash = Bytes.extendHash(hash, Bytes.word(text, atEnd ? end - hashed - Long.BYTES : at + hashed));
+            }
+            long key = Bytes.finishHash(hash, Bytes.word(text, atEnd ? from : from + size - Long.BYTES), size);
+            int id = lookup.idOf(key, text, from, size);
+            if (id != NONE) {
+                found.add(id);
+            }
+        }
+    }
+
+    /** As {@link Bytes#key}, but hashed from the end. */
+    private static long suffixKey(byte[] text) {
+        if (text.length <= Bytes.MAX_EXACT_KEY_LENGTH) {
+            return Bytes.key(text, 0, text.length);
+        }
+        long hash = Bytes.startHash();
+        for (int at = text.length - Long.BYTES; at > 0; at -= Long.BYTES) {
+            hash = Bytes.extendHash(hash, Bytes.word(text, at));
+        }
+        return Bytes.finishHash(hash, Bytes.word(text, 0), text.length);
+    }
+
     private static void findInfixes(Lookup infixes, byte[] text, int from, int end, Ints found) {
         AffixLengths affixes = requireNonNull(infixes.affixes);
         int compactAt = found.size + 1024;
+        int[] places = null;
         for (int at = from; at < end; at++) {
-            for (long lengths = affixes.possibleAt(text, at, end); lengths != 0; lengths &= lengths - 1) {
+            long lengths = affixes.possibleAt(text, at, end);
+            if (Long.bitCount(lengths) > FEW_LENGTHS && end - from > SHORT_TEXT) {
+                places = places == null ? new int[REMEMBERED_PLACES] : places;
+                lengths = isRepeat(places, text, at, Long.SIZE - 1 - Long.numberOfLeadingZeros(lengths)) ? 0 : lengths;
+            }
+            for (; lengths != 0; lengths &= lengths - 1) {
                 infixes.find(text, at, Long.numberOfTrailingZeros(lengths), found);
             }
             // A long text finds the same terms again and again.
@@ -120,6 +162,14 @@ final class TermTable {
                 compactAt = found.size * 2 + 1024;
             }
         }
+    }
+
+    /** Whether the same bytes were at a place that has been searched, where they found all that they could find here. */
+    private static boolean isRepeat(int[] places, byte[] text, int at, int length) {
+        int slot = Hashing.hash(Bytes.key(text, at, length), places.length - 1);
+        int earlier = places[slot] - 1;
+        places[slot] = at + 1;
+        return earlier >= 0 && Arrays.equals(text, earlier, earlier + length, text, at, at + length);
     }
 
     private Lookup lookupFor(Anchor anchor) {

@@ -1,4 +1,4 @@
-/** What the engines share: filters packed into rows of ints, and the H phase, which finds the terms an event satisfies. */
+/** What the engines share: filters packed into rows of ints, and predicate evaluation, which finds the terms an event satisfies. */
 @NullMarked
 package io.sluice.core.internal.store;
 

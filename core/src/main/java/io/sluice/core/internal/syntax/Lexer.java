@@ -1,5 +1,7 @@
 package io.sluice.core.internal.syntax;
 
+import io.sluice.core.internal.util.Meter;
+
 import io.sluice.core.FilterSyntaxException;
 import io.sluice.core.internal.syntax.Token.Kind;
 import io.sluice.core.internal.value.Texts;
@@ -14,11 +16,16 @@ final class Lexer {
     private static final String SINGLE_QUOTES = "'‘’‚";
     private static final String DOUBLE_QUOTES = "\"“”„";
 
+    /** About what a name or a constant becomes in the tree. */
+    private static final int BYTES_PER_OPERAND = 64;
+
     private final String source;
+    private final Meter meter;
     private int at;
     private Token current;
 
-    Lexer(String source) {
+    Lexer(String source, Meter meter) {
+        this.meter = meter;
         this.source = source;
         this.current = scan();
     }
@@ -29,6 +36,7 @@ final class Lexer {
 
     Token take() {
         Token taken = current;
+        meter.keep(taken.kind() == Kind.SYMBOL ? 0 : BYTES_PER_OPERAND);
         current = scan();
         return taken;
     }

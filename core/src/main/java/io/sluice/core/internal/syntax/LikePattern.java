@@ -1,5 +1,7 @@
 package io.sluice.core.internal.syntax;
 
+import io.sluice.core.internal.util.Meter;
+
 import io.sluice.core.internal.value.Texts;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,6 +14,7 @@ public final class LikePattern implements TextPattern {
 
     private static final int ANY_RUN = -2;
     private static final int ANY_ONE = -3;
+    private static final int COMPARISONS_PER_CHARGE = 4096;
 
     /** A run of plain characters, which every matching text holds: at its start, its end, both or anywhere. */
     public record Piece(String text, boolean atStart, boolean atEnd) {}
@@ -74,19 +77,31 @@ public final class LikePattern implements TextPattern {
     }
 
     @Override
-    public boolean matches(String original) {
-        String text = ignoresCase ? Texts.fold(original) : original;
+    public long retainedBytes() {
+        return 48 + (long) symbols.length * Integer.BYTES;
+    }
+
+    @Override
+    public boolean matches(String text, Meter meter) {
+        int work = 0;
         int at = 0;
         int next = 0;
         // Only the latest % is ever retried: whatever an earlier one could take in, that one can too.
         int afterRun = -1;
         int runEnd = 0;
         while (at < text.length()) {
+            if (++work == COMPARISONS_PER_CHARGE) {
+                meter.step(stepsFor(work));
+                work = 0;
+            }
             int c = text.codePointAt(at);
             if (next < symbols.length && symbols[next] == ANY_RUN) {
                 afterRun = ++next;
+                if (next == symbols.length) {
+                    break;
+                }
                 runEnd = at;
-            } else if (next < symbols.length && (symbols[next] == c || symbols[next] == ANY_ONE)) {
+            } else if (next < symbols.length && (symbols[next] == (ignoresCase ? fold(c) : c) || symbols[next] == ANY_ONE)) {
                 at += Character.charCount(c);
                 next++;
             } else if (afterRun >= 0) {
@@ -94,10 +109,20 @@ public final class LikePattern implements TextPattern {
                 at = runEnd;
                 next = afterRun;
             } else {
+                meter.step(stepsFor(work));
                 return false;
             }
         }
+        meter.step(stepsFor(work));
         return next == symbols.length || (next == symbols.length - 1 && symbols[next] == ANY_RUN);
+    }
+
+    private int stepsFor(int comparisons) {
+        return 1 + comparisons / (ignoresCase ? 2 : 4);
+    }
+
+    private static int fold(int c) {
+        return c >= 0x80 ? Texts.fold(c) : c >= 'A' && c <= 'Z' ? c | 0x20 : c;
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.sluice.core.internal.syntax;
 
+import io.sluice.core.internal.util.Meter;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.core.FilterSyntaxException;
@@ -22,22 +24,29 @@ public final class Parser {
 
     private final Lexer lexer;
     private final OperandParser operands;
+    private final Meter meter;
     private int depth;
     private int regexSize;
 
-    private Parser(String source) {
-        this.lexer = new Lexer(source);
+    private Parser(String source, Meter meter) {
+        this.meter = meter;
+        this.lexer = new Lexer(source, meter);
         this.operands = new OperandParser(lexer, this);
     }
 
     /** Returns the filter's condition, or throws {@link FilterSyntaxException}. */
     public static Expr parse(String filter) {
+        return parse(filter, new Meter());
+    }
+
+    /** Charges the meter for the tree's memory as it grows. */
+    public static Expr parse(String filter, Meter meter) {
         if (filter.length() > MAX_BYTES
                 || (filter.length() > MAX_BYTES / 3 && filter.getBytes(UTF_8).length > MAX_BYTES)) {
             throw new FilterSyntaxException(
                     filter, 0, "the filter is longer than the limit of " + MAX_BYTES + " bytes; split it into several");
         }
-        return new Parser(filter).filter();
+        return new Parser(filter, meter).filter();
     }
 
     private Expr filter() {
@@ -208,7 +217,7 @@ public final class Parser {
     }
 
     private RegexPattern regex(String source) {
-        RegexPattern regex = new RegexPattern(source);
+        RegexPattern regex = new RegexPattern(source, meter);
         regexSize += regex.size();
         if (regexSize > MAX_REGEX_SIZE) {
             throw new IllegalArgumentException("the filter's regular expressions together are longer than the limit of "

@@ -47,11 +47,32 @@ public final class Bytes {
         if (length <= MAX_EXACT_KEY_LENGTH) {
             return key(partialWord(bytes, at, length) | (long) length << 56);
         }
-        long hash = SEED + length;
+        long hash = startHash();
         for (int i = 0; i < length - Long.BYTES; i += Long.BYTES) {
-            hash = mix(hash ^ word(bytes, at + i));
+            hash = extendHash(hash, word(bytes, at + i));
         }
-        return key(mix(hash ^ word(bytes, at + length - Long.BYTES)) | HASHED);
+        return finishHash(hash, word(bytes, at + length - Long.BYTES), length);
+    }
+
+    /** The parts of a long text's key, for a caller that shares the work among texts that start alike. */
+    public static long startHash() {
+        return SEED;
+    }
+
+    public static long extendHash(long hash, long word) {
+        return mix(hash ^ word);
+    }
+
+    public static long finishHash(long hash, long lastWord, int length) {
+        return key(mix((hash + length) ^ lastWord) | HASHED);
+    }
+
+    public static boolean isAscii(byte[] bytes, int at, int length) {
+        int bits = 0;
+        for (int i = at; i < at + length; i++) {
+            bits |= bytes[i];
+        }
+        return bits >= 0;
     }
 
     /** A key for a hash table. Equal keys mean equal bits. */

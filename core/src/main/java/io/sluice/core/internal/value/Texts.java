@@ -1,5 +1,8 @@
 package io.sluice.core.internal.value;
 
+import io.sluice.core.internal.util.Meter;
+import io.sluice.core.internal.util.Bytes;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.security.MessageDigest;
@@ -13,7 +16,34 @@ public final class Texts {
     private static final int DOTTED_CAPITAL_I = 0x130;
     private static final int DOTLESS_SMALL_I = 0x131;
 
+    /** Up to this length, a text is taken to need two bytes a character, without looking. */
+    private static final int SHORT_LENGTH = 256;
+
     private Texts() {}
+
+    /** Decodes UTF-8, and charges for the characters as temporary memory. */
+    public static String decode(byte[] utf8, int at, int length, Meter meter) {
+        if (length > SHORT_LENGTH && Bytes.isAscii(utf8, at, length)) {
+            meter.allocate(length);
+        } else {
+            meter.allocate(2L * length);
+            meter.require(2L * length);
+        }
+        return new String(utf8, at, length, UTF_8);
+    }
+
+    /** At least what the characters take on the heap. */
+    public static long heapBytes(String text) {
+        return text.length() > SHORT_LENGTH && isLatin1(text) ? text.length() : 2L * text.length();
+    }
+
+    static boolean isLatin1(String text) {
+        int bits = 0;
+        for (int i = 0; i < text.length() && bits <= 0xFF; i++) {
+            bits |= text.charAt(i);
+        }
+        return bits <= 0xFF;
+    }
 
     /** Orders by code point, as UTF-8 bytes do and {@link String#compareTo} does not. */
     public static int compare(String a, String b) {

@@ -1,5 +1,8 @@
 package io.sluice.core.internal.value;
 
+import io.sluice.core.internal.util.Meter;
+import java.util.function.Predicate;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -70,6 +73,53 @@ public sealed interface Value {
 
     /** An array or, if {@code gathered}, all that a path found on its way through arrays. */
     record Array(List<Value> items, boolean gathered) implements Value {
+        /** An item that was made from another, and its place in a list. */
+        private static final int DERIVED_ITEM_BYTES = 48;
+
+        /** Tests the items in order until one passes. */
+        public boolean anyItem(Predicate<Value> test, Meter meter) {
+            if (items instanceof LazyList lazy) {
+                return lazy.anyMatch(test);
+            }
+            for (int i = 0; i < items.size(); i++) {
+                meter.step(1);
+                if (test.test(items.get(i))) {
+                    return true;
+                }
+            }
+            return false;
+        }
+
+        /** As {@link #anyItem}, for the {@link #elements}. */
+        public boolean anyElement(Predicate<Value> test, Meter meter) {
+            return anyItem(
+                    item -> item instanceof Array nested
+                            ? nested.anyElement(test, meter)
+                            : !(item instanceof Nothing) && test.test(item),
+                    meter);
+        }
+
+        /**
+         * An array made from this one, which is lazy if this one is.
+         *
+         * @param anyMatch does for the new items what {@link #anyItem} does
+         */
+        public Array derive(Predicate<Predicate<Value>> anyMatch, boolean isGathered, Meter meter) {
+            if (items instanceof LazyList) {
+                LazyList lazy = new LazyList() {
+                    @Override
+                    public boolean anyMatch(Predicate<Value> test) {
+                        return anyMatch.test(test);
+                    }
+                };
+                return new Array(lazy, isGathered);
+            }
+            List<Value> derived = new ArrayList<>();
+            boolean unused = anyMatch.test(item -> !derived.add(item));
+            meter.allocate((long) derived.size() * DERIVED_ITEM_BYTES);
+            return new Array(derived, isGathered);
+        }
+
         /** The elements at any depth, without the null and missing ones. */
         public List<Value> elements() {
             List<Value> elements = new ArrayList<>();

@@ -49,11 +49,7 @@ final class Probe {
         }
         for (int i = 0; i < Node.termColumns(header); i++, at++) {
             Elements elements = view.on(arena[at]);
-            int bits = Node.NO_TERM_NEEDED;
-            for (int term = 0; elements != null && term < elements.terms.size; term++) {
-                bits |= Node.termColumnBit(elements.terms.items[term]);
-            }
-            keys[key++] = Kernel.BOTH * bits;
+            keys[key++] = Kernel.BOTH * (elements == null ? Node.NO_TERM_NEEDED : termBits(elements));
         }
         if (Node.signatureColumns(header) > 0) {
             if (!hasSignature) {
@@ -64,6 +60,18 @@ final class Probe {
             }
         }
         return scalar;
+    }
+
+    /** Worked out once for an event, which may have very many terms and visit very many blocks. */
+    private static int termBits(Elements elements) {
+        if (elements.termBits == 0) {
+            int bits = Node.NO_TERM_NEEDED;
+            for (int term = 0; term < elements.terms.size; term++) {
+                bits |= Node.termColumnBit(elements.terms.items[term]);
+            }
+            elements.termBits = bits;
+        }
+        return elements.termBits;
     }
 
     private void computeSignature() {

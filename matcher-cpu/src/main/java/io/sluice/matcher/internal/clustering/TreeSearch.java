@@ -11,7 +11,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 
 /**
- * The C phase. A large tree is mostly outside the cache, and one event's walk is a chain of waits for memory. So
+ * Finds the rows that events satisfy. A large tree is mostly outside the cache, and one event's walk is a chain of waits for memory. So
  * several events go down together, level by level, and each level is first touched in a tight loop, whose misses overlap.
  */
 final class TreeSearch implements RowIndex.Search {
@@ -19,9 +19,6 @@ final class TreeSearch implements RowIndex.Search {
 
     /** Wide events have enough to wait for by themselves, and many of them would crowd the cache. */
     private static final int MAX_AXES_TOGETHER = 128;
-
-    /** Each event's view has a table over all axes, so with more axes than this they go one by one. */
-    private static final int MAX_AXES_IN_USE = 1 << 14;
 
     /** Nodes touched at once, so that the first are still in the cache when their turn comes. */
     private static final int NODES_PER_WAVE = 64;
@@ -57,7 +54,7 @@ final class TreeSearch implements RowIndex.Search {
 
     @Override
     public void match(FieldColumns fields, int firstEvent, int endOfEvents, Ints filters, Ints ends) {
-        int most = probes[0].view.axisLimit() > MAX_AXES_IN_USE ? 1 : Math.min(probes.length, endOfEvents - firstEvent);
+        int most = probes[0].view.eventsAtOnce(Math.min(probes.length, endOfEvents - firstEvent));
         int count = 0;
         for (int axes = 0; count < most && axes < MAX_AXES_TOGETHER; count++) {
             probes[count].load(fields, firstEvent + count);

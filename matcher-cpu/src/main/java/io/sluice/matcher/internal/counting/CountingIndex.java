@@ -115,9 +115,6 @@ public final class CountingIndex implements RowIndex {
 
     /** Counts for 64 events at once: each of five {@code long}s holds one bit of all their counters. */
     private final class Count implements Search {
-        /** Each event's view has a table over all axes, so with more axes than this they go one by one. */
-        private static final int MAX_AXES_IN_USE = 1 << 14;
-
         private final EventView[] views = new EventView[Long.SIZE];
         private final Ints[] matches = new Ints[views.length];
         private final Ints satisfied = new Ints();
@@ -138,10 +135,13 @@ public final class CountingIndex implements RowIndex {
             if (satisfiedBy.length < needed || satisfiedBy.length > 4L * needed) {
                 satisfiedBy = new long[needed + needed / 4];
             }
-            lanes = views[0].axisLimit() > MAX_AXES_IN_USE ? 1 : Math.min(views.length, endOfEvents - firstEvent);
+            lanes = views[0].eventsAtOnce(Math.min(views.length, endOfEvents - firstEvent));
             satisfied.size = 0;
+            // All before any is counted, because a load may throw for lack of memory.
             for (int lane = 0; lane < lanes; lane++) {
                 views[lane].load(fields, firstEvent + lane);
+            }
+            for (int lane = 0; lane < lanes; lane++) {
                 findSatisfied(views[lane], lane);
             }
             takeFullRows();

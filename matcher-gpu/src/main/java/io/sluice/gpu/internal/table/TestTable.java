@@ -100,13 +100,7 @@ final class TestTable {
         if (test / TESTS_PER_PAGE == pagesWritten) {
             mirror.set(++pagesWritten * INTS_PER_PAGE - 1, 0);
         }
-        int senseBits = switch (sense) {
-            case SOME -> 0;
-            case NONE_OF_ITS_KIND -> 1;
-            case NONE_OF_ANY_KIND -> 2;
-            case NONE -> 3;
-        };
-        mirror.set(intField(test, HEADER), axis << AXIS_SHIFT | senseBits << SENSE_SHIFT | shape);
+        mirror.set(intField(test, HEADER), axis << AXIS_SHIFT | Row.senseBits(sense) << SENSE_SHIFT | shape);
         mirror.set(intField(test, ROW), owner);
         mirror.setLong(longField(test, LOW), low);
         mirror.setLong(longField(test, HIGH), high);

@@ -1,5 +1,7 @@
 package io.sluice.mpi.internal.engine;
 
+import java.util.BitSet;
+
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
@@ -26,10 +28,13 @@ sealed interface Answer {
                             .boxed()
                             .toList());
         }
+        long steps = in.getLong();
+        byte[] skipped = new byte[in.getInt()];
+        in.get(skipped);
         int[] ends = new int[in.getInt()];
         int[] ids = new int[in.remaining() / Integer.BYTES - ends.length];
         in.asIntBuffer().get(ends).get(ids);
-        return new Matched(ends, ids);
+        return new Matched(ends, ids, BitSet.valueOf(skipped), steps);
     }
 
     /** The answer to everything but a block. Heaps are measured only when that was asked for. */
@@ -53,12 +58,20 @@ sealed interface Answer {
         }
     }
 
-    /** The matches of one or more events, as {@link Matches} has them. A rank with very many answers for fewer events than it was asked. */
+    /** The matches of consecutive events, as {@link Matches} has them. A rank with very many answers for fewer events than it was asked, and one that lacks the memory for the first answers for none. */
     final class Matched implements Answer {
         final int[] ends;
         final int[] ids;
 
-        Matched(int[] ends, int[] ids) {
+        /** The events, as the block numbers them, on which some rank skipped a residual. */
+        final BitSet skipped;
+
+        /** The most that one rank took. */
+        final long steps;
+
+        Matched(int[] ends, int[] ids, BitSet skipped, long steps) {
+            this.skipped = skipped;
+            this.steps = steps;
             this.ends = ends;
             this.ids = ids;
         }
@@ -68,7 +81,10 @@ sealed interface Answer {
         public Answer merge(Answer other) {
             Matched that = (Matched) other;
             int events = Math.min(ends.length, that.ends.length);
-            Matched both = new Matched(new int[events], new int[ends[events - 1] + that.ends[events - 1]]);
+            int size = events == 0 ? 0 : ends[events - 1] + that.ends[events - 1];
+            Matched both = new Matched(new int[events], new int[size], new BitSet(), Math.max(steps, that.steps));
+            both.skipped.or(skipped);
+            both.skipped.or(that.skipped);
             int mine = 0;
             int theirs = 0;
             for (int event = 0; event < events; event++) {
@@ -84,9 +100,13 @@ sealed interface Answer {
 
         @Override
         public byte[] toBytes() {
-            ByteBuffer out = ByteBuffer.allocate(1 + (1 + ends.length + ids.length) * Integer.BYTES)
+            byte[] bits = skipped.toByteArray();
+            ByteBuffer out = ByteBuffer.allocate(1 + Long.BYTES + bits.length + (2 + ends.length + ids.length) * Integer.BYTES)
                     .order(ByteOrder.LITTLE_ENDIAN)
                     .put(MATCHED)
+                    .putLong(steps)
+                    .putInt(bits.length)
+                    .put(bits)
                     .putInt(ends.length);
             out.asIntBuffer().put(ends).put(ids);
             return out.array();

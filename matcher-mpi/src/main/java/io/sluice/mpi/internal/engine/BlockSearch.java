@@ -1,5 +1,10 @@
 package io.sluice.mpi.internal.engine;
 
+import io.sluice.core.internal.eval.Budget;
+import io.sluice.core.internal.eval.OverLimitException;
+import io.sluice.core.internal.util.MemoryPool;
+import java.util.BitSet;
+
 import io.sluice.core.internal.match.Matches;
 import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.util.Ints;
@@ -24,23 +29,32 @@ final class BlockSearch implements AutoCloseable {
     /** An answer ends soon after it has this many ids, and the root asks again for the other events. */
     private static final int IDS_PER_ANSWER = 4 * Matches.SLICE_SIZE;
 
+    /** A rank's own heap may be smaller than the root's. Limited tasks get at most this part of it. */
+    private static final int HEAP_PER_POOL = 4;
+
     private record Run(Ints ends, Ints ids) {}
 
-    private final List<RowIndex.Search> searches;
+    /** What one thread matches with. */
+    private record Searcher(Budget budget, RowIndex.Search search) {}
+
+    private final List<Searcher> searchers;
     private final ExecutorService helpers = Executors.newCachedThreadPool();
 
     BlockSearch(CpuEngine engine, int threads) {
-        this.searches = Stream.generate(engine::newSearch).limit(threads).toList();
+        this.searchers = Stream.generate(Budget::new)
+                .limit(threads)
+                .map(budget -> new Searcher(budget, engine.newSearch(budget)))
+                .toList();
     }
 
-    /** Covers at least one event. */
-    Answer.Matched match(FieldColumns fields, int firstEvent) throws InterruptedException, ExecutionException {
-        Work work = new Work(fields, firstEvent, searches.size());
+    /** Covers at least one event, unless the task limits memory. */
+    Answer.Matched match(FieldColumns fields, Request.Task task) throws InterruptedException, ExecutionException {
+        Work work = new Work(fields, task, searchers.size());
         List<Future<?>> helping = new ArrayList<>();
-        for (RowIndex.Search search : searches.subList(1, Math.min(searches.size(), work.runs.length))) {
-            helping.add(helpers.submit(() -> work.takeRuns(search)));
+        for (Searcher searcher : searchers.subList(1, Math.min(searchers.size(), work.runs.length))) {
+            helping.add(helpers.submit(() -> work.takeRuns(searcher)));
         }
-        work.takeRuns(searches.get(0));
+        work.takeRuns(searchers.get(0));
         for (Future<?> helper : helping) {
             helper.get();
         }
@@ -55,34 +69,65 @@ final class BlockSearch implements AutoCloseable {
     private static final class Work {
         final @Nullable Run[] runs;
         private final FieldColumns fields;
-        private final int firstEvent;
+        private final Request.Task task;
+        private final MemoryPool memory;
+        private final BitSet skipped = new BitSet();
+        private long steps;
         private final int eventsPerRun;
         private final AtomicInteger nextRun = new AtomicInteger();
         private final AtomicLong idsFound = new AtomicLong();
 
-        Work(FieldColumns fields, int firstEvent, int threads) {
-            int events = fields.events() - firstEvent;
+        Work(FieldColumns fields, Request.Task task, int threads) {
+            int events = task.endOfEvents() - task.firstEvent();
             this.fields = fields;
-            this.firstEvent = firstEvent;
+            this.task = task;
+            this.memory = new MemoryPool(Math.min(task.maxBytes(), Runtime.getRuntime().maxMemory() / HEAP_PER_POOL));
             this.eventsPerRun = threads == 1 ? events : Math.min(MAX_EVENTS_PER_RUN, (events + threads - 1) / threads);
             this.runs = new Run[(events + eventsPerRun - 1) / eventsPerRun];
         }
 
-        void takeRuns(RowIndex.Search search) {
+        void takeRuns(Searcher searcher) {
+            if (!task.isLimited()) {
+                matchRuns(searcher.search());
+                return;
+            }
+            Budget budget = searcher.budget();
+            // Alone, an event must need the same memory whatever came before it.
+            if (task.endOfEvents() - task.firstEvent() == 1 && !budget.isTrimmed()) {
+                budget.trim();
+            }
+            budget.start(task.maxSteps(), memory);
+            try {
+                matchRuns(searcher.search());
+            } catch (OverLimitException e) {
+                // The run ends where it is. The root asks again, for fewer events.
+                budget.trim();
+            } finally {
+                report(budget);
+                budget.finish();
+            }
+        }
+
+        private synchronized void report(Budget budget) {
+            skipped.or(budget.skippedEvents);
+            steps = Math.max(steps, budget.steps());
+        }
+
+        private void matchRuns(RowIndex.Search search) {
             for (int number; idsFound.get() < IDS_PER_ANSWER && (number = nextRun.getAndIncrement()) < runs.length; ) {
-                int from = firstEvent + number * eventsPerRun;
-                int to = Math.min(fields.events(), from + eventsPerRun);
+                int from = task.firstEvent() + number * eventsPerRun;
+                int to = Math.min(task.endOfEvents(), from + eventsPerRun);
                 Run run = new Run(new Ints(to - from), new Ints());
+                runs[number] = run;
                 while (from + run.ends().size < to && run.ids().size < IDS_PER_ANSWER) {
                     search.match(fields, from + run.ends().size, to, run.ids(), run.ends());
                 }
-                runs[number] = run;
                 idsFound.addAndGet(run.ids().size);
             }
         }
 
         /** The runs up to the first gap. */
-        Answer.Matched join() {
+        synchronized Answer.Matched join() {
             Ints ends = new Ints();
             Ints ids = new Ints();
             for (int number = 0; number < runs.length && ends.size == number * eventsPerRun; number++) {
@@ -94,7 +139,7 @@ final class BlockSearch implements AutoCloseable {
                     ids.add(run.ids().items, 0, run.ids().size);
                 }
             }
-            return new Answer.Matched(ends.toArray(), ids.toArray());
+            return new Answer.Matched(ends.toArray(), ids.toArray(), skipped, steps);
         }
     }
 }

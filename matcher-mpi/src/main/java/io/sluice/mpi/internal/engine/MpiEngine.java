@@ -1,5 +1,9 @@
 package io.sluice.mpi.internal.engine;
 
+import io.sluice.core.internal.eval.Budget;
+import io.sluice.core.internal.match.BoundedMatcher;
+import io.sluice.core.internal.util.Ints;
+
 import io.sluice.core.internal.match.Block;
 import io.sluice.core.internal.match.Engine;
 import io.sluice.core.internal.match.Job;
@@ -26,14 +30,19 @@ final class MpiEngine implements Engine {
 
     private static final int MAX_BLOCKS_IN_FLIGHT = 256;
 
+    /** A job with an allowance is read by its caller, which asks the ranks about this many events at a time. */
+    private static final int EVENTS_PER_RUN = 1024;
+
     @SuppressWarnings("ArrayRecordComponent") // It is never compared.
     private record Packed(Job job, byte[] request) {}
 
+    private final Context context;
     private final Placement placement;
     private final Cluster cluster;
     private final int callers;
 
     MpiEngine(Settings settings, Context context) {
+        this.context = context;
         this.placement = new Placement(settings.ranks(), settings.layout(), context.schema());
         try {
             this.cluster =
@@ -71,7 +80,7 @@ final class MpiEngine implements Engine {
     public <I> Pipeline<I, Matches> matchAfter(Farm<I, Block> readers) {
         return Pipeline.of(readers.fuse(
                         worker -> Stage.map(block -> new Packed(block.job(), Request.match(block.fields())))))
-                .then(Farm.onDemand(callers, worker -> this::match));
+                .then(Farm.onDemand(callers, worker -> new Caller()));
     }
 
     /** The root reads for all the ranks, so it uses all its cores. */
@@ -106,16 +115,40 @@ final class MpiEngine implements Engine {
         placement.close();
     }
 
-    private void match(Packed block, Emitter<Matches> out) {
-        int events = block.job().events().size();
-        if (events == 0) {
-            cluster.sendChanges();
-            out.emit(new Matches(block.job(), 0, new int[0], new int[0]));
+    private final class Caller implements Stage<Packed, Matches> {
+        private final Budget budget = new Budget();
+        private final BoundedMatcher bounded = new BoundedMatcher(context, budget, EVENTS_PER_RUN, this::matchGroup);
+
+        @Override
+        public void process(Packed block, Emitter<Matches> out) {
+            int events = block.job().events().size();
+            if (events == 0) {
+                cluster.sendChanges();
+                out.emit(new Matches(block.job(), 0, new int[0], new int[0]));
+            } else if (!bounded.tryMatch(block.job(), out)) {
+                for (int first = 0; first < events; ) {
+                    Answer.Matched answer = (Answer.Matched) cluster.ask(Request.from(first, block.request()));
+                    out.emit(new Matches(block.job(), first, answer.ends, answer.ids));
+                    first += answer.ends.length;
+                }
+            }
         }
-        for (int first = 0; first < events; ) {
-            Answer.Matched answer = (Answer.Matched) cluster.ask(Request.from(first, block.request()));
-            out.emit(new Matches(block.job(), first, answer.ends, answer.ids));
-            first += answer.ends.length;
+
+        private void matchGroup(FieldColumns fields, int first, int end, Ints ids, Ints ends) {
+            long mark = budget.mark();
+            byte[] request =
+                    Request.match(fields, new Request.Task(first, end, budget.stepsLeft(), budget.memoryLimit()), budget);
+            Answer.Matched answer = (Answer.Matched) bounded.await(() -> cluster.ask(request));
+            budget.releaseTo(mark);
+            if (answer.ends.length == 0) {
+                budget.exceedMemory();
+            }
+            budget.setSteps(budget.steps() + answer.steps);
+            budget.skippedEvents.or(answer.skipped);
+            for (int endOfEvent : answer.ends) {
+                ends.add(ids.size + endOfEvent);
+            }
+            ids.add(answer.ids, 0, answer.ids.length);
         }
     }
 }

@@ -41,7 +41,9 @@ final class RankMatcher implements Stage<byte[], Answer>, ChangeLog.Reader {
     @Override
     public void process(byte[] request, Emitter<Answer> out) throws Exception {
         if (request[0] == Request.MATCH) {
-            out.emit(search.match(unpack(request), Request.firstEvent(request)));
+            Answer matched = search.match(unpack(request), Request.task(request));
+            columns.clear();
+            out.emit(matched);
         } else if (request[0] == Request.MEMORY) {
             out.emit(new Answer.State(engine.isVectorized(), List.of(Heap.liveBytes() - emptyHeapBytes)));
         } else {

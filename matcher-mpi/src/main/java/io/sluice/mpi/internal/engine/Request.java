@@ -1,5 +1,7 @@
 package io.sluice.mpi.internal.engine;
 
+import io.sluice.core.internal.util.Meter;
+
 import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.read.PackedColumns;
 import io.sluice.mpi.RankException;
@@ -9,27 +11,52 @@ import java.nio.ByteBuffer;
 
 /** What the root sends to ranks: a byte for its kind, and what that kind needs. */
 final class Request {
-    /** Then the first event to match, and packed columns. */
+    /** Then a {@link Task}, and packed columns. */
     static final byte MATCH = 0;
 
     /** Then what {@link ChangeLog} wrote. */
     static final byte CHANGE = 1;
 
-    /** Then, after four unused bytes, packed columns. */
+    /** Then, after the room of a task, packed columns. */
     static final byte STUDY = 2;
 
     static final byte MEMORY = 3;
 
-    static final int COLUMNS_AT = 1 + Integer.BYTES;
+    static final int COLUMNS_AT = 1 + 2 * Integer.BYTES + 2 * Long.BYTES;
+
+    /** Which events of a block to match, and within what limits on each rank. */
+    record Task(int firstEvent, int endOfEvents, long maxSteps, long maxBytes) {
+        private static final long NO_LIMITS = -1;
+
+        Task(int firstEvent, int endOfEvents) {
+            this(firstEvent, endOfEvents, NO_LIMITS, NO_LIMITS);
+        }
+
+        boolean isLimited() {
+            return maxBytes != NO_LIMITS;
+        }
+    }
 
     private Request() {}
 
     static byte[] match(FieldColumns fields) {
-        return withColumns(MATCH, fields);
+        return match(fields, new Task(0, fields.events()), new Meter());
+    }
+
+    /** Charges for the request as temporary memory. */
+    static byte[] match(FieldColumns fields, Task task, Meter meter) {
+        byte[] request = withColumns(MATCH, fields, meter);
+        ByteBuffer.wrap(request)
+                .position(1)
+                .putInt(task.firstEvent())
+                .putInt(task.endOfEvents())
+                .putLong(task.maxSteps())
+                .putLong(task.maxBytes());
+        return request;
     }
 
     static byte[] study(FieldColumns sample) {
-        return withColumns(STUDY, sample);
+        return withColumns(STUDY, sample, new Meter());
     }
 
     static byte[] memory() {
@@ -43,8 +70,9 @@ final class Request {
                 : ByteBuffer.wrap(match.clone()).putInt(1, firstEvent).array();
     }
 
-    static int firstEvent(byte[] match) {
-        return ByteBuffer.wrap(match).getInt(1);
+    static Task task(byte[] match) {
+        ByteBuffer in = ByteBuffer.wrap(match).position(1);
+        return new Task(in.getInt(), in.getInt(), in.getLong(), in.getLong());
     }
 
     /** Whether every rank gets it, even where a block goes to only one. */
@@ -52,8 +80,8 @@ final class Request {
         return request[0] != MATCH;
     }
 
-    private static byte[] withColumns(byte kind, FieldColumns fields) {
-        byte[] request = PackedColumns.pack(fields, COLUMNS_AT);
+    private static byte[] withColumns(byte kind, FieldColumns fields, Meter meter) {
+        byte[] request = PackedColumns.pack(fields, COLUMNS_AT, meter);
         // Here, since on its way to the ranks it would pass for their fault and be tried again.
         if (request.length > Frame.MAX_PAYLOAD_BYTES) {
             throw new UncheckedIOException(

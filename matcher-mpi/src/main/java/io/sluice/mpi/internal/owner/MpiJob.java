@@ -30,7 +30,7 @@ public final class MpiJob {
 
     private final ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
     private final Process mpirun;
-    private final LastWords lastWords = new LastWords();
+    private final StderrTail stderrTail = new StderrTail();
     private final CompletableFuture<Void> errorsEnded = new CompletableFuture<>();
 
     /** Noted while mpirun lives, since its children cannot be found once it has been killed. */
@@ -50,7 +50,7 @@ public final class MpiJob {
         }
         Daemons.start("sluice-mpirun-out", () -> readLines(mpirun.getInputStream(), System.err::println));
         Daemons.start("sluice-mpirun-err", () -> {
-            readLines(mpirun.getErrorStream(), lastWords::add);
+            readLines(mpirun.getErrorStream(), stderrTail::add);
             errorsEnded.complete(null);
         });
     }
@@ -70,7 +70,7 @@ public final class MpiJob {
     String causeOfEnd() {
         boolean ended = awaitEnd();
         errorsEnded.copy().completeOnTimeout(null, 200, TimeUnit.MILLISECONDS).join();
-        String said = lastWords.toString();
+        String said = stderrTail.toString();
         return (ended ? "mpirun ended with status " + mpirun.exitValue() : "rank 0 has gone")
                 + (said.isEmpty() ? "" : ": " + said);
     }

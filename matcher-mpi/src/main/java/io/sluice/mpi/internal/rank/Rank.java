@@ -62,10 +62,10 @@ public final class Rank implements Exchange.Listener {
 
     public static void main(String[] arguments) throws Exception {
         // The owner passes standard output on, and keeps standard error to say why the job ended.
-        PrintStream lastWords = System.err;
+        PrintStream stderr = System.err;
         System.setErr(System.out);
         Thread.setDefaultUncaughtExceptionHandler((thread, error) -> {
-            lastWords.println(error.getCause() == null ? error : error.getCause());
+            stderr.println(error.getCause() == null ? error : error.getCause());
             Runtime.getRuntime().halt(1);
         });
         RankCommand command = RankCommand.parse(arguments);

@@ -11,7 +11,7 @@ import java.util.concurrent.locks.Condition;
 import org.jspecify.annotations.Nullable;
 
 /** The threads of one flow, which fail together. */
-final class Crew {
+final class ThreadScope {
     interface Job {
         void run() throws Exception;
     }
@@ -24,7 +24,7 @@ final class Crew {
     private final CompletableFuture<Void> completion = new CompletableFuture<>();
     private boolean started;
 
-    Crew(String name) {
+    ThreadScope(String name) {
         this.name = name;
     }
 

@@ -5,7 +5,7 @@ import java.util.Deque;
 import java.util.regex.Pattern;
 
 /** The end of what {@code mpirun} wrote to standard error, without its boilerplate, as one line. */
-final class LastWords {
+final class StderrTail {
     private static final int MAX_CHARS = 600;
     private static final Pattern BOILERPLATE = Pattern.compile(
             "-*|WARNING: Using incubator.*|(NOTE: )?Picked up .*|Primary job .*|.*ORTE_ERROR_LOG.*|a non-zero exit code\\. Per user-direction.*");

@@ -1,0 +1,85 @@
+package io.sluice.core.internal.eval;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.core.internal.read.Descent;
+import io.sluice.core.internal.read.EventBatch;
+import io.sluice.core.internal.read.JsonTrees;
+import io.sluice.core.internal.syntax.FieldPath;
+import io.sluice.core.internal.util.Bytes;
+import io.sluice.core.internal.util.Meter;
+import io.sluice.core.internal.value.Value;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Finds what {@link EventScope} does, in an event where it lies in its batch, and parses only what is asked for. */
+final class BatchScope implements Scope {
+    private final EventBatch events;
+    private final int event;
+    private final Meter meter;
+    private final JsonTrees trees;
+    private final Map<String, Value> headers = new HashMap<>();
+    private @Nullable Map<String, Value> body;
+    private @Nullable Value topic;
+
+    BatchScope(EventBatch events, int event, Meter meter) {
+        this.events = events;
+        this.event = event;
+        this.meter = meter;
+        this.trees = new JsonTrees(meter);
+        meter.onTrim(() -> {
+            headers.clear();
+            body = null;
+            topic = null;
+        });
+    }
+
+    @Override
+    public Value resolve(FieldPath path) {
+        if (path.root() == FieldPath.Root.TOPIC) {
+            return Descent.follow(topic(), path.steps(), 0, meter);
+        }
+        if (!(path.steps().get(0) instanceof FieldPath.Name first)) {
+            return Value.MISSING;
+        }
+        meter.step(1 + first.name().length() / 64);
+        Value start = path.root() == FieldPath.Root.HEADERS ? Value.MISSING : member(first.name());
+        if (start == Value.MISSING && path.root() != FieldPath.Root.BODY) {
+            start = headers.computeIfAbsent(first.name(), this::header);
+        }
+        return Descent.follow(start, path.steps(), 1, meter);
+    }
+
+    private Value topic() {
+        if (topic == null) {
+            topic = new Value.Text(trees.keptText(events.data(), events.topicAt(event), events.topicLength(event)));
+        }
+        return topic;
+    }
+
+    private Value member(String name) {
+        if (body == null) {
+            body = trees.keptFields(events.data(), events.bodyAt(event), events.bodyLength(event));
+        }
+        Value value = body.getOrDefault(name, Value.MISSING);
+        if (events.isRow(event) && value instanceof Value.Text cell) {
+            return cell.value().isEmpty() ? Value.MISSING : new Value.Untyped(cell.value());
+        }
+        return value;
+    }
+
+    /** The last of a repeated header counts. Names are compared as bytes, so one that is not UTF-8 is never found. */
+    private Value header(String name) {
+        byte[] wanted = name.getBytes(UTF_8);
+        meter.step(4L + events.endOfHeaders(event) - events.firstHeader(event));
+        meter.keep(JsonTrees.MEMBER_BYTES);
+        for (int header = events.endOfHeaders(event) - 1; header >= events.firstHeader(event); header--) {
+            if (Bytes.equal(wanted, events.data(), events.nameAt(header), events.nameLength(header))) {
+                return new Value.Untyped(
+                        trees.keptText(events.data(), events.valueAt(header), events.valueLength(header)));
+            }
+        }
+        return Value.MISSING;
+    }
+}

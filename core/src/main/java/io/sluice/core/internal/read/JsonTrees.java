@@ -1,0 +1,357 @@
+package io.sluice.core.internal.read;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.core.internal.util.Bytes;
+import io.sluice.core.internal.util.Ints;
+import io.sluice.core.internal.util.Meter;
+import io.sluice.core.internal.value.LazyList;
+import io.sluice.core.internal.value.Texts;
+import io.sluice.core.internal.value.Value;
+import java.util.AbstractMap;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes values of one event's JSON, and charges a meter for them. Under a memory limit only small objects and arrays
+ * become trees: a large one stays in its bytes, and its parts are parsed when they are looked at.
+ *
+ * <p>Methods named "kept" give values that count as kept memory, until {@link #forget}. One thread owns an instance.
+ */
+public final class JsonTrees {
+    /** An entry of a map, with a short name. */
+    public static final int MEMBER_BYTES = 88;
+
+    private static final int VALUE_BYTES = 32;
+    private static final int CONTAINER_BYTES = 64;
+    private static final int TEXT_BYTES = 40;
+
+    /** About the most that a tree takes for each byte of its JSON. */
+    private static final int TREE_GROWTH = 24;
+
+    private static final int MAX_SMALL_BYTES = 4096;
+    private static final int MAX_INDEXED_MEMBERS = 1024;
+    private static final int BYTES_SCANNED_PER_STEP = 8;
+    private static final int STEPS_PER_VALUE = 3;
+    private static final byte[] NO_DATA = {};
+
+    private final Meter meter;
+    private final JsonScanner json;
+    private byte[] data = NO_DATA;
+    private long keptBytes;
+    private long cachedBytes;
+
+    /** Where the value that was last parsed ends. */
+    private int after;
+
+    public JsonTrees(Meter meter) {
+        this.meter = meter;
+        this.json = new JsonScanner(meter);
+        meter.onTrim(this::forget);
+    }
+
+    /** The members of a body, or none unless it is a JSON object. */
+    public Map<String, Value> keptFields(byte[] body, int at, int length) {
+        meter.step(length / BYTES_SCANNED_PER_STEP);
+        if (!json.isValid(body, at, length)) {
+            return Map.of();
+        }
+        int start = json.skipSpace(at);
+        return body[start] == '{' ? ((Value.Obj) keptContainer(body, start, at + length - start)).members() : Map.of();
+    }
+
+    public String keptText(byte[] bytes, int at, int length) {
+        long mark = meter.mark();
+        String text = text(bytes, at, length);
+        keepSince(mark);
+        return text;
+    }
+
+    /** An object or an array that is known to be valid. */
+    Value keptContainer(byte[] bytes, int at, int length) {
+        data = bytes;
+        json.reset(bytes, bytes.length);
+        long mark = meter.mark();
+        Value value = value(at, at + length, true);
+        keepSince(mark);
+        return value;
+    }
+
+    /** Says that none of the values made so far is held any longer. */
+    void forget() {
+        meter.drop(keptBytes);
+        keptBytes = 0;
+        cachedBytes = 0;
+        data = NO_DATA;
+        json.reset(NO_DATA, 0);
+    }
+
+    private long keepSince(long mark) {
+        long bytes = meter.releaseTo(mark);
+        meter.keep(bytes);
+        keptBytes += bytes;
+        return bytes;
+    }
+
+    private Value value(int at, int end, boolean isKept) {
+        if (!meter.isLimited() || end - at <= Math.min(MAX_SMALL_BYTES, meter.memoryLimit() / TREE_GROWTH)) {
+            return tree(at);
+        }
+        meter.allocate(CONTAINER_BYTES);
+        return switch (data[at]) {
+            case '{' -> new Value.Obj(new LargeObject(at, end, isKept));
+            case '[' -> new Value.Array(new LargeArray(at, end), false);
+            default -> tree(at);
+        };
+    }
+
+    private Value tree(int at) {
+        meter.step(STEPS_PER_VALUE);
+        meter.allocate(VALUE_BYTES);
+        switch (data[at]) {
+            case '{':
+                return object(at);
+            case '[':
+                return array(at);
+            case '"':
+                return new Value.Text(string(at));
+            case 't', 'f', 'n':
+                after = json.skipValue(at, 0);
+                return data[at] == 'n' ? Value.NULL : data[at] == 't' ? Value.TRUE : Value.FALSE;
+            default:
+                after = json.readNumber(at);
+                meter.step((after - at) / 4);
+                long payload = json.number.payload();
+                return json.number.isLong() ? Value.Num.of(payload) : Value.Num.of(Double.longBitsToDouble(payload));
+        }
+    }
+
+    private Value object(int brace) {
+        meter.allocate(CONTAINER_BYTES);
+        Map<String, Value> members = new HashMap<>(4);
+        int at = json.skipSpace(brace + 1);
+        while (data[at] != '}') {
+            meter.step(STEPS_PER_VALUE);
+            meter.allocate(MEMBER_BYTES - TEXT_BYTES);
+            String name = string(at);
+            members.put(name, tree(json.skipSign(after, ':')));
+            at = next(after);
+        }
+        after = at + 1;
+        return new Value.Obj(members);
+    }
+
+    private Value array(int bracket) {
+        meter.allocate(CONTAINER_BYTES);
+        List<Value> items = new ArrayList<>();
+        int at = json.skipSpace(bracket + 1);
+        while (data[at] != ']') {
+            items.add(tree(at));
+            at = next(after);
+        }
+        after = at + 1;
+        return new Value.Array(items, false);
+    }
+
+    private String string(int quote) {
+        after = json.skipString(quote);
+        if (!json.escaped) {
+            return text(data, quote + 1, after - quote - 2);
+        }
+        meter.step((after - quote) / 4);
+        json.unescape(quote + 1, after - 1);
+        return text(json.text, 0, json.textLength);
+    }
+
+    private String text(byte[] bytes, int at, int length) {
+        meter.step(length / (2 * BYTES_SCANNED_PER_STEP));
+        meter.allocate(TEXT_BYTES);
+        return Texts.decode(bytes, at, length, meter);
+    }
+
+    /** From the end of a value to the next member or item, or to the closing bracket. */
+    private int next(int endOfValue) {
+        int at = json.skipSpace(endOfValue);
+        return data[at] == ',' ? json.skipSpace(at + 1) : at;
+    }
+
+    /** Charges afterwards, since a value's length is not known before. */
+    private int skip(int at) {
+        int end = json.skipValue(at, 0);
+        meter.step(1 + (json.skipSpace(end) - at) / BYTES_SCANNED_PER_STEP);
+        return end;
+    }
+
+    /** Serves lookups by name, and nothing else. */
+    private final class LargeObject extends AbstractMap<String, Value> {
+        private final int brace;
+        private final int end;
+
+        /** What has been looked up, if this object is kept. An element of an array is parsed anew on each pass. */
+        private final @Nullable Map<String, Value> found;
+
+        /** Where each member starts, after the first lookup, unless there are very many. */
+        private @Nullable Ints starts;
+
+        LargeObject(int brace, int end, boolean isKept) {
+            this.brace = brace;
+            this.end = end;
+            this.found = isKept ? new HashMap<>() : null;
+        }
+
+        @Override
+        public Value getOrDefault(Object name, Value absent) {
+            Value value = found == null ? null : found.get(name);
+            if (value == null) {
+                long mark = meter.mark();
+                int at = valueAt(((String) name).getBytes(UTF_8));
+                value = at < 0 ? Value.MISSING : value(at, skip(at), found != null);
+                if (found != null) {
+                    meter.allocate(MEMBER_BYTES);
+                    keepSince(mark);
+                    found.put((String) name, value);
+                }
+            }
+            return value == Value.MISSING ? absent : value;
+        }
+
+        @Override
+        public Set<Entry<String, Value>> entrySet() {
+            throw new UnsupportedOperationException("the members of a large object are found by name");
+        }
+
+        /** The last of a repeated name counts. Negative if there is none. */
+        private int valueAt(byte[] name) {
+            if (starts == null) {
+                return scanFor(name);
+            }
+            int valueAt = -1;
+            for (int i = starts.size - 1; i >= 0 && valueAt < 0; i--) {
+                int afterName = json.skipName(starts.items[i]);
+                meter.step(1 + (afterName - starts.items[i]) / BYTES_SCANNED_PER_STEP);
+                valueAt = isNamed(name, starts.items[i], afterName) ? json.skipSign(afterName, ':') : -1;
+            }
+            return valueAt;
+        }
+
+        private int scanFor(byte[] name) {
+            meter.step((end - brace) / BYTES_SCANNED_PER_STEP);
+            Ints members = new Ints();
+            int valueAt = -1;
+            for (int at = json.skipSpace(brace + 1); data[at] != '}'; ) {
+                if (members.size <= MAX_INDEXED_MEMBERS) {
+                    members.add(at);
+                }
+                int afterName = json.skipName(at);
+                int start = json.skipSign(afterName, ':');
+                valueAt = isNamed(name, at, afterName) ? start : valueAt;
+                at = next(json.skipValue(start, 0));
+            }
+            if (members.size <= MAX_INDEXED_MEMBERS) {
+                meter.allocate((long) members.items.length * Integer.BYTES);
+                starts = members;
+            }
+            return valueAt;
+        }
+
+        /** For the name that was last skipped. */
+        private boolean isNamed(byte[] name, int quote, int afterName) {
+            return json.escaped
+                    ? Bytes.equal(name, json.text, 0, json.textLength)
+                    : Bytes.equal(name, data, quote + 1, afterName - quote - 2);
+        }
+    }
+
+    private final class LargeArray extends LazyList {
+        private final int bracket;
+        private final int end;
+        private boolean hasBeenPassed;
+        private int size = -1;
+
+        /** An array that is passed over again is parsed for good, while such arrays take at most a third of the limit. */
+        private @Nullable List<Value> cached;
+
+        LargeArray(int bracket, int end) {
+            this.bracket = bracket;
+            this.end = end;
+        }
+
+        @Override
+        public boolean anyMatch(Predicate<Value> test) {
+            if (hasBeenPassed
+                    && cached == null
+                    && cachedBytes + (long) (end - bracket) * TREE_GROWTH <= meter.memoryLimit() / 3) {
+                cache();
+            }
+            hasBeenPassed = true;
+            return cached == null ? anyParsed(test) : anyCached(cached, test);
+        }
+
+        @Override
+        public Value find(int index) {
+            int at = first();
+            for (int i = 0; i < index && data[at] != ']'; i++) {
+                at = next(skip(at));
+            }
+            return data[at] == ']' ? Value.MISSING : value(at, skip(at), false);
+        }
+
+        @Override
+        public int size() {
+            if (size < 0) {
+                int count = 0;
+                for (int at = first(); data[at] != ']'; at = next(skip(at))) {
+                    count++;
+                }
+                size = count;
+            }
+            return size;
+        }
+
+        private boolean anyParsed(Predicate<Value> test) {
+            boolean passes = false;
+            long mark = meter.mark();
+            for (int at = first(); !passes && data[at] != ']'; ) {
+                int endOfItem = skip(at);
+                passes = test.test(value(at, endOfItem, false));
+                meter.releaseTo(mark);
+                at = next(endOfItem);
+            }
+            return passes;
+        }
+
+        private boolean anyCached(List<Value> items, Predicate<Value> test) {
+            boolean passes = false;
+            long mark = meter.mark();
+            for (int i = 0; !passes && i < items.size(); i++) {
+                meter.step(1);
+                passes = test.test(items.get(i));
+                meter.releaseTo(mark);
+            }
+            return passes;
+        }
+
+        private void cache() {
+            long mark = meter.mark();
+            List<Value> items = new ArrayList<>();
+            for (int at = first(); data[at] != ']'; ) {
+                int endOfItem = skip(at);
+                items.add(value(at, endOfItem, false));
+                at = next(endOfItem);
+            }
+            cachedBytes += keepSince(mark);
+            cached = items;
+        }
+
+        private int first() {
+            int at = json.skipSpace(bracket + 1);
+            meter.step((at - bracket) / BYTES_SCANNED_PER_STEP);
+            return at;
+        }
+    }
+}

@@ -1,5 +1,9 @@
 package io.sluice.core.internal.plan;
 
+import io.sluice.core.internal.util.Meter;
+import java.util.List;
+import java.util.function.ObjLongConsumer;
+
 import io.sluice.core.internal.eval.OverLimitException;
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.FieldPath;
@@ -9,30 +13,34 @@ import org.jspecify.annotations.Nullable;
 
 /** A subscription's plan, with what a broker needs to admit it and to confirm its matches. */
 public final class CompiledFilter {
+    /** What the parser may use beyond a filter's limit, since much of a tree is not retained. */
+    private static final int PARSING_BYTES = 4 << 20;
+
     private final Plan plan;
     private final @Nullable Expr check;
-    private final long retainedBytes;
 
-    private CompiledFilter(Plan plan, Expr condition, long retainedBytes) {
-        this.plan = plan;
-        this.check =
-                plan.conjunctions().stream().allMatch(each -> each.residual().isEmpty()) ? null : condition;
-        this.retainedBytes = retainedBytes;
+    private CompiledFilter(String topicPattern, String filter, Meter meter) {
+        TopicPattern pattern = TopicPattern.parse(topicPattern);
+        Expr condition = Parser.parse(filter, meter);
+        this.plan = Plan.compile(pattern.and(condition), new Plan.Source(topicPattern, filter));
+        this.check = checkOf(plan.conjunctions(), condition);
     }
 
     /** Throws as {@link Plan#compile(String, String)} does. */
     public static CompiledFilter of(String topicPattern, String filter) {
-        return of(topicPattern, filter, Long.MAX_VALUE);
+        return new CompiledFilter(topicPattern, filter, new Meter());
     }
 
-    /** Also throws {@link OverLimitException} if the filter would retain more than {@code maxBytes}. */
+    /**
+     * Also throws {@link OverLimitException} if the filter would retain more than {@code maxBytes}, and as soon as its
+     * tree takes 4 MiB more than that.
+     */
     public static CompiledFilter of(String topicPattern, String filter, long maxBytes) {
-        Expr condition = TopicPattern.parse(topicPattern).and(Parser.parse(filter));
-        long bytes = 100 + 10L * filter.length();
-        if (bytes > maxBytes) {
+        CompiledFilter compiled = new CompiledFilter(topicPattern, filter, new ParsingLimit(maxBytes));
+        if (compiled.retainedBytes() > maxBytes) {
             throw OverLimitException.ofMemory(maxBytes);
         }
-        return new CompiledFilter(Plan.compile(condition, new Plan.Source(topicPattern, filter)), condition, bytes);
+        return compiled;
     }
 
     public Plan plan() {
@@ -44,9 +52,24 @@ public final class CompiledFilter {
         return check;
     }
 
-    /** An estimate of the heap that the clustering engine and {@link #check} keep for this filter, without its source. */
+    /**
+     * An estimate of the heap that the clustering engine and {@link #check} keep for this filter, if no other filter has
+     * its fields or constants. The source, the plan and this object are not included, and need not be kept.
+     */
     public long retainedBytes() {
-        return retainedBytes;
+        long[] shared = {0};
+        long own = ownBytes((part, bytes) -> shared[0] += bytes);
+        return own + shared[0];
+    }
+
+    /**
+     * Splits {@link #retainedBytes}, for a caller that charges only once for what many filters share.
+     *
+     * @param shared is given each field, axis and term, as a key that equals another filter's for the same, and its bytes
+     * @return the other bytes
+     */
+    public long ownBytes(ObjLongConsumer<Object> shared) {
+        return Footprint.measure(plan, check, shared);
     }
 
     /** As {@link Plan#isIndexed}, but false too if a residual runs on every event of the filter's topics. */
@@ -59,6 +82,17 @@ public final class CompiledFilter {
         return true;
     }
 
+    /** A candidate has passed the predicates of some conjunction. If all have one residual, only that is left. */
+    private static @Nullable Expr checkOf(List<Plan.Conjunction> conjunctions, Expr condition) {
+        List<Expr> residual = conjunctions.isEmpty() ? List.of() : conjunctions.get(0).residual();
+        for (int i = 1; i < conjunctions.size(); i++) {
+            if (!conjunctions.get(i).residual().equals(residual)) {
+                return condition;
+            }
+        }
+        return residual.isEmpty() ? null : residual.size() == 1 ? residual.get(0) : new Expr.And(List.copyOf(residual));
+    }
+
     private static boolean isIndexedByContent(Plan.Conjunction conjunction) {
         for (Predicate predicate : conjunction.predicates()) {
             if (predicate.sense() == Predicate.Sense.SOME
@@ -67,5 +101,19 @@ public final class CompiledFilter {
             }
         }
         return false;
+    }
+
+    private static final class ParsingLimit extends Meter {
+        private final long maxBytes;
+
+        ParsingLimit(long maxBytes) {
+            this.maxBytes = maxBytes;
+            this.grantedBytes = Math.min(maxBytes, Long.MAX_VALUE - PARSING_BYTES) + PARSING_BYTES;
+        }
+
+        @Override
+        protected void grant(long totalBytes) {
+            throw OverLimitException.ofMemory(maxBytes);
+        }
     }
 }

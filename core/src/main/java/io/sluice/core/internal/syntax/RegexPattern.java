@@ -14,8 +14,8 @@ public final class RegexPattern implements TextPattern {
 
     // Measured with RE2/J 1.8, with the matching machine that it keeps after a first use.
     private static final int BASE_BYTES = 900;
-    private static final int BYTES_PER_INSTRUCTION = 110;
-    private static final int BYTES_PER_UNICODE_CLASS = 5600;
+    private static final int BYTES_PER_INSTRUCTION = 97;
+    private static final int BYTES_PER_UNICODE_CLASS = 4800;
 
     /** In characters, with counted repeats written out. */
     private final int size;

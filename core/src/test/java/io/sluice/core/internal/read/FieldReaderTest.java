@@ -1,5 +1,7 @@
 package io.sluice.core.internal.read;
 
+import io.sluice.core.internal.value.Value;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -97,6 +99,19 @@ class FieldReaderTest {
         assertSameAsJackson(body, paths);
         assertThat(Filter.parse("a = 1").matches(Event.of(body, Event.Format.JSON)))
                 .isEqualTo(arrays < 256);
+    }
+
+    @Test
+    void aReaderOfScalarsPassesOverArraysAndObjects() {
+        List<FieldPath> paths = acquire("a", "a.b", "a[1].b", "o", "o.b");
+        EventBatch batch = new EventBatch();
+        batch.add(Event.json("{\"a\":[" + "{\"b\":7},".repeat(1000) + "1],\"o\":{\"b\":8}}").withHeader("a", "h"));
+        FieldColumns fields = FieldReader.ofScalars(schema).read(batch);
+        ColumnScope scope = new ColumnScope(schema);
+        scope.moveTo(fields, 0);
+        assertThat(fields.endOfEntries(0)).isEqualTo(2);
+        assertThat(paths.stream().map(scope::resolve))
+                .containsExactly(Value.MISSING, Value.MISSING, Value.Num.of(7), Value.MISSING, Value.Num.of(8));
     }
 
     @Test

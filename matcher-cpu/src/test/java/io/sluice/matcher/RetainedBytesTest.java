@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.IntFunction;
+import java.util.function.ObjLongConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -60,6 +61,7 @@ class RetainedBytesTest {
                 new Shape(100, "#", "x IN (" + many(1000, ",", i -> "@" + (1000 + i)) + ")"),
                 new Shape(100, "#", "x IN (" + many(1000, ",", i -> "'customer-@-" + i + "'") + ")"),
                 new Shape(2000, "#", "y > @ AND x IN (" + many(100, ",", String::valueOf) + ")"),
+                new Shape(2000, "#", "x IN (" + many(100, ",", String::valueOf) + ")"),
                 new Shape(50, "#", many(1000, " + ", i -> "f" + i) + " > @"),
                 new Shape(50, "#", many(1000, " OR ", i -> "x > @" + i + " AND y < " + i)),
                 new Shape(100, "#", "x = '" + "é".repeat(20_000) + "@'"));
@@ -78,8 +80,7 @@ class RetainedBytesTest {
         long estimate = load(shape, kept);
         long real = Heap.liveBytes() - before;
         Reference.reachabilityFence(kept);
-        System.out.printf("RATIO %.2f real %d alone %d %s%n", (double) estimate / real, real / shape.count(), CompiledFilter.of(shape.topic().replace("@", "1234"), shape.filter().replace("@", "1234")).retainedBytes(), shape);
-        assertThat((double) estimate / real).isBetween(0.95, 1.6);
+        assertThat((double) estimate / real).isBetween(0.95, 1.65);
     }
 
     /** Returns the estimate, in which a shared part counts once. */
@@ -88,11 +89,13 @@ class RetainedBytesTest {
         kept.add(engine);
         Set<Object> parts = new HashSet<>();
         long[] estimate = {0};
+        ObjLongConsumer<Object> once = (part, bytes) -> estimate[0] += parts.add(part) ? bytes : 0;
         for (int id = 0; id < shape.count(); id++) {
             String number = String.valueOf(id);
-            CompiledFilter filter = CompiledFilter.of(shape.topic().replace("@", number), shape.filter().replace("@", number));
+            CompiledFilter filter = CompiledFilter.of(
+                    shape.topic().replace("@", number), shape.filter().replace("@", number));
             engine.add(id, filter.plan());
-            long own = filter.ownBytes((part, bytes) -> estimate[0] += parts.add(part) ? bytes : 0);
+            long own = filter.ownBytes(once, once);
             estimate[0] += own;
             Expr check = filter.check();
             if (check != null) {

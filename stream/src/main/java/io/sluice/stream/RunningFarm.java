@@ -77,7 +77,8 @@ final class RunningFarm<I, O> implements Inlet<I> {
         }
     }
 
-    private static <O> Collector<O> collectorOf(Farm<?, O> farm, ThreadScope scope, Emitter<O> results, IntSupplier workers) {
+    private static <O> Collector<O> collectorOf(
+            Farm<?, O> farm, ThreadScope scope, Emitter<O> results, IntSupplier workers) {
         if (farm.reducer != null) {
             Reduction<O> reduction = new Reduction<>(farm.reducer, farm.workers, results);
             return new OrderedCollector<>(workers, reduction, reduction::afterTicket, scope);

@@ -1,32 +1,31 @@
 package io.sluice.core.testing;
 
-import io.sluice.core.internal.plan.CompiledFilter;
-import io.sluice.core.internal.match.Allowance;
-import io.sluice.core.internal.eval.BoundedEvaluator;
-import io.sluice.core.internal.util.MemoryPool;
-import java.util.Arrays;
-import java.util.function.Predicate;
-import java.util.function.Supplier;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.core.Event;
+import io.sluice.core.internal.eval.BoundedEvaluator;
 import io.sluice.core.internal.eval.Evaluator;
 import io.sluice.core.internal.eval.EventScope;
+import io.sluice.core.internal.match.Allowance;
 import io.sluice.core.internal.match.EngineProvider;
 import io.sluice.core.internal.match.Job;
 import io.sluice.core.internal.match.MatchPipeline;
 import io.sluice.core.internal.match.Matches;
 import io.sluice.core.internal.match.Registration;
+import io.sluice.core.internal.plan.CompiledFilter;
 import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.Parser;
 import io.sluice.core.internal.syntax.TopicPattern;
+import io.sluice.core.internal.util.MemoryPool;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** Feeds a real pipeline, and checks every event's matches against the evaluator's for the filters then in effect. */
 public final class Comparison implements AutoCloseable {
@@ -99,10 +98,12 @@ public final class Comparison implements AutoCloseable {
                 int from = covered[i];
                 EventBatch rest = batch.slice(from, events.size());
                 pipeline.put(new Job.Events(rest, allowances.get(), matches -> {
-                    if (from + matches.firstEvent() != covered[publisher] || (rest.size() > 0 && matches.endOfEvents() == 0)) {
+                    if (from + matches.firstEvent() != covered[publisher]
+                            || (rest.size() > 0 && matches.endOfEvents() == 0)) {
                         fault("a gap, or no progress");
                     }
-                    checkConfirming(matches, rest, events.subList(from, events.size()), expected.subList(from, events.size()));
+                    checkConfirming(
+                            matches, rest, events.subList(from, events.size()), expected.subList(from, events.size()));
                     covered[publisher] = from + matches.endOfEvents();
                     lastSlices[publisher] += matches.isLast() ? 1 : 0;
                     if (publisher == 0) {
@@ -163,10 +164,12 @@ public final class Comparison implements AutoCloseable {
         pipeline.close();
     }
 
-    private void checkConfirming(Matches matches, EventBatch batch, List<Event> events, List<List<Subscription>> expected) {
+    private void checkConfirming(
+            Matches matches, EventBatch batch, List<Event> events, List<List<Subscription>> expected) {
         for (int event = matches.firstEvent(); event < matches.endOfEvents(); event++) {
             boolean isConfirmed = matches.isConfirmed(event);
-            try (BoundedEvaluator evaluator = new BoundedEvaluator(batch, event, Long.MAX_VALUE, new MemoryPool(1 << 24), false)) {
+            try (BoundedEvaluator evaluator =
+                    new BoundedEvaluator(batch, event, Long.MAX_VALUE, new MemoryPool(1 << 24), false)) {
                 check(matches, event, events.get(event), expected.get(event), candidate -> {
                     Expr check = candidate.compiled.check();
                     return isConfirmed || check == null || evaluator.matches(check);
@@ -175,7 +178,8 @@ public final class Comparison implements AutoCloseable {
         }
     }
 
-    private void check(Matches matches, int index, Event event, List<Subscription> expected, Predicate<Subscription> confirms) {
+    private void check(
+            Matches matches, int index, Event event, List<Subscription> expected, Predicate<Subscription> confirms) {
         checkedEvents++;
         Set<Registration> missed = new HashSet<>(expected);
         for (int match = matches.firstMatch(index); match < matches.endOfMatches(index); match++) {

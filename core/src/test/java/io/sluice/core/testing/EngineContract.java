@@ -1,20 +1,19 @@
 package io.sluice.core.testing;
 
-import io.sluice.core.internal.match.Allowance;
-import io.sluice.core.internal.match.Matches;
-import io.sluice.core.internal.util.MemoryPool;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Supplier;
-import java.util.function.IntFunction;
-
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.core.Event;
+import io.sluice.core.internal.match.Allowance;
 import io.sluice.core.internal.match.EngineProvider;
+import io.sluice.core.internal.match.Matches;
+import io.sluice.core.internal.util.MemoryPool;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -202,7 +201,10 @@ public abstract class EngineContract {
                 comparison.add("#", "t LIKE '%" + letters.apply(1 + dice.below(63)) + "%'");
             }
             comparison.publish(Stream.generate(() -> Event.json("{\"n\":[%s],\"s\":[\"%s\"],\"t\":\"%s\"}"
-                            .formatted(dice.some(1, 200, ",", number), dice.some(1, 200, "\",\"", number), letters.apply(2000))))
+                            .formatted(
+                                    dice.some(1, 200, ",", number),
+                                    dice.some(1, 200, "\",\"", number),
+                                    letters.apply(2000))))
                     .limit(10)
                     .toList());
             assertThat(comparison.finish()).isPositive();

@@ -1,9 +1,8 @@
 package io.sluice.matcher.internal;
 
 import io.sluice.core.internal.eval.Budget;
-import io.sluice.core.internal.match.BoundedMatcher;
-
 import io.sluice.core.internal.match.Block;
+import io.sluice.core.internal.match.BoundedMatcher;
 import io.sluice.core.internal.match.Engine;
 import io.sluice.core.internal.match.Matches;
 import io.sluice.core.internal.plan.Plan;

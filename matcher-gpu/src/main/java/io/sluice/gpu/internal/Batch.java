@@ -1,13 +1,12 @@
 package io.sluice.gpu.internal;
 
-import io.sluice.core.internal.util.Meter;
-
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.store.Elements;
 import io.sluice.core.internal.store.EventView;
 import io.sluice.core.internal.util.Ints;
+import io.sluice.core.internal.util.Meter;
 import io.sluice.gpu.internal.table.Encoding;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,9 +1,8 @@
 package io.sluice.gpu.internal;
 
 import io.sluice.core.internal.eval.Budget;
-import io.sluice.core.internal.match.BoundedMatcher;
-
 import io.sluice.core.internal.match.Block;
+import io.sluice.core.internal.match.BoundedMatcher;
 import io.sluice.core.internal.match.Engine;
 import io.sluice.core.internal.match.Matches;
 import io.sluice.core.internal.plan.Plan;
@@ -132,7 +131,9 @@ final class GpuEngine implements Engine {
                 lanes.match(batch, hits.found);
                 return hits;
             });
-            for (int start = 0; start < batch.events && groupIds.size < Matches.SLICE_SIZE; start += Batch.EVENTS_PER_WORD) {
+            for (int start = 0;
+                    start < batch.events && groupIds.size < Matches.SLICE_SIZE;
+                    start += Batch.EVENTS_PER_WORD) {
                 hits.select(start / Batch.EVENTS_PER_WORD, fields, first + start);
                 hits.appendEvents(0, Math.min(Batch.EVENTS_PER_WORD, batch.events - start), groupIds, groupEnds);
             }

@@ -1,9 +1,8 @@
 package io.sluice.core.internal.eval;
 
-import io.sluice.core.internal.util.Meter;
-
 import io.sluice.core.internal.syntax.Relation;
 import io.sluice.core.internal.syntax.TextPattern;
+import io.sluice.core.internal.util.Meter;
 import io.sluice.core.internal.value.Kinds;
 import io.sluice.core.internal.value.Texts;
 import io.sluice.core.internal.value.Value;
@@ -26,7 +25,11 @@ final class Comparisons {
         }
         if (left instanceof Array array) {
             boolean negated = relation == Relation.UNEQUAL;
-            return some(array, element -> compare(element, negated ? Relation.EQUAL : relation, right, meter), negated, meter);
+            return some(
+                    array,
+                    element -> compare(element, negated ? Relation.EQUAL : relation, right, meter),
+                    negated,
+                    meter);
         }
         if (left instanceof Nothing || right instanceof Nothing) {
             return Truth.UNKNOWN;
@@ -65,7 +68,9 @@ final class Comparisons {
     }
 
     private static int order(Value left, Value right, Meter meter) {
-        if (left instanceof Num || right instanceof Num || (isQuantity(left, right, meter) && isQuantity(right, left, meter))) {
+        if (left instanceof Num
+                || right instanceof Num
+                || (isQuantity(left, right, meter) && isQuantity(right, left, meter))) {
             Num a = Conversions.number(left, meter);
             Num b = Conversions.number(right, meter);
             return a == null || b == null ? UNLIKE : a.compareTo(b);

@@ -1,21 +1,20 @@
 package io.sluice.core.internal.eval;
 
-import io.sluice.core.internal.util.Meter;
 import io.sluice.core.internal.read.Descent;
-import io.sluice.core.internal.syntax.TopicPattern;
-import io.sluice.core.internal.value.Texts;
-import java.util.function.Predicate;
-
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.FieldPath;
 import io.sluice.core.internal.syntax.Operator;
 import io.sluice.core.internal.syntax.Relation;
+import io.sluice.core.internal.syntax.TopicPattern;
+import io.sluice.core.internal.util.Meter;
 import io.sluice.core.internal.value.Kinds;
+import io.sluice.core.internal.value.Texts;
 import io.sluice.core.internal.value.Value;
 import io.sluice.core.internal.value.Value.Array;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Walks a filter's tree for one event. Every engine must give exactly these answers. */

@@ -1,10 +1,9 @@
 package io.sluice.core.internal.eval;
 
-import io.sluice.core.internal.util.Meter;
-import io.sluice.core.internal.read.Descent;
-
 import io.sluice.core.Event;
+import io.sluice.core.internal.read.Descent;
 import io.sluice.core.internal.syntax.FieldPath;
+import io.sluice.core.internal.util.Meter;
 import io.sluice.core.internal.value.JsonValues;
 import io.sluice.core.internal.value.Texts;
 import io.sluice.core.internal.value.Value;

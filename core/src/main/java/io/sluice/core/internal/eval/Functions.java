@@ -1,15 +1,14 @@
 package io.sluice.core.internal.eval;
 
-import io.sluice.core.internal.util.Meter;
-import io.sluice.core.internal.value.Cases;
-import io.sluice.core.internal.value.Texts;
-
 import io.sluice.core.internal.syntax.Builtin;
 import io.sluice.core.internal.syntax.Operator;
+import io.sluice.core.internal.util.Meter;
 import io.sluice.core.internal.value.Addresses;
+import io.sluice.core.internal.value.Cases;
 import io.sluice.core.internal.value.Earth;
 import io.sluice.core.internal.value.Instants;
 import io.sluice.core.internal.value.Kinds;
+import io.sluice.core.internal.value.Texts;
 import io.sluice.core.internal.value.Value;
 import io.sluice.core.internal.value.Value.Array;
 import io.sluice.core.internal.value.Value.Num;
@@ -32,17 +31,17 @@ public final class Functions {
     static Value apply(Builtin function, List<Value> arguments, Meter meter) {
         Value first = arguments.get(0);
         return switch (function) {
-            case SIZE ->
-                first instanceof Array array
-                        ? Num.of(size(array, meter))
-                        : Value.MISSING;
+            case SIZE -> first instanceof Array array ? Num.of(size(array, meter)) : Value.MISSING;
             case EXISTS ->
                 new Value.Bool(
                         (first instanceof Array array && array.gathered())
                                 ? array.anyItem(item -> true, meter)
                                 : first != Value.MISSING);
             case COALESCE ->
-                arguments.stream().filter(value -> !isNull(value, meter)).findFirst().orElse(Value.MISSING);
+                arguments.stream()
+                        .filter(value -> !isNull(value, meter))
+                        .findFirst()
+                        .orElse(Value.MISSING);
             case DISTANCE_KM -> distance(arguments, meter);
             default -> elementwise(first, value -> applyToElement(function, value, meter), meter);
         };
@@ -59,12 +58,15 @@ public final class Functions {
     }
 
     static Value inNetwork(Value address, String networkBits, Meter meter) {
-        return elementwise(address, value -> {
-            meter.step(STEPS_PER_ADDRESS);
-            String text = Kinds.text(value);
-            String bits = text == null ? null : Addresses.bits(text);
-            return bits == null ? Value.MISSING : new Value.Bool(bits.startsWith(networkBits));
-        }, meter);
+        return elementwise(
+                address,
+                value -> {
+                    meter.step(STEPS_PER_ADDRESS);
+                    String text = Kinds.text(value);
+                    String bits = text == null ? null : Addresses.bits(text);
+                    return bits == null ? Value.MISSING : new Value.Bool(bits.startsWith(networkBits));
+                },
+                meter);
     }
 
     static boolean isNull(Value value, Meter meter) {
@@ -85,7 +87,10 @@ public final class Functions {
 
     private static Value elementwise(Value value, UnaryOperator<Value> function, Meter meter) {
         return value instanceof Array array
-                ? array.derive(test -> array.anyElement(element -> test.test(function.apply(element)), meter), array.gathered(), meter)
+                ? array.derive(
+                        test -> array.anyElement(element -> test.test(function.apply(element)), meter),
+                        array.gathered(),
+                        meter)
                 : function.apply(value);
     }
 

@@ -1,8 +1,7 @@
 package io.sluice.core.internal.eval;
 
-import io.sluice.core.internal.util.Meter;
-
 import io.sluice.core.internal.syntax.Operator;
+import io.sluice.core.internal.util.Meter;
 import io.sluice.core.internal.value.Value;
 import io.sluice.core.internal.value.Value.Interval;
 import io.sluice.core.internal.value.Value.Num;

@@ -1,14 +1,13 @@
 package io.sluice.core.internal.plan;
 
-import io.sluice.core.internal.util.Meter;
-import java.util.List;
-import java.util.function.ObjLongConsumer;
-
 import io.sluice.core.internal.eval.OverLimitException;
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.FieldPath;
 import io.sluice.core.internal.syntax.Parser;
 import io.sluice.core.internal.syntax.TopicPattern;
+import io.sluice.core.internal.util.Meter;
+import java.util.List;
+import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A subscription's plan, with what a broker needs to admit it and to confirm its matches. */
@@ -58,18 +57,21 @@ public final class CompiledFilter {
      */
     public long retainedBytes() {
         long[] shared = {0};
-        long own = ownBytes((part, bytes) -> shared[0] += bytes);
+        ObjLongConsumer<Object> sum = (part, bytes) -> shared[0] += bytes;
+        long own = ownBytes(sum, sum);
         return own + shared[0];
     }
 
     /**
-     * Splits {@link #retainedBytes}, for a caller that charges only once for what many filters share.
+     * Splits {@link #retainedBytes}, for a caller that charges only once for what many filters share. Each such part
+     * is reported once, with its bytes and a key that equals another filter's key for the same part.
      *
-     * @param shared is given each field, axis and term, as a key that equals another filter's for the same, and its bytes
+     * @param fields is given the fields and their axes, of which a million filters usually share a few
+     * @param terms is given the constants that are looked up
      * @return the other bytes
      */
-    public long ownBytes(ObjLongConsumer<Object> shared) {
-        return Footprint.measure(plan, check, shared);
+    public long ownBytes(ObjLongConsumer<Object> fields, ObjLongConsumer<Object> terms) {
+        return Footprint.measure(plan, check, fields, terms);
     }
 
     /** As {@link Plan#isIndexed}, but false too if a residual runs on every event of the filter's topics. */
@@ -84,7 +86,8 @@ public final class CompiledFilter {
 
     /** A candidate has passed the predicates of some conjunction. If all have one residual, only that is left. */
     private static @Nullable Expr checkOf(List<Plan.Conjunction> conjunctions, Expr condition) {
-        List<Expr> residual = conjunctions.isEmpty() ? List.of() : conjunctions.get(0).residual();
+        List<Expr> residual =
+                conjunctions.isEmpty() ? List.of() : conjunctions.get(0).residual();
         for (int i = 1; i < conjunctions.size(); i++) {
             if (!conjunctions.get(i).residual().equals(residual)) {
                 return condition;

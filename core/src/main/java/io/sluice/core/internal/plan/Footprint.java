@@ -21,6 +21,7 @@ final class Footprint {
     private static final int RANGE_BYTES = 32;
     private static final int LIST_BYTES = 12;
     private static final int TERM_USE_BYTES = 6;
+    private static final int FILED_TERM_USE_BYTES = 14;
     private static final int TERM_BYTES = 185;
     private static final int AXIS_BYTES = 200;
     private static final int TERM_TABLE_BYTES = 280;
@@ -36,24 +37,32 @@ final class Footprint {
 
     private record TableKey(Dimension dimension, Predicate.Anchor anchor) {}
 
-    private final ObjLongConsumer<Object> shared;
+    private final ObjLongConsumer<Object> fields;
+    private final ObjLongConsumer<Object> terms;
     private final Set<Object> seen = new HashSet<>();
     private @Nullable Set<Expr> seenTrees;
     private long ownBytes;
 
-    private Footprint(ObjLongConsumer<Object> shared) {
-        this.shared = shared;
+    private Footprint(ObjLongConsumer<Object> fields, ObjLongConsumer<Object> terms) {
+        this.fields = fields;
+        this.terms = terms;
     }
 
-    /** Returns what is the filter's alone, and gives each part that other filters may share, once, to the consumer. */
-    static long measure(Plan plan, @Nullable Expr check, ObjLongConsumer<Object> shared) {
-        Footprint footprint = new Footprint(shared);
+    /** As {@link CompiledFilter#ownBytes}. */
+    static long measure(
+            Plan plan, @Nullable Expr check, ObjLongConsumer<Object> fields, ObjLongConsumer<Object> terms) {
+        Footprint footprint = new Footprint(fields, terms);
         if (check != null) {
             footprint.addTree(check);
         }
         for (Plan.Conjunction conjunction : plan.conjunctions()) {
-            footprint.ownBytes += ROW_BYTES + (check == null ? 0 : RESIDUAL_BYTES + 4L * conjunction.residual().size());
-            conjunction.predicates().forEach(footprint::addPredicate);
+            footprint.ownBytes += ROW_BYTES
+                    + (check == null
+                            ? 0
+                            : RESIDUAL_BYTES + 4L * conjunction.residual().size());
+            for (Predicate predicate : conjunction.predicates()) {
+                footprint.addPredicate(predicate, conjunction.predicates().size() == 1);
+            }
             for (Expr residual : conjunction.residual()) {
                 footprint.addTree(residual);
                 residual.forEachPath(footprint::addField);
@@ -62,14 +71,17 @@ final class Footprint {
         return footprint.ownBytes;
     }
 
-    private void addPredicate(Predicate predicate) {
+    /** A row whose only predicate is a list is filed in the tree under each of its terms. */
+    private void addPredicate(Predicate predicate, boolean isOnly) {
         Dimension dimension = predicate.dimension();
         if (seen.add(dimension)) {
             long calls = 0;
-            for (Expr call = dimension.operand(); call instanceof Expr.Call; call = call.children().get(0)) {
+            for (Expr call = dimension.operand();
+                    call instanceof Expr.Call;
+                    call = call.children().get(0)) {
                 calls++;
             }
-            shared.accept(dimension, AXIS_BYTES + calls * 3 * NODE_BYTES);
+            fields.accept(dimension, AXIS_BYTES + calls * 3 * NODE_BYTES);
             addField(dimension.path());
         }
         if (predicate instanceof Predicate.Range range) {
@@ -78,12 +90,15 @@ final class Footprint {
         }
         ownBytes += LIST_BYTES;
         for (Predicate.Term term : ((AnyTerm) predicate).terms()) {
-            ownBytes += TERM_USE_BYTES;
-            share(new TermKey(dimension, term), TERM_BYTES + utf8Bytes(term.value()));
-            share(new TableKey(dimension, Predicate.Anchor.WHOLE), TERM_TABLE_BYTES);
+            ownBytes += isOnly ? FILED_TERM_USE_BYTES : TERM_USE_BYTES;
+            share(terms, new TermKey(dimension, term), TERM_BYTES + utf8Bytes(term.value()));
+            share(fields, new TableKey(dimension, Predicate.Anchor.WHOLE), TERM_TABLE_BYTES);
             if (term.anchor() != Predicate.Anchor.WHOLE) {
                 boolean isInfix = term.anchor() == Predicate.Anchor.INFIX;
-                share(new TableKey(dimension, term.anchor()), AFFIX_TABLE_BYTES + (isInfix ? INFIX_TABLE_BYTES : 0));
+                share(
+                        fields,
+                        new TableKey(dimension, term.anchor()),
+                        AFFIX_TABLE_BYTES + (isInfix ? INFIX_TABLE_BYTES : 0));
             }
         }
     }
@@ -92,17 +107,19 @@ final class Footprint {
     private void addField(FieldPath path) {
         int steps = path.steps().size();
         if (steps > 0 && seen.add(path)) {
-            long name = path.steps().get(steps - 1) instanceof FieldPath.Name last ? 3L * last.name().length() : 0;
-            shared.accept(path, FIELD_BYTES + name + 4L * steps + (steps > 1 ? MEMBER_TABLE_BYTES : 0));
+            long name = path.steps().get(steps - 1) instanceof FieldPath.Name last
+                    ? 3L * last.name().length()
+                    : 0;
+            fields.accept(path, FIELD_BYTES + name + 4L * steps + (steps > 1 ? MEMBER_TABLE_BYTES : 0));
             if (steps > 1) {
                 addField(path.prefix(steps - 1));
             }
         }
     }
 
-    private void share(Object key, long bytes) {
+    private void share(ObjLongConsumer<Object> parts, Object key, long bytes) {
         if (seen.add(key)) {
-            shared.accept(key, bytes);
+            parts.accept(key, bytes);
         }
     }
 
@@ -134,7 +151,10 @@ final class Footprint {
         } else if (expr instanceof Expr.Arithmetic chain) {
             return 3 * NODE_BYTES + 8L * chain.children().size();
         }
-        boolean hasList = expr instanceof Expr.And || expr instanceof Expr.Or || expr instanceof Expr.In || expr instanceof Expr.Call;
+        boolean hasList = expr instanceof Expr.And
+                || expr instanceof Expr.Or
+                || expr instanceof Expr.In
+                || expr instanceof Expr.Call;
         return hasList ? NODE_BYTES + 4L * expr.children().size() : 0;
     }
 

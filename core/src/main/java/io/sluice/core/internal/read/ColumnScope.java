@@ -1,11 +1,10 @@
 package io.sluice.core.internal.read;
 
-import io.sluice.core.internal.util.Meter;
-import io.sluice.core.internal.util.Ints;
-import java.util.function.Consumer;
-
 import io.sluice.core.internal.syntax.FieldPath;
+import io.sluice.core.internal.util.Ints;
+import io.sluice.core.internal.util.Meter;
 import io.sluice.core.internal.value.Value;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**

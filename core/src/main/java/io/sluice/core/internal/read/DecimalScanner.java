@@ -1,10 +1,9 @@
 package io.sluice.core.internal.read;
 
-import io.sluice.core.internal.util.Meter;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.fasterxml.jackson.core.io.NumberInput;
+import io.sluice.core.internal.util.Meter;
 
 /** Reads decimal numbers from bytes without allocating: exactly if they are integers of up to 64 bits, else as doubles. */
 public final class DecimalScanner {

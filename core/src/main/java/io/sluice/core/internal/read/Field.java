@@ -1,13 +1,12 @@
 package io.sluice.core.internal.read;
 
-import java.util.function.Consumer;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.core.internal.syntax.FieldPath;
 import io.sluice.core.internal.syntax.FieldPath.Step;
 import io.sluice.core.internal.util.Bytes;
+import java.util.function.Consumer;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;

@@ -1,10 +1,9 @@
 package io.sluice.core.internal.read;
 
-import io.sluice.core.internal.util.Meter;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.core.internal.util.Ints;
+import io.sluice.core.internal.util.Meter;
 import io.sluice.core.internal.value.JsonValues;
 import io.sluice.core.internal.value.Value;
 import java.util.Arrays;
@@ -172,7 +171,11 @@ public final class FieldColumns {
     }
 
     void replace(int fromEntry, int toEntry) {
-        Arrays.fill(slots, fromEntry, toEntry, REPLACED);
+        if (toEntry == size) {
+            size = fromEntry;
+        } else {
+            Arrays.fill(slots, fromEntry, toEntry, REPLACED);
+        }
     }
 
     void truncate(int entries) {

@@ -1,8 +1,7 @@
 package io.sluice.core.internal.read;
 
-import io.sluice.core.internal.util.Meter;
-
 import io.sluice.core.internal.util.Bytes;
+import io.sluice.core.internal.util.Meter;
 import io.sluice.core.internal.value.JsonValues;
 import io.sluice.core.internal.value.Texts;
 

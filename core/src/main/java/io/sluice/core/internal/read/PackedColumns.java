@@ -1,7 +1,6 @@
 package io.sluice.core.internal.read;
 
 import io.sluice.core.internal.util.Meter;
-
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -37,7 +36,8 @@ public final class PackedColumns {
         // Nested arrays overlap, and copying each could take hundreds of times the room of the events.
         boolean takesSourceWhole = sourceBytes > sourceEnd;
         int events = columns.events();
-        int textsAt = Math.toIntExact(at + (2L + events) * Integer.BYTES + (long) columns.size * FieldColumns.BYTES_PER_ENTRY);
+        int textsAt = Math.toIntExact(
+                at + (2L + events) * Integer.BYTES + (long) columns.size * FieldColumns.BYTES_PER_ENTRY);
         long packedBytes = textsAt + decodedBytes + Math.min(sourceBytes, sourceEnd);
         meter.allocate(packedBytes);
         byte[] packed = new byte[Math.toIntExact(packedBytes)];

@@ -1,12 +1,11 @@
 package io.sluice.core.internal.store;
 
-import java.util.List;
-import java.util.ArrayList;
-import io.sluice.core.internal.syntax.Builtin;
-import io.sluice.core.internal.syntax.Expr;
-
 import io.sluice.core.internal.plan.Dimension;
 import io.sluice.core.internal.read.Field;
+import io.sluice.core.internal.syntax.Builtin;
+import io.sluice.core.internal.syntax.Expr;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A dimension that some filter uses, under a small id. */
@@ -33,7 +32,9 @@ final class Axis {
         this.view = dimension.view();
         this.field = field;
         List<Builtin> calls = new ArrayList<>(0);
-        for (Expr operand = dimension.operand(); operand instanceof Expr.Call call; operand = call.children().get(0)) {
+        for (Expr operand = dimension.operand();
+                operand instanceof Expr.Call call;
+                operand = call.children().get(0)) {
             calls.add(0, call.function());
         }
         this.functions = List.copyOf(calls);

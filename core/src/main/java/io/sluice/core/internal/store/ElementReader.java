@@ -1,19 +1,18 @@
 package io.sluice.core.internal.store;
 
-import io.sluice.core.internal.util.Meter;
-import io.sluice.core.internal.eval.Functions;
-import io.sluice.core.internal.value.Kinds;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.sluice.core.internal.eval.Functions;
 import io.sluice.core.internal.plan.Dimension;
 import io.sluice.core.internal.plan.Dimension.View;
 import io.sluice.core.internal.read.DecimalScanner;
 import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.util.Bytes;
+import io.sluice.core.internal.util.Meter;
 import io.sluice.core.internal.value.Addresses;
 import io.sluice.core.internal.value.Earth;
 import io.sluice.core.internal.value.Instants;
+import io.sluice.core.internal.value.Kinds;
 import io.sluice.core.internal.value.Texts;
 import io.sluice.core.internal.value.Value;
 import io.sluice.core.internal.value.Value.Num;
@@ -118,7 +117,11 @@ final class ElementReader {
             case TEXT_ORDER -> into.addOrderedText(text, at, length);
             case FOLDED_TEXT -> readFolded(axis, text, at, length, into);
             case TOPIC_LEVELS, TOPIC_DEPTH -> readTopic(axis, text, at, at + length, into);
-            case ADDRESS -> addText(axis, length > MAX_ADDRESS_BYTES ? null : Addresses.bits(new String(text, at, length, UTF_8)), into);
+            case ADDRESS ->
+                addText(
+                        axis,
+                        length > MAX_ADDRESS_BYTES ? null : Addresses.bits(new String(text, at, length, UTF_8)),
+                        into);
             case INSTANT -> {
                 long micros = Instants.parse(text, at, at + length);
                 if (micros != Instants.INVALID) {

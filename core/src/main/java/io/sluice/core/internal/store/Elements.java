@@ -1,13 +1,12 @@
 package io.sluice.core.internal.store;
 
+import io.sluice.core.internal.util.Ints;
 import io.sluice.core.internal.util.Meter;
 import io.sluice.core.internal.value.Value.Num;
-import java.util.function.IntPredicate;
-
-import io.sluice.core.internal.util.Ints;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntPredicate;
 
 /** What the current event has on one axis. Its buffers are used again for the next event. */
 public final class Elements {
@@ -69,7 +68,9 @@ public final class Elements {
 
     /** The numbers are in no particular order. */
     public double nearest(int number) {
-        return number == 0 ? first : number <= doubleCount ? doubles[number - 1] : (double) longs[number - 1 - doubleCount];
+        return number == 0
+                ? first
+                : number <= doubleCount ? doubles[number - 1] : (double) longs[number - 1 - doubleCount];
     }
 
     public int excess(int number) {

@@ -1,16 +1,15 @@
 package io.sluice.core.internal.store;
 
-import io.sluice.core.internal.eval.Budget;
-import io.sluice.core.internal.eval.OverLimitException;
-import io.sluice.core.internal.value.Value;
-
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.core.internal.eval.Budget;
 import io.sluice.core.internal.eval.Evaluator;
+import io.sluice.core.internal.eval.OverLimitException;
 import io.sluice.core.internal.read.ColumnScope;
 import io.sluice.core.internal.read.Field;
 import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.util.Ints;
+import io.sluice.core.internal.value.Value;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

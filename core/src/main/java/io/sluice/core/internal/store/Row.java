@@ -156,8 +156,7 @@ public final class Row {
     }
 
     static boolean inRange(int[] row, int at, byte[] text) {
-        return reachesLow(row, at, text)
-                && (row[at + 2] < 0 || compare(text, row, at, row[at + 1], row[at + 2]) < 0);
+        return reachesLow(row, at, text) && (row[at + 2] < 0 || compare(text, row, at, row[at + 1], row[at + 2]) < 0);
     }
 
     static void writeStart(Ints out, int filter, int conjunction, boolean hasResidual) {

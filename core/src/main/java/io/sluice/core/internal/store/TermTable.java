@@ -1,8 +1,5 @@
 package io.sluice.core.internal.store;
 
-import java.util.Arrays;
-import org.agrona.collections.Hashing;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -13,7 +10,9 @@ import io.sluice.core.internal.util.IdTable;
 import io.sluice.core.internal.util.Ints;
 import io.sluice.core.internal.value.Value;
 import io.sluice.core.internal.value.Value.Num;
+import java.util.Arrays;
 import java.util.function.Consumer;
+import org.agrona.collections.Hashing;
 import org.agrona.collections.Long2LongHashMap;
 import org.jspecify.annotations.Nullable;
 

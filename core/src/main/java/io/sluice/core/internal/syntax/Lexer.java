@@ -1,9 +1,8 @@
 package io.sluice.core.internal.syntax;
 
-import io.sluice.core.internal.util.Meter;
-
 import io.sluice.core.FilterSyntaxException;
 import io.sluice.core.internal.syntax.Token.Kind;
+import io.sluice.core.internal.util.Meter;
 import io.sluice.core.internal.value.Texts;
 
 /** Cuts a filter into tokens, one ahead of the parser. */

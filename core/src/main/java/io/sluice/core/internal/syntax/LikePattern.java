@@ -1,7 +1,6 @@
 package io.sluice.core.internal.syntax;
 
 import io.sluice.core.internal.util.Meter;
-
 import io.sluice.core.internal.value.Texts;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -101,7 +100,8 @@ public final class LikePattern implements TextPattern {
                     break;
                 }
                 runEnd = at;
-            } else if (next < symbols.length && (symbols[next] == (ignoresCase ? fold(c) : c) || symbols[next] == ANY_ONE)) {
+            } else if (next < symbols.length
+                    && (symbols[next] == (ignoresCase ? fold(c) : c) || symbols[next] == ANY_ONE)) {
                 at += Character.charCount(c);
                 next++;
             } else if (afterRun >= 0) {

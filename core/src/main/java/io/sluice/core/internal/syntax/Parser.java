@@ -1,12 +1,11 @@
 package io.sluice.core.internal.syntax;
 
-import io.sluice.core.internal.util.Meter;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.core.FilterSyntaxException;
 import io.sluice.core.internal.syntax.Expr.Literal;
 import io.sluice.core.internal.syntax.Token.Kind;
+import io.sluice.core.internal.util.Meter;
 import io.sluice.core.internal.value.Value;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,9 +1,8 @@
 package io.sluice.core.internal.syntax;
 
-import io.sluice.core.internal.util.Meter;
-
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
+import io.sluice.core.internal.util.Meter;
 
 /** A REGEXP pattern, which RE2/J runs in time linear in the text. */
 public final class RegexPattern implements TextPattern {
@@ -47,10 +46,11 @@ public final class RegexPattern implements TextPattern {
     @Override
     public boolean matches(String text, Meter meter) {
         // At worst every instruction is live at every character, but few are in most patterns.
-        int stepsPerCharacter = 3 + size / 3;
+        int stepsPerCharacter = 4 + pattern.programSize() / 2;
         long steps = (long) text.length() * stepsPerCharacter;
         if (steps > MAX_STEPS_AT_ONCE && meter.isLimited()) {
-            return pattern.matcher(new MeteredText(text, stepsPerCharacter, meter)).find();
+            return pattern.matcher(new MeteredText(text, stepsPerCharacter, meter))
+                    .find();
         }
         meter.step(STEPS_TO_START + steps);
         return pattern.matcher(text).find();

@@ -35,7 +35,9 @@ public final class Kinds {
 
     public static @Nullable Bool bool(Value value) {
         if (value instanceof Untyped cell) {
-            return switch (cell.value().length() > "false".length() ? "" : cell.value().toLowerCase(Locale.ROOT)) {
+            return switch (cell.value().length() > "false".length()
+                    ? ""
+                    : cell.value().toLowerCase(Locale.ROOT)) {
                 case "true" -> Value.TRUE;
                 case "false" -> Value.FALSE;
                 default -> null;

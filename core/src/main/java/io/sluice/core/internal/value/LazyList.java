@@ -1,11 +1,10 @@
 package io.sluice.core.internal.value;
 
-import java.util.Objects;
-
 import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Predicate;
 
 /** The items of a large array, made one at a time on each pass so that they are never in memory together. */

@@ -1,10 +1,9 @@
 package io.sluice.core.internal.value;
 
-import io.sluice.core.internal.util.Meter;
-import io.sluice.core.internal.util.Bytes;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.sluice.core.internal.util.Bytes;
+import io.sluice.core.internal.util.Meter;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.function.IntUnaryOperator;

@@ -1,11 +1,10 @@
 package io.sluice.core.internal.value;
 
 import io.sluice.core.internal.util.Meter;
-import java.util.function.Predicate;
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /** What an expression gives. */
 public sealed interface Value {

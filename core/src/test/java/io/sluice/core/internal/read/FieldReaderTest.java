@@ -1,7 +1,5 @@
 package io.sluice.core.internal.read;
 
-import io.sluice.core.internal.value.Value;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,6 +10,7 @@ import io.sluice.core.internal.eval.EventScope;
 import io.sluice.core.internal.syntax.FieldPath;
 import io.sluice.core.internal.syntax.Parser;
 import io.sluice.core.internal.value.JsonValues;
+import io.sluice.core.internal.value.Value;
 import io.sluice.core.testing.Dice;
 import io.sluice.core.testing.RandomEvents;
 import java.util.Arrays;
@@ -105,7 +104,8 @@ class FieldReaderTest {
     void aReaderOfScalarsPassesOverArraysAndObjects() {
         List<FieldPath> paths = acquire("a", "a.b", "a[1].b", "o", "o.b");
         EventBatch batch = new EventBatch();
-        batch.add(Event.json("{\"a\":[" + "{\"b\":7},".repeat(1000) + "1],\"o\":{\"b\":8}}").withHeader("a", "h"));
+        batch.add(Event.json("{\"a\":[" + "{\"b\":7},".repeat(1000) + "1],\"o\":{\"b\":6,\"b\":8}}")
+                .withHeader("a", "h"));
         FieldColumns fields = FieldReader.ofScalars(schema).read(batch);
         ColumnScope scope = new ColumnScope(schema);
         scope.moveTo(fields, 0);

@@ -11,7 +11,8 @@ class CasesTest {
     void piecesGiveWhatTheWholeTextWould() {
         Dice dice = new Dice(1);
         for (int i = 0; i < 200; i++) {
-            String text = dice.some(100, 900, "", () -> dice.pick("Σ", "Α", "a", "İ", "ß", "ŉ", "𐐀", "𐐨", " ", ".", "1"));
+            String text =
+                    dice.some(100, 900, "", () -> dice.pick("Σ", "Α", "a", "İ", "ß", "ŉ", "𐐀", "𐐨", " ", ".", "1"));
             assertThat(Cases.lower(text)).isEqualTo(text.toLowerCase(Locale.ROOT));
             assertThat(Cases.upper(text)).isEqualTo(text.toUpperCase(Locale.ROOT));
         }

@@ -1,9 +1,8 @@
 package io.sluice.mpi.internal.engine;
 
-import java.util.BitSet;
-
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.BitSet;
 import java.util.List;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -101,7 +100,8 @@ sealed interface Answer {
         @Override
         public byte[] toBytes() {
             byte[] bits = skipped.toByteArray();
-            ByteBuffer out = ByteBuffer.allocate(1 + Long.BYTES + bits.length + (2 + ends.length + ids.length) * Integer.BYTES)
+            ByteBuffer out = ByteBuffer.allocate(
+                            1 + Long.BYTES + bits.length + (2 + ends.length + ids.length) * Integer.BYTES)
                     .order(ByteOrder.LITTLE_ENDIAN)
                     .put(MATCHED)
                     .putLong(steps)

@@ -2,15 +2,14 @@ package io.sluice.mpi.internal.engine;
 
 import io.sluice.core.internal.eval.Budget;
 import io.sluice.core.internal.eval.OverLimitException;
-import io.sluice.core.internal.util.MemoryPool;
-import java.util.BitSet;
-
 import io.sluice.core.internal.match.Matches;
 import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.util.Ints;
+import io.sluice.core.internal.util.MemoryPool;
 import io.sluice.matcher.internal.CpuEngine;
 import io.sluice.matcher.internal.RowIndex;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -81,7 +80,8 @@ final class BlockSearch implements AutoCloseable {
             int events = task.endOfEvents() - task.firstEvent();
             this.fields = fields;
             this.task = task;
-            this.memory = new MemoryPool(Math.min(task.maxBytes(), Runtime.getRuntime().maxMemory() / HEAP_PER_POOL));
+            this.memory = new MemoryPool(
+                    Math.min(task.maxBytes(), Runtime.getRuntime().maxMemory() / HEAP_PER_POOL));
             this.eventsPerRun = threads == 1 ? events : Math.min(MAX_EVENTS_PER_RUN, (events + threads - 1) / threads);
             this.runs = new Run[(events + eventsPerRun - 1) / eventsPerRun];
         }

@@ -1,15 +1,14 @@
 package io.sluice.mpi.internal.engine;
 
 import io.sluice.core.internal.eval.Budget;
-import io.sluice.core.internal.match.BoundedMatcher;
-import io.sluice.core.internal.util.Ints;
-
 import io.sluice.core.internal.match.Block;
+import io.sluice.core.internal.match.BoundedMatcher;
 import io.sluice.core.internal.match.Engine;
 import io.sluice.core.internal.match.Job;
 import io.sluice.core.internal.match.Matches;
 import io.sluice.core.internal.plan.Plan;
 import io.sluice.core.internal.read.FieldColumns;
+import io.sluice.core.internal.util.Ints;
 import io.sluice.stream.Emitter;
 import io.sluice.stream.Farm;
 import io.sluice.stream.Pipeline;
@@ -136,8 +135,8 @@ final class MpiEngine implements Engine {
 
         private void matchGroup(FieldColumns fields, int first, int end, Ints ids, Ints ends) {
             long mark = budget.mark();
-            byte[] request =
-                    Request.match(fields, new Request.Task(first, end, budget.stepsLeft(), budget.memoryLimit()), budget);
+            byte[] request = Request.match(
+                    fields, new Request.Task(first, end, budget.stepsLeft(), budget.memoryLimit()), budget);
             Answer.Matched answer = (Answer.Matched) bounded.await(() -> cluster.ask(request));
             budget.releaseTo(mark);
             if (answer.ends.length == 0) {

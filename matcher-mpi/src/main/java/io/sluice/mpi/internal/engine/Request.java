@@ -1,9 +1,8 @@
 package io.sluice.mpi.internal.engine;
 
-import io.sluice.core.internal.util.Meter;
-
 import io.sluice.core.internal.read.FieldColumns;
 import io.sluice.core.internal.read.PackedColumns;
+import io.sluice.core.internal.util.Meter;
 import io.sluice.mpi.RankException;
 import io.sluice.mpi.internal.wire.Frame;
 import java.io.UncheckedIOException;

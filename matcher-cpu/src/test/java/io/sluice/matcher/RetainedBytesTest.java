@@ -78,9 +78,11 @@ class RetainedBytesTest {
         List<Object> kept = new ArrayList<>();
         long before = Heap.liveBytes();
         long estimate = load(shape, kept);
-        long real = Heap.liveBytes() - before;
-        Reference.reachabilityFence(kept);
-        assertThat((double) estimate / real).isBetween(0.95, 1.65);
+        try {
+            assertThat((double) estimate / (Heap.liveBytes() - before)).isBetween(0.95, 1.65);
+        } finally {
+            Reference.reachabilityFence(kept);
+        }
     }
 
     /** Returns the estimate, in which a shared part counts once. */

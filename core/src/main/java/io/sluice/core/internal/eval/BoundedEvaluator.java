@@ -22,6 +22,8 @@ public final class BoundedEvaluator implements AutoCloseable {
     }
 
     /**
+     * Whether the condition is TRUE.
+     *
      * @throws OverLimitException beyond the steps, or if the condition needs more than the pool on this event or,
      *     for an evaluator that does not wait, more than is free
      * @throws CancellationException soon after the thread is interrupted

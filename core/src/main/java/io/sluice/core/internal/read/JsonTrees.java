@@ -113,22 +113,25 @@ public final class JsonTrees {
     private Value tree(int at) {
         meter.step(STEPS_PER_VALUE);
         meter.allocate(VALUE_BYTES);
-        switch (data[at]) {
-            case '{':
-                return object(at);
-            case '[':
-                return array(at);
-            case '"':
-                return new Value.Text(string(at));
-            case 't', 'f', 'n':
-                after = json.skipValue(at, 0);
-                return data[at] == 'n' ? Value.NULL : data[at] == 't' ? Value.TRUE : Value.FALSE;
-            default:
-                after = json.readNumber(at);
-                meter.step((after - at) / 4);
-                long payload = json.number.payload();
-                return json.number.isLong() ? Value.Num.of(payload) : Value.Num.of(Double.longBitsToDouble(payload));
-        }
+        return switch (data[at]) {
+            case '{' -> object(at);
+            case '[' -> array(at);
+            case '"' -> new Value.Text(string(at));
+            case 't', 'f', 'n' -> word(at);
+            default -> number(at);
+        };
+    }
+
+    private Value word(int at) {
+        after = json.skipValue(at, 0);
+        return data[at] == 'n' ? Value.NULL : data[at] == 't' ? Value.TRUE : Value.FALSE;
+    }
+
+    private Value number(int at) {
+        after = json.readNumber(at);
+        meter.step((after - at) / 4);
+        long payload = json.number.payload();
+        return json.number.isLong() ? Value.Num.of(payload) : Value.Num.of(Double.longBitsToDouble(payload));
     }
 
     private Value object(int brace) {

@@ -241,6 +241,19 @@ public abstract class EngineContract {
     }
 
     @Test
+    public void readsATextAsAnInstantWhenItIsComparedWithOne() {
+        try (Comparison comparison = new Comparison(engine(), 1)) {
+            comparison.add("#", "TIMESTAMP(t) < '2026-07-02'");
+            comparison.add("#", "'2026-07-01T00:00:00Z' = TIMESTAMP(t)");
+            comparison.add("#", "TIMESTAMP(t) IN ('soon', '2026-07-01')");
+            comparison.add("#", "TIMESTAMP(t) BETWEEN '2026-06-01' AND '2026-08-01'");
+            comparison.add("#", "TIMESTAMP(t) BETWEEN '2026-06-01' AND 'soon'");
+            comparison.publish(List.of(Event.json("{\"t\":\"2026-07-01\"}")));
+            assertThat(comparison.finish()).isEqualTo(4);
+        }
+    }
+
+    @Test
     public void reportsMoreMatchesThanFitOneSlice() {
         try (Comparison comparison = new Comparison(engine(), 2)) {
             for (int i = 0; i < 5000; i++) {

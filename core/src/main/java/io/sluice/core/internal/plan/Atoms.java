@@ -14,6 +14,7 @@ import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.FieldPath;
 import io.sluice.core.internal.syntax.LikePattern;
 import io.sluice.core.internal.syntax.Relation;
+import io.sluice.core.internal.value.Kinds;
 import io.sluice.core.internal.value.Value;
 import io.sluice.core.internal.value.Value.Num;
 import java.util.ArrayList;
@@ -70,7 +71,7 @@ final class Atoms {
         View view = null;
         List<Term> terms = new ArrayList<>(in.items().size());
         for (Expr item : in.items()) {
-            Value constant = constant(item);
+            Value constant = constantFor(in.subject(), item);
             View itemView = viewOf(constant);
             if (sense == null || itemView == null || (view != null && view != itemView)) {
                 return null;
@@ -89,6 +90,14 @@ final class Atoms {
             return literal.value();
         }
         return isConstant(expr) ? new Evaluator(path -> Value.MISSING).value(expr) : Value.MISSING;
+    }
+
+    /** A text that is compared with an instant is read as one, as the evaluator does. */
+    private static Value constantFor(Expr subject, Expr expr) {
+        Value constant = constant(expr);
+        Value instant =
+                subject instanceof Expr.Call call && call.function() == Builtin.TIMESTAMP ? Kinds.time(constant) : null;
+        return instant == null ? constant : instant;
     }
 
     private static boolean isConstant(Expr expr) {
@@ -120,7 +129,7 @@ final class Atoms {
         if (!relation.needsOrder()) {
             return list(new Expr.In(compare.left(), List.of(compare.right()), relation == Relation.UNEQUAL), wanted);
         }
-        Value constant = constant(compare.right());
+        Value constant = constantFor(compare.left(), compare.right());
         Sense sense = sense(compare.left(), false, wanted);
         View view = orderedViewOf(constant);
         if (sense == null || view == null) {
@@ -133,8 +142,15 @@ final class Atoms {
     }
 
     private static @Nullable Plan between(Expr.Between between, boolean wanted) {
-        Value low = constant(between.low());
-        Value high = constant(between.high());
+        Value low = constantFor(between.subject(), between.low());
+        Value high = constantFor(between.subject(), between.high());
+        if ((low instanceof Value.Time) != (high instanceof Value.Time)
+                && constant(between.low()) instanceof Value.Text lowText
+                && constant(between.high()) instanceof Value.Text highText) {
+            // One bound is no instant, so nothing matches. As a range of texts the index finds that out too.
+            low = lowText;
+            high = highText;
+        }
         Sense sense = sense(between.subject(), between.negated(), wanted);
         View view = orderedViewOf(low);
         if (sense == null || view == null || view != orderedViewOf(high)) {

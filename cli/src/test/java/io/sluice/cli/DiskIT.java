@@ -7,6 +7,10 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.sluice.client.Message;
 import io.sluice.client.SluiceClient;
 import io.sluice.client.SubscribeOptions;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -50,6 +54,25 @@ class DiskIT {
     private void awaitHeldSync() throws InterruptedException {
         while (!Files.exists(folder.resolve("sync-is-held"))) {
             Thread.sleep(10);
+        }
+    }
+
+    @Test
+    void healthIsStalledWhileASyncHangs() throws Exception {
+        try (Sluice serve = serve("");
+                SluiceClient client = subscribed(serve)) {
+            Path hold = Files.createFile(folder.resolve("hold-syncs"));
+            client.send(Message.of("kept", "stored"));
+            awaitHeldSync();
+            HttpResponse<String> health = HttpClient.newHttpClient()
+                    .send(
+                            HttpRequest.newBuilder(URI.create("http://" + serve.address() + "/health"))
+                                    .version(HttpClient.Version.HTTP_1_1)
+                                    .build(),
+                            HttpResponse.BodyHandlers.ofString());
+            Files.delete(hold);
+            assertThat(health.statusCode()).isEqualTo(503);
+            assertThat(health.body()).contains("\"status\":\"stalled\"");
         }
     }
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.netty.handler.ssl.JdkSslContext;
 import io.sluice.cli.internal.io.Failure;
-import io.sluice.cli.internal.report.Questions;
+import io.sluice.cli.internal.report.AdminClient;
 import io.sluice.client.SluiceClient;
 import io.sluice.client.internal.Address;
 import io.sluice.client.internal.Credentials;
@@ -59,13 +59,13 @@ final class ServerOption {
         return certificate == null ? client : client.certificate(certificate, key != null ? key : certificate);
     }
 
-    Questions questions() throws IOException {
+    AdminClient adminClient() throws IOException {
         SSLSocketFactory sockets = usesTls()
                 ? ((JdkSslContext) Tls.forClient(authorities, certificate, key != null ? key : certificate))
                         .context()
                         .getSocketFactory()
                 : null;
-        return new Questions(address(), credentials(), sockets);
+        return new AdminClient(address(), credentials(), sockets);
     }
 
     private Address address() {

@@ -106,35 +106,34 @@ final class SubCommand implements Callable<Integer> {
                     entries -> entries.forEach(entry -> filters.add(entry.filter())));
             results = new Results(form == null ? Results.Form.EVENTS : form, ids, out);
         }
-        Reception reception = new Reception(
-                out, results, new Reception.Manner(raw, offsets, storage != null, delivery.isNamed()), count);
+        SubscriptionPrinter printer = new SubscriptionPrinter(
+                out, results, new SubscriptionPrinter.Manner(raw, offsets, storage != null, delivery.isNamed()), count);
         try (SluiceClient client = Failure.checking(() -> delivery.whenSlow(server.client()))
-                .listener(reception)
+                .listener(printer)
                 .connect()) {
             Subscription stored = storage == null
                     ? null
-                    : client.subscribe(topic, filters.get(0), storage, message -> reception.onMatch(0, message));
+                    : client.subscribe(topic, filters.get(0), storage, message -> printer.onMatch(0, message));
             if (stored == null) {
-                subscribe(client, filters, reception);
+                subscribe(client, filters, printer);
             }
             filters.clear();
-            try (Termination onSignal =
-                    new Termination(LEAVE_TIMEOUT.plusSeconds(1), () -> finish(reception, stored))) {
-                reception.start();
+            try (Termination onSignal = new Termination(LEAVE_TIMEOUT.plusSeconds(1), () -> finish(printer, stored))) {
+                printer.start();
                 do {
-                    reception.awaitEndOrSilence(idleExit);
-                } while (reception.receivesMoreDuring(() -> awaitEventsOnTheirWay(client)));
-                return finish(reception, stored);
+                    printer.awaitEndOrSilence(idleExit);
+                } while (printer.receivesMoreDuring(() -> awaitEventsOnTheirWay(client)));
+                return finish(printer, stored);
             }
         }
     }
 
     /** Unsubscribing gets the acknowledgements through, and gives the rest back without counting as their failure. */
-    private int finish(Reception reception, @Nullable Subscription stored) {
+    private int finish(SubscriptionPrinter printer, @Nullable Subscription stored) {
         try {
-            return reception.finish();
+            return printer.finish();
         } finally {
-            if (stored != null && delivery.isNamed() && reception.isConnected()) {
+            if (stored != null && delivery.isNamed() && printer.isConnected()) {
                 stored.unsubscribeAsync()
                         .exceptionally(lost -> null)
                         .completeOnTimeout(null, LEAVE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
@@ -166,11 +165,11 @@ final class SubCommand implements Callable<Integer> {
         Failure.checking(() -> Plan.compile(topic, filter == null ? "" : filter));
     }
 
-    private void subscribe(SluiceClient client, List<String> filters, Reception reception) {
+    private void subscribe(SluiceClient client, List<String> filters, SubscriptionPrinter printer) {
         Deque<CompletableFuture<?>> unconfirmed = new ArrayDeque<>();
         for (int i = 0; i < filters.size(); i++) {
             int place = i;
-            unconfirmed.add(client.subscribeAsync(topic, filters.get(i), message -> reception.onMatch(place, message)));
+            unconfirmed.add(client.subscribeAsync(topic, filters.get(i), message -> printer.onMatch(place, message)));
             while (!unconfirmed.isEmpty() && unconfirmed.element().isDone()) {
                 unconfirmed.remove().join();
             }

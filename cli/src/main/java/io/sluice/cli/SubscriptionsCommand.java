@@ -3,8 +3,8 @@ package io.sluice.cli;
 import io.sluice.cli.internal.io.Failure;
 import io.sluice.cli.internal.io.Stderr;
 import io.sluice.cli.internal.io.Stdout;
+import io.sluice.cli.internal.report.AdminClient;
 import io.sluice.cli.internal.report.Answer;
-import io.sluice.cli.internal.report.Questions;
 import io.sluice.cli.internal.report.SubscriptionReport;
 import java.io.IOException;
 import java.util.List;
@@ -63,22 +63,22 @@ final class SubscriptionsCommand implements Callable<Integer> {
         if (limit < 1 || from < 0) {
             throw new Failure(Failure.WRONG_CALL, "--limit is at least 1, and --from at least 0");
         }
-        Questions broker = server.questions();
+        AdminClient broker = server.adminClient();
         if (one == null) {
             list(broker);
         } else {
-            byte[] subscription = broker.ask("/subscriptions/" + Questions.encode(one));
+            byte[] subscription = broker.ask("/subscriptions/" + AdminClient.encode(one));
             (json ? out.write(subscription) : out.writeLines(SubscriptionReport.inFull(Answer.parse(subscription))))
                     .flush();
         }
         return 0;
     }
 
-    private void list(Questions broker) throws IOException {
+    private void list(AdminClient broker) throws IOException {
         long start = from;
         for (long listed = 0; listed < limit; ) {
             byte[] text = broker.ask("/subscriptions?from=" + start + "&limit="
-                    + Math.min(ROWS_PER_PAGE, limit - listed) + "&search=" + Questions.encode(search));
+                    + Math.min(ROWS_PER_PAGE, limit - listed) + "&search=" + AdminClient.encode(search));
             Answer page = Answer.parse(text);
             List<Answer> rows = page.get("subscriptions").items();
             if (json) {

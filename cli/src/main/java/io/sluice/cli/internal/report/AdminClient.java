@@ -18,7 +18,7 @@ import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
 
 /** GET requests to one broker. */
-public final class Questions {
+public final class AdminClient {
     private static final int CONNECT_MILLIS = 10_000;
     private static final int READ_MILLIS = 60_000;
 
@@ -26,7 +26,7 @@ public final class Questions {
     private final @Nullable Credentials credentials;
     private final @Nullable SSLSocketFactory tls;
 
-    public Questions(Address address, @Nullable Credentials credentials, @Nullable SSLSocketFactory tls) {
+    public AdminClient(Address address, @Nullable Credentials credentials, @Nullable SSLSocketFactory tls) {
         this.address = address;
         this.credentials = credentials;
         this.tls = tls;

@@ -19,7 +19,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** The receiving end of {@code sub}: prints events, and decides when and how the command ends. */
-final class Reception implements ConnectionListener {
+final class SubscriptionPrinter implements ConnectionListener {
     /** After an event, output waits this long for more, so that a burst is written in large pieces. */
     private static final long FLUSH_DELAY_MILLIS = 2;
 
@@ -51,7 +51,7 @@ final class Reception implements ConnectionListener {
     private @Nullable Failure failure;
 
     /** {@code results} is null for a single filter. */
-    Reception(Stdout out, @Nullable Results results, Manner manner, long count) {
+    SubscriptionPrinter(Stdout out, @Nullable Results results, Manner manner, long count) {
         this.out = out;
         this.results = results;
         this.manner = manner;

@@ -10,7 +10,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import org.HdrHistogram.Histogram;
 
 /** Matching while subscriptions come and go, and the memory that they give back. */
@@ -110,15 +109,12 @@ final class ChurnSuite {
 
     private static void awaitQuiet() {
         Duration glance = Duration.ofMillis(100);
-        Duration before;
+        double used;
         do {
-            before = processorTime();
+            double before = Rounds.processorSeconds(ProcessHandle.current());
             Rounds.waitUntil(System.nanoTime() + glance.toNanos());
-        } while (processorTime().minus(before).compareTo(glance.dividedBy(2)) > 0);
-    }
-
-    private static Duration processorTime() {
-        return ProcessHandle.current().info().totalCpuDuration().orElse(Duration.ZERO);
+            used = Rounds.processorSeconds(ProcessHandle.current()) - before;
+        } while (used > glance.toMillis() / 1e3 / 2);
     }
 
     private long restartClock() {
@@ -151,12 +147,15 @@ final class ChurnSuite {
                 new Loaded(new Data(new Workload("alerts", 1, setup.seed(), Map.of()), 1), setup.engine(), 1)) {
             List<Registration> added = new ArrayList<>(setup.subscriptions());
             long before = Heap.liveBytes();
-            inJobs(loaded, setup.subscriptions(), (changes, i) -> {
+            loaded.change(setup.subscriptions(), (changes, i) -> {
                 added.add(new Registration());
                 changes.add(added.get(i), Plan.compile("#", "field" + i + " = 'constant " + i + "'"));
             });
+            // An engine may put off indexing until it has events to match.
+            loaded.putBatch(() -> {});
+            loaded.pipeline.awaitIdle();
             long taken = Heap.liveBytes() - before;
-            inJobs(loaded, setup.subscriptions(), (changes, i) -> changes.remove(added.get(i)));
+            loaded.change(setup.subscriptions(), (changes, i) -> changes.remove(added.get(i)));
             added.clear();
             // Dead rows are dropped in the background.
             loaded.rate(setup.round().multipliedBy(4));
@@ -164,17 +163,5 @@ final class ChurnSuite {
             report.add(table, setup.subscriptions(), taken / 1e6, kept / 1e6, 1 - (double) kept / taken);
         }
         report.finish(table);
-    }
-
-    private static void inJobs(Loaded loaded, int count, BiConsumer<Job.Changes, Integer> change) {
-        for (int i = 0; i < count; ) {
-            Job.Changes changes = new Job.Changes(() -> {});
-            while (i < count && changes.size() < Loaded.FILTERS_PER_JOB) {
-                change.accept(changes, i++);
-            }
-            loaded.pipeline.put(changes);
-        }
-        loaded.putBatch(() -> {});
-        loaded.pipeline.awaitIdle();
     }
 }

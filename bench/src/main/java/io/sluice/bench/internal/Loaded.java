@@ -10,12 +10,12 @@ import io.sluice.core.internal.util.Heap;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
 
 /** A pipeline that holds a workload's filters, and has been checked against the evaluator. */
 final class Loaded implements AutoCloseable {
-    static final int FILTERS_PER_JOB = 1024;
-
+    private static final int FILTERS_PER_JOB = 1024;
     private static final int EVENTS_PER_SMALL_BATCH = 128;
 
     final MatchPipeline pipeline;
@@ -45,14 +45,7 @@ final class Loaded implements AutoCloseable {
         long heapBefore = Heap.liveBytes();
         long start = System.nanoTime();
         this.pipeline = new MatchPipeline(engine, threads, use);
-        for (int from = 0; from < data.filters.size(); from += FILTERS_PER_JOB) {
-            Job.Changes changes = new Job.Changes(() -> {});
-            data.filters
-                    .subList(from, Math.min(data.filters.size(), from + FILTERS_PER_JOB))
-                    .forEach(filter -> add(changes, filter));
-            pipeline.put(changes);
-            pipeline.awaitIdle();
-        }
+        change(data.filters.size(), (changes, i) -> add(changes, data.filters.get(i)));
         pipeline.prepare(data.batches.get(0));
         this.loadSeconds = Rounds.secondsSince(start);
         this.bytesPerFilter = (double) (Heap.liveBytes()
@@ -69,6 +62,18 @@ final class Loaded implements AutoCloseable {
         }));
         pipeline.awaitIdle();
         data.check(engine.name(), event -> counts[event]);
+    }
+
+    /** Makes this many changes, numbered from 0, one job at a time. */
+    void change(int count, ObjIntConsumer<Job.Changes> change) {
+        for (int i = 0; i < count; ) {
+            Job.Changes changes = new Job.Changes(() -> {});
+            while (i < count && changes.size() < FILTERS_PER_JOB) {
+                change.accept(changes, i++);
+            }
+            pipeline.put(changes);
+            pipeline.awaitIdle();
+        }
     }
 
     void add(Job.Changes changes, String filter) {

@@ -179,26 +179,23 @@ final class RankSuite {
     /** Processor time from now on, of this process and of the ranks on this host, which are mpirun's children. */
     private static final class Usage {
         private final long start = System.nanoTime();
-        private final double root = secondsOf(ProcessHandle.current());
+        private final double root = Rounds.processorSeconds(ProcessHandle.current());
         private final Map<ProcessHandle, Double> ranks = ProcessHandle.current()
                 .children()
                 .flatMap(ProcessHandle::children)
-                .collect(Collectors.toMap(rank -> rank, Usage::secondsOf));
+                .collect(Collectors.toMap(rank -> rank, Rounds::processorSeconds));
 
         double seconds() {
             return Rounds.secondsSince(start);
         }
 
         double rootSeconds() {
-            return secondsOf(ProcessHandle.current()) - root;
+            return Rounds.processorSeconds(ProcessHandle.current()) - root;
         }
 
         DoubleStream rankSeconds() {
-            return ranks.entrySet().stream().mapToDouble(rank -> secondsOf(rank.getKey()) - rank.getValue());
-        }
-
-        private static double secondsOf(ProcessHandle process) {
-            return process.info().totalCpuDuration().orElse(Duration.ZERO).toNanos() / 1e9;
+            return ranks.entrySet().stream()
+                    .mapToDouble(rank -> Rounds.processorSeconds(rank.getKey()) - rank.getValue());
         }
     }
 }

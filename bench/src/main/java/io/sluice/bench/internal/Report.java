@@ -25,9 +25,10 @@ public final class Report {
     private final Map<String, Object> context = new LinkedHashMap<>();
     private boolean drawsPlots = true;
 
+    /** The folder must exist. */
     public Report(String command, @Nullable Path folder, Consumer<String> results, Consumer<String> progress)
             throws IOException {
-        this.folder = folder == null ? null : Files.createDirectories(folder);
+        this.folder = folder;
         this.results = results;
         this.progress = progress;
         context.put("command", command);

@@ -38,6 +38,11 @@ final class Rounds {
         return (System.nanoTime() - startNanos) / 1e9;
     }
 
+    /** The processor time that a process has used. */
+    static double processorSeconds(ProcessHandle process) {
+        return process.info().totalCpuDuration().orElse(Duration.ZERO).toNanos() / 1e9;
+    }
+
     /** Parks until a time of {@link System#nanoTime}. */
     static void waitUntil(long nanos) {
         for (long left; (left = nanos - System.nanoTime()) > 0; ) {

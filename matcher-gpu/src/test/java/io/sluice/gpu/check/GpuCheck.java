@@ -11,6 +11,7 @@ import io.sluice.core.testing.EngineContract;
 import io.sluice.gpu.internal.GpuEngineProvider;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Iterator;
@@ -57,7 +58,9 @@ public final class GpuCheck {
         GpuEngineProvider gpu = new GpuEngineProvider().with(Map.of("device", List.of(device)));
         String name = gpu.deviceName();
         System.out.println("device: " + name);
-        Report report = new Report(command.strip(), out, System.out::print, System.err::println).withoutPlots();
+        Report report = new Report(
+                        command.strip(), Files.createDirectories(out), System.out::print, System.err::println)
+                .withoutPlots();
         report.state("device", name);
         report.state("result", "unfinished");
         int seeds = small ? 2 : 32;

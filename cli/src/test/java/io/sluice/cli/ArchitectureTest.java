@@ -39,6 +39,7 @@ class ArchitectureTest {
                     "io.sluice.core",
                     "org.rocksdb",
                     "io.prometheus",
+                    "com.sun.management",
                     "javax.crypto",
                     "javax.naming"),
             "io.sluice.client",

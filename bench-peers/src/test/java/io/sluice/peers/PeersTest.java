@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -35,7 +36,9 @@ class PeersTest {
                         Map.of(),
                         1,
                         Duration.ofMillis(10),
-                        first),
+                        first,
+                        null,
+                        OptionalInt.empty()),
                 new Report("test", null, tables::append, line -> {}));
         return tables.toString();
     }

@@ -19,7 +19,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -39,23 +41,29 @@ import picocli.CommandLine.Parameters;
             "Examples:",
             "  sluice bench alerts --threads 1",
             "  sluice bench --suite speed,scaling --subscriptions 100000 --out results",
+            "  sluice bench fairness",
+            "  sluice bench --suite broker,durable --baseline ../sluice-old --rounds 20 --subscriptions 100000",
             "  sluice bench --server 127.0.0.1:7373 --subscriptions 10000"
         })
 final class BenchCommand implements Callable<Integer> {
     private static final int MAX_EVENTS = 100_000_000;
+    private static final int MAX_ROUNDS = 10_000;
 
     @CommandLine.Spec
     private CommandLine.Model.@Nullable CommandSpec spec;
 
-    @Parameters(paramLabel = "WORKLOAD", description = "As for gen. Default: paper, alerts, geofence and routing.")
-    private List<String> workloads = Workload.STANDARD;
+    @Parameters(
+            paramLabel = "WORKLOAD",
+            description =
+                    "As for gen. Default: paper, alerts, geofence and routing. The name of a suite stands for --suite.")
+    private List<String> names = List.of();
 
     @Option(
             names = "--suite",
             paramLabel = "SUITE",
             split = ",",
             description =
-                    "speed (the default), scaling, churn, cliffs, ranks, gpu, broker, durable or mqtt; through bench-peers/run, also peers.")
+                    "speed (the default), scaling, churn, cliffs, ranks, gpu, broker, durable, fairness or mqtt; through bench-peers/run, also peers.")
     private @Nullable List<Suite> suites;
 
     @Option(
@@ -68,8 +76,21 @@ final class BenchCommand implements Callable<Integer> {
             names = "--seconds",
             paramLabel = "SECONDS",
             converter = Quantities.Seconds.class,
-            description = "One round. A figure is the median of five, after three to warm up. Default: 1.")
+            description = "One round; in the fairness suite, a third of one. Default: 1.")
     private Duration round = Duration.ofSeconds(1);
+
+    @Option(
+            names = "--rounds",
+            paramLabel = "N",
+            description = "A figure is the median of this many rounds, after a warm-up. Default: 5; for fairness, 1.")
+    private @Nullable Integer rounds;
+
+    @Option(
+            names = "--baseline",
+            paramLabel = "PATH",
+            description =
+                    "Another build of Sluice, for the broker, durable and fairness suites to measure in turns with this one: its folder, launcher or jar.")
+    private @Nullable Path baseline;
 
     @Option(names = "--out", paramLabel = "DIR", description = "Also write results.md, results.json and plots there.")
     private @Nullable Path folder;
@@ -83,9 +104,29 @@ final class BenchCommand implements Callable<Integer> {
     @Override
     public Integer call() throws Exception {
         VectorModule.load();
+        List<Suite> chosen = new ArrayList<>(suites != null ? suites : List.of());
+        List<String> workloads = new ArrayList<>();
+        for (String name : names) {
+            Stream.of(Suite.values())
+                    .filter(suite -> suite.name().equalsIgnoreCase(name))
+                    .findAny()
+                    .ifPresentOrElse(chosen::add, () -> workloads.add(name));
+        }
+        if (chosen.isEmpty()) {
+            chosen.add(server != null || baseline != null ? Suite.BROKER : Suite.SPEED);
+        }
+        if (workloads.isEmpty()) {
+            workloads.addAll(Workload.STANDARD);
+        }
         workloads.forEach(options::workload);
-        MeasuredBroker broker =
-                server != null ? SluiceBroker.runningAt(server) : SluiceBroker.startedBy(this::commandLine);
+        if (rounds != null && (rounds < 1 || rounds > MAX_ROUNDS)) {
+            throw new Failure(Failure.WRONG_CALL, "--rounds is from 1 to " + MAX_ROUNDS + ", not " + rounds);
+        }
+        if (baseline != null
+                && !List.of(Suite.BROKER, Suite.DURABLE, Suite.FAIRNESS).containsAll(chosen)) {
+            throw new Failure(Failure.WRONG_CALL, "--baseline goes only with the suites broker, durable and fairness");
+        }
+        MeasuredBroker broker = server != null ? SluiceBroker.runningAt(server) : build("Sluice", ownJar());
         Setup setup = new Setup(
                 workloads,
                 options.subscriptions,
@@ -96,7 +137,9 @@ final class BenchCommand implements Callable<Integer> {
                 engine.options(),
                 engine.threads(),
                 round,
-                broker);
+                broker,
+                baseline == null ? null : build("baseline", jarOf(baseline)),
+                rounds == null ? OptionalInt.empty() : OptionalInt.of(rounds));
         if (folder != null) {
             try {
                 Files.createDirectories(folder);
@@ -116,7 +159,7 @@ final class BenchCommand implements Callable<Integer> {
                                     .originalArgs());
             Report report =
                     new Report(command, folder, table -> out.write(table).flush(), Stderr::line);
-            for (Suite suite : suites != null ? suites : List.of(server != null ? Suite.BROKER : Suite.SPEED)) {
+            for (Suite suite : chosen) {
                 suite.run(setup, report);
             }
         } catch (IllegalArgumentException | IllegalStateException e) {
@@ -126,8 +169,39 @@ final class BenchCommand implements Callable<Integer> {
         return 0;
     }
 
-    /** This same program, with this JVM's memory settings. */
-    private List<String> commandLine(String name) {
+    private SluiceBroker build(String label, Path jar) {
+        return SluiceBroker.startedBy(label, name -> commandLine(jar, name));
+    }
+
+    private static Path ownJar() {
+        return Path.of(URI.create(
+                Main.class.getProtectionDomain().getCodeSource().getLocation().toString()));
+    }
+
+    /** A baseline runs from its jar as this build does, so that the two get the same JVM and the same flags. */
+    private static Path jarOf(Path build) {
+        Path given;
+        try {
+            given = build.toRealPath();
+        } catch (IOException e) {
+            throw Failure.onFile("read", build.toString(), e);
+        }
+        if (given.toString().endsWith(".jar") && Files.isRegularFile(given)) {
+            return given;
+        }
+        Path root =
+                Files.isDirectory(given) ? given : given.resolveSibling("..").normalize();
+        return Stream.of("cli/target/sluice.jar", "sluice.jar")
+                .map(root::resolve)
+                .filter(Files::isRegularFile)
+                .findFirst()
+                .orElseThrow(() -> new Failure(
+                        Failure.WRONG_CALL,
+                        "--baseline " + build + " has no sluice.jar; in a checkout, bin/sluice --version builds it"));
+    }
+
+    /** One of the jar's commands, with this JVM's memory settings. */
+    private List<String> commandLine(Path jar, String name) {
         List<String> command = new ArrayList<>(
                 List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
         ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
@@ -137,14 +211,8 @@ final class BenchCommand implements Callable<Integer> {
             // As the launcher chooses.
             command.add("-XX:+UseParallelGC");
         }
-        URI jar = URI.create(
-                Main.class.getProtectionDomain().getCodeSource().getLocation().toString());
         command.addAll(List.of(
-                "-jar",
-                Path.of(jar).toString(),
-                name,
-                "--engine",
-                engine.provider().name()));
+                "-jar", jar.toString(), name, "--engine", engine.provider().name()));
         if (name.equals("serve")) {
             command.addAll(List.of("--max-hold", "60"));
         }

@@ -91,6 +91,9 @@ class CommandsIT {
             serve --engine mpi --hostfile no => 2 => cannot read the host file no: no such file
             serve --engine mpi --hostfile /dev/null => 2 => names no host
             bench alerts --out /dev/null     => 1 => cannot write to /dev/null: it is not a folder
+            bench --rounds 0                 => 2 => --rounds is from 1 to 10000, not 0
+            bench broker --baseline /usr     => 2 => has no sluice.jar
+            bench speed --baseline /usr      => 2 => --baseline goes only with
             match --where a absent.csv       => 1 => cannot read absent.csv: no such file
             sub 'a ='                        => 2 => column 4
             sub --topic 'a#'                 => 2 => topic pattern

@@ -1,15 +1,13 @@
 package io.sluice.bench.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.sluice.workload.internal.Workload;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.function.DoubleSupplier;
+import java.util.function.ToDoubleFunction;
 import org.HdrHistogram.Histogram;
 
 /** Sluice and any other brokers, in turns, with the clients in this process and on the same cores. */
@@ -28,6 +26,9 @@ final class BrokerSuite {
         this.report = report;
         this.alerts = new Data(new Workload("alerts", setup.subscriptions(), setup.seed(), Map.of()), setup.events());
         brokers.add(setup.sluice());
+        if (setup.baseline() != null) {
+            brokers.add(setup.baseline());
+        }
         ServiceLoader.load(MeasuredBroker.class).forEach(brokers::add);
     }
 
@@ -58,7 +59,8 @@ final class BrokerSuite {
                             alerts.filters.size())
                     : subscribers == 1 ? "1 subscriber: events/s" : subscribers + " subscribers: deliveries/s";
             // Two JVMs have code to compile first, on cores that the load keeps busy.
-            loads.get(0).deliveryRate(setup.round().multipliedBy(8));
+            loads.subList(0, setup.baseline() == null ? 1 : 2)
+                    .forEach(load -> load.deliveryRate(setup.round().multipliedBy(8)));
             compare(scenario, loads, load -> load.deliveryRate(setup.round()));
             if (subscribers == 1 && !withFilters) {
                 latency(loads);
@@ -71,27 +73,31 @@ final class BrokerSuite {
     }
 
     private void latency(List<LoadGenerator> loads) {
-        Map<LoadGenerator, Histogram> latest = new HashMap<>();
+        List<List<Histogram>> nanos =
+                loads.stream().<List<Histogram>>map(load -> new ArrayList<>()).toList();
         compare("10,000 events/s: median ms", loads, load -> {
-            Histogram nanos = load.latencies(PACED_EVENTS_PER_SECOND, setup.round());
-            latest.put(load, nanos);
-            return nanos.getValueAtPercentile(50) / 1e6;
+            Histogram round = load.latencies(PACED_EVENTS_PER_SECOND, setup.round());
+            nanos.get(loads.indexOf(load)).add(round);
+            return round.getValueAtPercentile(50) / 1e6;
         });
-        double[] tails = loads.stream()
-                .mapToDouble(load -> requireNonNull(latest.get(load)).getValueAtPercentile(99) / 1e6)
-                .toArray();
-        for (int i = 0; i < tails.length; i++) {
-            report.add(
-                    table, "10,000 events/s: p99 ms, last round", brokers.get(i).name(), tails[i], tails[0] / tails[i]);
-        }
+        // The first rounds were to warm up.
+        nanos.forEach(
+                rounds -> rounds.subList(0, rounds.size() - setup.rounds()).clear());
+        addRows("10,000 events/s: p99 ms", Rounds.of(nanos, round -> round.getValueAtPercentile(99) / 1e6));
     }
 
-    private void compare(
-            String scenario, List<LoadGenerator> loads, java.util.function.ToDoubleFunction<LoadGenerator> figure) {
-        Rounds rounds = new Rounds(loads.stream()
-                .<DoubleSupplier>map(load -> () -> figure.applyAsDouble(load))
-                .toArray(DoubleSupplier[]::new));
-        for (int i = 0; i < loads.size(); i++) {
+    private void compare(String scenario, List<LoadGenerator> loads, ToDoubleFunction<LoadGenerator> figure) {
+        addRows(
+                scenario,
+                new Rounds(
+                        setup.rounds(),
+                        loads.stream()
+                                .<DoubleSupplier>map(load -> () -> figure.applyAsDouble(load))
+                                .toArray(DoubleSupplier[]::new)));
+    }
+
+    private void addRows(String scenario, Rounds rounds) {
+        for (int i = 0; i < brokers.size(); i++) {
             report.add(table, scenario, brokers.get(i).name(), rounds.median(i), rounds.ratio(0, i));
         }
     }

@@ -4,12 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** A server that is started for a measurement, and does not outlive this JVM's orderly end. */
 public final class ChildProcess implements AutoCloseable {
     private final Process process;
     private final Thread reaper;
+    private volatile String lastLine = "";
 
     public ChildProcess(List<String> command) throws IOException {
         process = new ProcessBuilder(command).redirectErrorStream(true).start();
@@ -28,6 +31,26 @@ public final class ChildProcess implements AutoCloseable {
             last = line;
         }
         throw new IOException("the broker ended before it was ready: " + last);
+    }
+
+    /** Reads the rest of the output on a thread, since a process stops when nobody empties its pipe. */
+    void drainOutput() {
+        Daemon.start("child-output", () -> {
+            process.inputReader(UTF_8)
+                    .lines()
+                    .filter(line -> line.matches("\\S.*"))
+                    .forEach(line -> lastLine = line);
+            return process;
+        });
+    }
+
+    /** The last line that was drained, other than those of a stack trace. */
+    String lastLine() {
+        return lastLine;
+    }
+
+    boolean endsWithin(Duration time) throws InterruptedException {
+        return process.waitFor(time.toNanos(), TimeUnit.NANOSECONDS);
     }
 
     @Override

@@ -59,6 +59,7 @@ final class ChurnSuite {
     private Rounds speeds(Setup setup, Data data) {
         try (Loaded atRest = new Loaded(data, setup.engine(), setup.threads())) {
             return new Rounds(
+                    setup.rounds(),
                     () -> {
                         awaitQuiet();
                         return atRest.rate(setup.round());

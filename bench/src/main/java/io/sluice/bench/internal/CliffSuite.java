@@ -58,6 +58,7 @@ final class CliffSuite {
             List<Expr> filters = data.filters.stream().map(Parser::parse).toList();
             Duration round = setup.round().dividedBy(4);
             Rounds rounds = new Rounds(
+                    setup.rounds(),
                     () -> loaded.rate(round),
                     () -> Rounds.rate(round, step -> {
                         Evaluator evaluator =

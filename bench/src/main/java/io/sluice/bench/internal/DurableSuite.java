@@ -1,20 +1,17 @@
 package io.sluice.bench.internal;
 
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.ServiceLoader;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.DoubleSupplier;
-import java.util.stream.Stream;
 
 /** Acknowledged publishes to disk beside any other brokers, and the time to restart with many durable subscriptions. */
 final class DurableSuite {
@@ -25,24 +22,18 @@ final class DurableSuite {
     private DurableSuite() {}
 
     static void run(Setup setup, Report report) throws Exception {
-        if (!(setup.sluice() instanceof SluiceBroker sluice) || !sluice.isOurs()) {
-            throw new IllegalArgumentException(
-                    "the durable suite starts its own brokers, so it does not go with --server");
+        List<SluiceBroker> builds = setup.builds("durable");
+        try (ScratchFolder folder = ScratchFolder.create()) {
+            publishes(setup, report, builds, folder.path());
         }
-        // Not among the temporary files, which may be in memory.
-        Path folder = Files.createTempDirectory(Path.of(""), "sluice-bench-");
-        try {
-            publishes(setup, report, sluice, folder);
-            restart(setup, report, sluice, folder);
-        } finally {
-            try (Stream<Path> files = Files.walk(folder)) {
-                files.sorted(Comparator.reverseOrder()).map(Path::toFile).forEach(File::delete);
-            }
+        try (ScratchFolder folder = ScratchFolder.create()) {
+            restart(setup, report, builds, folder.path());
         }
     }
 
-    private static void publishes(Setup setup, Report report, SluiceBroker sluice, Path folder) throws Exception {
-        List<StoringBroker> brokers = new ArrayList<>(List.of(sluice.storing()));
+    private static void publishes(Setup setup, Report report, List<SluiceBroker> builds, Path folder) throws Exception {
+        List<StoringBroker> brokers = new ArrayList<>();
+        builds.forEach(build -> brokers.add(build.storing()));
         ServiceLoader.load(StoringBroker.class).forEach(brokers::add);
         List<StoringBroker.Running> running = new ArrayList<>();
         try {
@@ -50,9 +41,11 @@ final class DurableSuite {
                 running.add(broker.start(folder.resolve("broker-" + running.size())));
                 rate(running.get(running.size() - 1), setup.round().multipliedBy(4));
             }
-            Rounds rounds = new Rounds(running.stream()
-                    .<DoubleSupplier>map(broker -> () -> rate(broker, setup.round()))
-                    .toArray(DoubleSupplier[]::new));
+            Rounds rounds = new Rounds(
+                    setup.rounds(),
+                    running.stream()
+                            .<DoubleSupplier>map(broker -> () -> rate(broker, setup.round()))
+                            .toArray(DoubleSupplier[]::new));
             Table table = new Table(
                     "durable",
                     "One publisher with 1,000 events of 256 bytes in flight, all stored",
@@ -88,11 +81,12 @@ final class DurableSuite {
         return sent / Rounds.secondsSince(start);
     }
 
-    private static void restart(Setup setup, Report report, SluiceBroker sluice, Path folder) throws IOException {
+    private static void restart(Setup setup, Report report, List<SluiceBroker> builds, Path folder) throws IOException {
         Data data = setup.data("alerts", setup.subscriptions());
-        List<String> options = List.of("--data", folder.resolve("restart").toString());
-        try (SluiceBroker.Connections broker = sluice.start(options)) {
-            broker.subscribeDurably(data);
+        for (SluiceBroker build : builds) {
+            try (SluiceBroker.Connections broker = startOnItsFolder(build, folder)) {
+                broker.subscribeDurably(data);
+            }
         }
         Path filters = Files.write(folder.resolve("filters"), data.filters);
         Path event = Files.write(folder.resolve("event.jsonl"), data.events.subList(0, 1));
@@ -106,18 +100,42 @@ final class DurableSuite {
                 "serve: s to listening",
                 "match: s to load",
                 "serve / match");
+        List<List<Double>> seconds =
+                builds.stream().<List<Double>>map(build -> new ArrayList<>()).toList();
         for (int run = 1; run <= RESTARTS; run++) {
-            long start = System.nanoTime();
-            double serve;
-            try (SluiceBroker.Connections broker = sluice.start(options)) {
-                serve = Rounds.secondsSince(start);
+            for (int i = 0; i < builds.size(); i++) {
+                long start = System.nanoTime();
+                try (SluiceBroker.Connections broker = startOnItsFolder(builds.get(i), folder)) {
+                    seconds.get(i).add(Rounds.secondsSince(start));
+                }
             }
+            double serve = seconds.get(0).get(run - 1);
             try (ChildProcess match =
-                    sluice.run("match", List.of("--stats", "--filters", filters.toString(), event.toString()))) {
+                    builds.get(0).run("match", List.of("--stats", "--filters", filters.toString(), event.toString()))) {
                 double load =
                         Double.parseDouble(match.awaitLine("\"load_seconds\":").replaceFirst(",.*", ""));
                 report.add(table, run, serve, load, serve / load);
             }
+        }
+        report.finish(table);
+        if (builds.size() > 1) {
+            compareRestarts(report, builds, Rounds.of(seconds, Double::doubleValue));
+        }
+    }
+
+    private static SluiceBroker.Connections startOnItsFolder(SluiceBroker build, Path parent) throws IOException {
+        return build.start(List.of("--data", parent.resolve(build.name()).toString()));
+    }
+
+    private static void compareRestarts(Report report, List<SluiceBroker> builds, Rounds seconds) {
+        Table table = new Table(
+                "restart-baseline",
+                "The same starts, beside the baseline's",
+                "broker",
+                "s to listening",
+                "Sluice / this");
+        for (int i = 0; i < builds.size(); i++) {
+            report.add(table, builds.get(i).name(), seconds.median(i), seconds.ratio(0, i));
         }
         report.finish(table);
     }

@@ -69,8 +69,8 @@ final class GpuSuite {
             if (data.filters.size() >= MANY_FILTERS) {
                 published.useSmallBatches();
             }
-            Rounds rounds =
-                    new Rounds(() -> published.rate(round), () -> masks.rate(round), () -> clustering.rate(round));
+            Rounds rounds = new Rounds(
+                    setup.rounds(), () -> published.rate(round), () -> masks.rate(round), () -> clustering.rate(round));
             List<String> names = List.of("gpu, published", "gpu, masks", "clustering");
             for (int i = 0; i < names.size(); i++) {
                 report.add(table, names.get(i), point, rounds.median(i), 1e6 / rounds.median(i), rounds.ratio(i, 0));

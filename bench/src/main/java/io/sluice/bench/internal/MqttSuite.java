@@ -39,9 +39,11 @@ final class MqttSuite {
                 loads.add(new LoadGenerator(theirs, 1, alerts));
             }
             loads.get(0).deliveryRate(setup.round().multipliedBy(8));
-            Rounds rounds = new Rounds(loads.stream()
-                    .<DoubleSupplier>map(load -> () -> load.deliveryRate(setup.round()))
-                    .toArray(DoubleSupplier[]::new));
+            Rounds rounds = new Rounds(
+                    setup.rounds(),
+                    loads.stream()
+                            .<DoubleSupplier>map(load -> () -> load.deliveryRate(setup.round()))
+                            .toArray(DoubleSupplier[]::new));
             for (int i = 0; i < loads.size(); i++) {
                 report.add(table, i == 0 ? "Sluice" : "Mosquitto", rounds.median(i), rounds.ratio(0, i));
             }

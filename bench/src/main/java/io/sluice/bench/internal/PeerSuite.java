@@ -76,6 +76,7 @@ final class PeerSuite {
                 AtomicInteger next = new AtomicInteger();
                 Duration round = setup.round().dividedBy(2);
                 Rounds rounds = new Rounds(
+                        setup.rounds(),
                         () -> sluice.rate(round),
                         () -> Rounds.rate(round, step -> {
                             count(index, data.events.get(next.getAndIncrement() % data.events.size()));

@@ -9,11 +9,9 @@ import java.io.OutputStream;
 import java.net.Socket;
 import java.net.URI;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.Callable;
-import java.util.concurrent.FutureTask;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Just enough of an MQTT client for QoS 0. The usual libraries are slower than the brokers, and would hide the difference. */
 final class PlainMqtt implements MeasuredBroker.Running {
@@ -22,7 +20,7 @@ final class PlainMqtt implements MeasuredBroker.Running {
     private static final byte[] TOPIC = {0, 5, 'b', 'e', 'n', 'c', 'h'};
 
     private final URI address;
-    private final List<Socket> sockets = new ArrayList<>();
+    private final List<Socket> sockets = new CopyOnWriteArrayList<>();
 
     PlainMqtt(String address) {
         this.address = URI.create("mqtt://" + address);
@@ -32,7 +30,7 @@ final class PlainMqtt implements MeasuredBroker.Running {
     public MeasuredBroker.Publisher publisher() throws IOException {
         Socket socket = connect();
         OutputStream out = new BufferedOutputStream(socket.getOutputStream(), BUFFER_BYTES);
-        start(() -> {
+        Daemon.start("mqtt-client", () -> {
             for (; !socket.isClosed(); Thread.sleep(1)) {
                 out.flush();
             }
@@ -49,8 +47,20 @@ final class PlainMqtt implements MeasuredBroker.Running {
         };
     }
 
+    /** Its thread ends with its socket. If that is early, the load generator reports the events that did not come. */
     @Override
     public void subscribe(Runnable onEvent) throws IOException {
+        DataInputStream in = subscribe();
+        Daemon.start("mqtt-client", () -> {
+            while (true) {
+                skipPacket(in);
+                onEvent.run();
+            }
+        });
+    }
+
+    /** Opens a connection to the topic {@code bench}, whose events the caller takes with {@link #skipPacket}. */
+    DataInputStream subscribe() throws IOException {
         Socket socket = connect();
         socket.getOutputStream()
                 .write(ByteBuffer.allocate(12)
@@ -59,12 +69,7 @@ final class PlainMqtt implements MeasuredBroker.Running {
                         .array());
         DataInputStream in = new DataInputStream(new BufferedInputStream(socket.getInputStream(), BUFFER_BYTES));
         skipPacket(in);
-        start(() -> {
-            while (true) {
-                skipPacket(in);
-                onEvent.run();
-            }
-        });
+        return in;
     }
 
     @Override
@@ -85,7 +90,7 @@ final class PlainMqtt implements MeasuredBroker.Running {
         return socket;
     }
 
-    private static void skipPacket(DataInputStream in) throws IOException {
+    static void skipPacket(DataInputStream in) throws IOException {
         in.readByte();
         long length = 0;
         for (int shift = 0, b = 0x80; b >= 0x80; shift += 7) {
@@ -93,12 +98,5 @@ final class PlainMqtt implements MeasuredBroker.Running {
             length |= (b & 0x7FL) << shift;
         }
         in.skipNBytes(length);
-    }
-
-    /** It ends with its socket. If that is early, the load generator reports the events that did not come. */
-    private static void start(Callable<?> loop) {
-        Thread thread = new Thread(new FutureTask<>(loop), "mqtt-client");
-        thread.setDaemon(true);
-        thread.start();
     }
 }

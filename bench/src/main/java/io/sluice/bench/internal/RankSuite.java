@@ -62,7 +62,8 @@ final class RankSuite {
                         loaded.useSmallBatches();
                         thread.useSmallBatches();
                     }
-                    Rounds rounds = new Rounds(() -> loaded.rate(setup.round()), () -> thread.rate(setup.round()));
+                    Rounds rounds = new Rounds(
+                            setup.rounds(), () -> loaded.rate(setup.round()), () -> thread.rate(setup.round()));
                     report.add(
                             table,
                             variant.name(),
@@ -123,7 +124,11 @@ final class RankSuite {
             double threadMicros;
             try (Loaded thread = new Loaded(data, EngineProvider.find("clustering"), 1)) {
                 singleBytes = thread.bytesPerFilter * data.filters.size();
-                threadMicros = 1e6 / new Rounds(() -> thread.rate(setup.round().dividedBy(2))).median(0);
+                threadMicros = 1e6
+                        / new Rounds(
+                                        setup.rounds(),
+                                        () -> thread.rate(setup.round().dividedBy(2)))
+                                .median(0);
             }
             try (Loaded ranks = new Loaded(data, provider("clustering", new Variant("", 4, 1, "divided")), 1)) {
                 List<Long> parts = ranks.pipeline.bytesElsewhere();

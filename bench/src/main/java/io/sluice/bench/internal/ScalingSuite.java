@@ -49,7 +49,8 @@ final class ScalingSuite {
             try (Loaded one = new Loaded(data, engine, 1)) {
                 for (int threads : Arrays.copyOfRange(counts, 1, counts.length)) {
                     try (Loaded many = new Loaded(data, engine, threads)) {
-                        Rounds rounds = new Rounds(() -> one.rate(setup.round()), () -> many.rate(setup.round()));
+                        Rounds rounds = new Rounds(
+                                setup.rounds(), () -> one.rate(setup.round()), () -> many.rate(setup.round()));
                         if (threads == counts[1]) {
                             report.add(table, label, 1, rounds.median(0), 1e6 / rounds.median(0), 1.0, 1.0);
                         }
@@ -127,7 +128,7 @@ final class ScalingSuite {
 
     /** Short rounds, since a sweep has many points. */
     private static double microsPerEvent(Loaded loaded, Setup setup) {
-        return 1e6 / new Rounds(() -> loaded.rate(setup.round().dividedBy(4))).median(0);
+        return 1e6 / new Rounds(setup.rounds(), () -> loaded.rate(setup.round().dividedBy(4))).median(0);
     }
 
     private static List<EngineProvider> engines(Setup setup) {

@@ -1,5 +1,7 @@
 package io.sluice.bench.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sluice.client.Message;
 import io.sluice.client.SluiceClient;
 import io.sluice.client.SubscribeOptions;
@@ -20,26 +22,38 @@ import org.jspecify.annotations.Nullable;
 public final class SluiceBroker implements MeasuredBroker {
     private static final String READY = "listening on ";
 
+    private final String name;
     private final @Nullable String address;
     private final Function<String, List<String>> commands;
 
-    private SluiceBroker(@Nullable String address, Function<String, List<String>> commands) {
+    private SluiceBroker(String name, @Nullable String address, Function<String, List<String>> commands) {
+        this.name = name;
         this.address = address;
         this.commands = commands;
     }
 
     public static SluiceBroker runningAt(String address) {
-        return new SluiceBroker(address, name -> List.of());
+        return new SluiceBroker("Sluice", address, command -> List.of());
     }
 
-    /** From the name of one of Sluice's commands, the words that run it with the chosen engine. */
-    public static SluiceBroker startedBy(Function<String, List<String>> commands) {
-        return new SluiceBroker(null, commands);
+    /** {@code commands} gives the words that run one of Sluice's commands with the chosen engine. The first is java. */
+    public static SluiceBroker startedBy(String name, Function<String, List<String>> commands) {
+        return new SluiceBroker(name, null, commands);
+    }
+
+    /** The same build, with a heap of a size like {@code 128m}. */
+    SluiceBroker withHeap(String size) {
+        return new SluiceBroker(name, address, command -> {
+            List<String> words = new ArrayList<>(commands.apply(command));
+            words.removeIf(word -> word.startsWith("-Xm"));
+            words.add(1, "-Xmx" + size);
+            return words;
+        });
     }
 
     @Override
     public String name() {
-        return "Sluice";
+        return name;
     }
 
     @Override
@@ -58,7 +72,9 @@ public final class SluiceBroker implements MeasuredBroker {
         ChildProcess child = run(
                 "serve",
                 Stream.concat(Stream.of("--port", "0"), options.stream()).toList());
-        return new Connections(child.awaitLine(READY), child);
+        String listening = child.awaitLine(READY);
+        child.drainOutput();
+        return new Connections(listening, child);
     }
 
     ChildProcess run(String command, List<String> options) throws IOException {
@@ -71,7 +87,7 @@ public final class SluiceBroker implements MeasuredBroker {
         return new StoringBroker() {
             @Override
             public String name() {
-                return "Sluice, which syncs before it acknowledges";
+                return name + ", which syncs before it acknowledges";
             }
 
             @Override
@@ -140,6 +156,11 @@ public final class SluiceBroker implements MeasuredBroker {
 
         String address() {
             return address;
+        }
+
+        /** Only for a broker that was started for the measurement. */
+        ChildProcess process() {
+            return requireNonNull(child);
         }
 
         /** Makes a durable subscription of each filter, and gives some of them a backlog. */

@@ -20,7 +20,8 @@ final class SpeedSuite {
         for (String name : setup.workloads()) {
             Data data = setup.data(name, setup.subscriptions());
             try (Loaded loaded = new Loaded(data, setup.engine(), setup.threads())) {
-                Rounds rounds = new Rounds(() -> loaded.rate(setup.round()), () -> Floor.rate(data, setup.round()));
+                Rounds rounds = new Rounds(
+                        setup.rounds(), () -> loaded.rate(setup.round()), () -> Floor.rate(data, setup.round()));
                 report.add(
                         table,
                         name,

@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletionException;
 import java.util.stream.LongStream;
 
@@ -91,7 +92,9 @@ public final class GpuCheck {
                 Map.of(),
                 Runtime.getRuntime().availableProcessors(),
                 Duration.ofMillis(small ? 4 : 800),
-                SluiceBroker.runningAt("unused"));
+                SluiceBroker.runningAt("unused"),
+                null,
+                OptionalInt.empty());
     }
 
     private static void compareWithTheEvaluator(EngineProvider engine, int seeds) {

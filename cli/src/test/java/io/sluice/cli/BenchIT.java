@@ -1,0 +1,41 @@
+package io.sluice.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sluice.cli.Sluice.Result;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The suites that start brokers of their own. No figure is judged. */
+@Tag("slow")
+@Timeout(400)
+class BenchIT {
+    @TempDir
+    Path folder;
+
+    private String bench(String arguments) throws Exception {
+        Result result = Sluice.run(folder, "sluice bench --seconds 0.01 " + arguments);
+        assertThat(result.status()).as(result.err()).isZero();
+        assertThat(folder).isDirectoryNotContaining("glob:**/sluice-bench-*");
+        return result.out();
+    }
+
+    @Test
+    void aBaselineHasARowBesideEachOfThisBuild() throws Exception {
+        String tables = bench("--suite broker,durable --rounds 2 --subscriptions 300 --events 600 --baseline '"
+                + Path.of("../bin/sluice").toAbsolutePath() + "'");
+        assertThat(tables.lines().filter(row -> row.contains("| baseline"))).hasSize(7);
+    }
+
+    @Test
+    void fairnessHasARowForEachCostlyClientAndKindOfEvent() throws Exception {
+        assertThat(bench("fairness").lines().filter(row -> row.matches(".*stored +\\| Sluice .*")))
+                .hasSize(16)
+                .filteredOn(row -> row.startsWith("| nobody"))
+                .hasSize(2)
+                .allMatch(row -> row.contains("| served"));
+    }
+}

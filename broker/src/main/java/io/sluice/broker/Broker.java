@@ -3,23 +3,21 @@ package io.sluice.broker;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.handler.ssl.SslContext;
-import io.sluice.broker.internal.Port;
-import io.sluice.broker.internal.Server;
-import io.sluice.broker.internal.access.Users;
-import io.sluice.broker.internal.delivery.KeyField;
-import io.sluice.broker.internal.delivery.Limits;
-import io.sluice.broker.internal.durable.Policy;
-import io.sluice.broker.internal.http.WebRules;
-import io.sluice.broker.internal.hub.Hub;
-import io.sluice.broker.internal.meter.Meters;
-import io.sluice.broker.internal.store.Store;
+import io.sluice.broker.internal.event.KeyField;
+import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.protocol.ProtocolProvider;
+import io.sluice.broker.internal.queue.QueuePolicy;
+import io.sluice.broker.internal.server.CoreSettings;
+import io.sluice.broker.internal.server.Port;
+import io.sluice.broker.internal.server.Server;
+import io.sluice.broker.internal.server.ServerSettings;
+import io.sluice.broker.internal.store.StoreSettings;
 import io.sluice.client.internal.Tls;
 import io.sluice.client.internal.Wire;
 import io.sluice.core.internal.match.EngineProvider;
 import io.sluice.core.internal.syntax.Parser;
 import io.sluice.core.internal.syntax.TopicPattern;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -98,7 +96,8 @@ public final class Broker implements AutoCloseable {
 
         private int maxConnections = 50_000;
         private long maxSubscriptions = Runtime.getRuntime().maxMemory() / 512;
-        private int maxFilterBytes = Parser.MAX_BYTES;
+        private long subscriptionMemoryBytes = Runtime.getRuntime().maxMemory() / 2;
+private int maxFilterBytes = Parser.MAX_BYTES;
         private long maxUnindexedCost = 100_000;
         private long recentEventBytes = 4 << 20;
         private Path data = Path.of("sluice-data");
@@ -109,8 +108,8 @@ public final class Broker implements AutoCloseable {
         private Duration ackTimeout = Duration.ofSeconds(30);
         private int maxTries = 5;
         private Duration repeatWindow = Duration.ofHours(24);
-        private final Map<TopicPattern, Policy.Retention> retentions = new LinkedHashMap<>();
-        private final Set<Policy.KeepLast> keepLast = new LinkedHashSet<>();
+        private final Map<TopicPattern, QueuePolicy.History> retentions = new LinkedHashMap<>();
+        private final Set<QueuePolicy.KeepLast> keepLast = new LinkedHashSet<>();
 
         private @Nullable Path users;
         private boolean insecure;
@@ -141,9 +140,10 @@ public final class Broker implements AutoCloseable {
 
         /** Restricts one of the ports to some of {@code native}, {@code stomp}, {@code mqtt} and {@code http}. */
         public Builder protocols(int port, String... names) {
-            if (names.length == 0 || !Port.PROTOCOLS.containsAll(List.of(names))) {
+            List<String> known = protocolNames();
+if (names.length == 0 || !known.containsAll(List.of(names))) {
                 throw new IllegalArgumentException(
-                        "the protocols are " + String.join(", ", Port.PROTOCOLS) + "; not " + String.join(",", names));
+                        "the protocols are " + String.join(", ", known) + "; not " + String.join(",", names));
             }
             protocols.put(port, Set.copyOf(List.of(names)));
             return this;
@@ -265,7 +265,12 @@ public final class Broker implements AutoCloseable {
             return this;
         }
 
-        /** The default, and the most, is 1 MiB. */
+        /** The heap that subscriptions, connections and sessions may take, as the broker estimates it. The default is half. */
+ public Builder subscriptionMemoryBytes(long bytes) {
+ this.subscriptionMemoryBytes = inRange("the memory for subscriptions in bytes", bytes, 1 << 20, 1L << 40);
+ return this; }
+
+ /** The default, and the most, is 1 MiB. */
         public Builder maxFilterBytes(int bytes) {
             this.maxFilterBytes = (int) inRange("the filter limit in bytes", bytes, 1, Parser.MAX_BYTES);
             return this;
@@ -298,31 +303,31 @@ public final class Broker implements AutoCloseable {
             return this;
         }
 
-        /** Keeps the events of these topics for replay, for this long. With {@link #retainBytes} too, both bounds hold. */
+        /** Retention: keeps the events of these topics for replay, for this long. With {@link #retainBytes} too, both bounds hold. */
         public Builder retain(String topicPattern, Duration maxAge) {
-            Policy.Retention before = retention(topicPattern);
+            QueuePolicy.History before = retention(topicPattern);
             retentions.put(
                     before.pattern(),
-                    new Policy.Retention(before.pattern(), inRange("the age", maxAge, 1, FOR_EVER), before.maxBytes()));
+                    new QueuePolicy.History(before.pattern(), inRange("the age", maxAge, 1, FOR_EVER), before.maxBytes()));
             return this;
         }
 
         /** Keeps the newest events of these topics for replay, up to this size. */
         public Builder retainBytes(String topicPattern, long maxBytes) {
-            Policy.Retention before = retention(topicPattern);
+            QueuePolicy.History before = retention(topicPattern);
             retentions.put(
                     before.pattern(),
-                    new Policy.Retention(
+                    new QueuePolicy.History(
                             before.pattern(),
                             before.maxAge(),
                             inRange("the size of a history in bytes", maxBytes, MIN_BYTES, Long.MAX_VALUE)));
             return this;
         }
 
-        /** Of the events of these topics, keeps the last for each value of a field. */
+        /** Compaction: of the events of these topics, keeps the last for each value of a field. */
         public Builder keepLast(String topicPattern, String keyField) {
             KeyField unused = new KeyField(keyField);
-            keepLast.add(new Policy.KeepLast(TopicPattern.parse(topicPattern), keyField.strip()));
+            keepLast.add(new QueuePolicy.KeepLast(TopicPattern.parse(topicPattern), keyField.strip()));
             return this;
         }
 
@@ -350,13 +355,13 @@ public final class Broker implements AutoCloseable {
             return this;
         }
 
-        /** After this many failures in a group, an event goes to the topic {@code dead-letter/GROUP}. The default is 5. */
+        /** The maximum deliveries: after this many failures in a group, an event goes to the topic {@code dead-letter/GROUP}. The default is 5. */
         public Builder maxTries(int tries) {
             this.maxTries = (int) inRange("the number of tries", tries, 1, 1_000_000);
             return this;
         }
 
-        /** How long after a publisher has left, or the broker has started, the events that it sends again are dropped. The default is 24 hours. */
+        /** The deduplication window: how long after a publisher has left, or the broker has started, the events that it sends again are dropped. The default is 24 hours. */
         public Builder repeatWindow(Duration window) {
             this.repeatWindow = inRange("the repeat window", window, 1, Duration.ofDays(365));
             return this;
@@ -376,35 +381,14 @@ public final class Broker implements AutoCloseable {
                     drainTimeout,
                     maxHoldPerMinute,
                     maxConnections,
-                    maxSubscriptions,
-                    maxFilterBytes,
-                    maxUnindexedCost);
-            Store.Settings storage = new Store.Settings(data, syncInterval, maxDataBytes, minFreeBytes);
-            Policy policy = new Policy(
-                    List.copyOf(retentions.values()),
-                    List.copyOf(keepLast),
-                    maxBacklogBytes,
-                    ackTimeout,
-                    maxTries,
-                    repeatWindow);
-            List<Port> listeners = listeners();
-            EngineProvider provider = EngineProvider.find(engine).with(engineOptions);
-            try {
-                return new Broker(Server.start(
-                        bind,
-                        listeners,
-                        new Hub(
-                                provider,
-                                threads == null ? provider.defaultThreads() : threads,
-                                limits,
-                                storage,
-                                policy,
-                                new Users(users),
-                                new Meters(recentEventBytes))));
-            } catch (UncheckedIOException e) {
-                throw e.getCause();
-            }
-        }
+                    maxSubscriptions, subscriptionMemoryBytes, maxFilterBytes, maxUnindexedCost, Runtime.getRuntime().maxMemory());
+ QueuePolicy policy = new QueuePolicy(List.copyOf(retentions.values()), List.copyOf(keepLast), maxBacklogBytes, ackTimeout, maxTries, repeatWindow);
+ List<Port> listeners = listeners();
+ EngineProvider provider = EngineProvider.find(engine).with(engineOptions);
+ Set<String> names = new HashSet<>(hosts);
+ names.add(bind.toLowerCase(Locale.ROOT));
+ return new Broker(Server.start(new ServerSettings(bind, listeners, names, Set.copyOf(origins), provider, threads == null ? provider.defaultThreads() : threads, data, users, recentEventBytes,
+   new CoreSettings(limits, new StoreSettings(syncInterval, maxDataBytes, minFreeBytes), policy)))); }
 
         private List<Port> listeners() throws IOException {
             InetAddress address = new InetSocketAddress(bind, 0).getAddress();
@@ -422,18 +406,14 @@ public final class Broker implements AutoCloseable {
             }
             SslContext tls =
                     certificate == null || key == null ? null : Tls.forServer(certificate, key, clientAuthorities);
-            Set<String> names = new HashSet<>(hosts);
-            names.add(bind.toLowerCase(Locale.ROOT));
-            WebRules web = new WebRules(names, Set.copyOf(origins));
-            return ports.stream()
-                    .map(port -> new Port(
-                            port, protocols.getOrDefault(port, Set.copyOf(Port.PROTOCOLS)), tls, allowsPlain, web))
-                    .toList();
-        }
+ Set<String> all = Set.copyOf(protocolNames());
+ return ports.stream().map(port -> new Port(port, protocols.getOrDefault(port, all), tls, allowsPlain)).toList(); }
 
-        private Policy.Retention retention(String topicPattern) {
+ private static List<String> protocolNames() { return ProtocolProvider.all().stream().map(ProtocolProvider::name).toList(); }
+
+        private QueuePolicy.History retention(String topicPattern) {
             TopicPattern pattern = TopicPattern.parse(topicPattern);
-            return retentions.getOrDefault(pattern, new Policy.Retention(pattern, FOR_EVER, Long.MAX_VALUE));
+            return retentions.getOrDefault(pattern, new QueuePolicy.History(pattern, FOR_EVER, Long.MAX_VALUE));
         }
 
         private static Duration inRange(String what, Duration value, long minMillis, Duration max) {

@@ -6,8 +6,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sluice.broker.internal.access.Secret;
-import io.sluice.broker.internal.access.UsersFile;
+import io.sluice.broker.internal.security.Secret;
+import io.sluice.broker.internal.security.UsersFile;
 import io.sluice.client.Message;
 import io.sluice.client.SluiceClient;
 import io.sluice.client.SluiceException.Code;

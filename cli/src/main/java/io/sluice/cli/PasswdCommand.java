@@ -3,9 +3,9 @@ package io.sluice.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.sluice.broker.internal.access.Secret;
-import io.sluice.broker.internal.access.User;
-import io.sluice.broker.internal.access.UsersFile;
+import io.sluice.broker.internal.security.Secret;
+import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.security.UsersFile;
 import io.sluice.cli.internal.io.Failure;
 import io.sluice.cli.internal.io.Stdout;
 import java.io.BufferedReader;

@@ -66,7 +66,7 @@ final class Nuisances implements AutoCloseable {
         opened++;
         ByteBuffer bytes = ByteBuffer.allocate(2 << 20).putInt(Wire.MAGIC);
         int kind = random.nextInt(100);
-        bytes.put(new Hello(600_000, UUID.randomUUID(), kind == 0 ? "" : kind == 1 ? "k" : null, null)
+        bytes.put(new Hello(600_000, UUID.randomUUID(), kind == 0 ? "" : kind == 1 ? "k" : null, null, false)
                 .write()
                 .toArray());
         FrameWriter subscribe =
@@ -74,7 +74,7 @@ final class Nuisances implements AutoCloseable {
         if (kind < 4) {
             bytes.put(subscribe.text("k < 100").end().toArray());
         } else if (kind < 5) {
-            new Storage(Storage.Kind.GROUP, "stalled", 1000).write(subscribe.text("k = 1"));
+            new Storage.Queue(true, "stalled", 1000).write(subscribe.text("k = 1"));
             bytes.put(subscribe.end().toArray());
         } else if (kind < 15) {
             bytes.putInt(4 << 20).put(Wire.PUBLISH).put(noise(random.nextInt(1 << 20)));

@@ -13,6 +13,7 @@ import io.sluice.client.internal.EventLayout;
 import io.sluice.client.internal.FrameReader;
 import io.sluice.client.internal.Hello;
 import io.sluice.client.internal.Transport;
+import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.Welcome;
 import java.net.UnknownHostException;
 import java.util.ArrayList;
@@ -55,8 +56,7 @@ final class Connector implements Link.Owner {
         this.hello = new Hello(
                 (int) Math.min(settings.heartbeat().toMillis(), Integer.MAX_VALUE),
                 settings.reconnect() ? UUID.randomUUID() : null,
-                settings.whenSlow(),
-                settings.credentials());
+                settings.whenSlow(), settings.credentials(), settings.reconnect());
         this.handlers = new HandlerThread(subscriptions, settings.listener(), () -> onLink(Link::adjustReading));
     }
 
@@ -133,10 +133,9 @@ final class Connector implements Link.Owner {
             for (int count = frame.varint(); count > 0; count--) {
                 Subscription subscription = subscriptions.get(frame.varint());
                 if (subscription != null
-                        && subscription.storage != null
-                        && !subscription.isNamed()
-                        && (flags & subscription.storage.replayFlag()) != 0) {
-                    subscription.storage = subscription.storage.after(offset);
+                        && subscription.storage instanceof Storage.Replay replay
+                        && (flags & replay.flag()) != 0) {
+                    subscription.storage = replay.after(offset, limits().epoch());
                 }
             }
         }

@@ -8,6 +8,7 @@ import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Credentials;
 import io.sluice.client.internal.EventLayout;
 import io.sluice.client.internal.Transport;
+import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.Welcome;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -95,7 +96,7 @@ final class Session {
         requireNonNull(topicPattern);
         requireNonNull(handler);
         awaitRoom();
-        if (options != null && !options.storage().isNamed()) {
+        if (options != null && options.storage() instanceof Storage.Replay) {
             connector.hasReplays = true;
         }
         return connector.subscriptions.add(id -> new Subscription(this, id, topicPattern, options, handler));

@@ -18,12 +18,12 @@ public final class SubscribeOptions {
      * takes up its backlog, sets its filter, and ends the turn of any other connection.
      */
     public static SubscribeOptions durable(String name) {
-        return named(Storage.Kind.DURABLE, name);
+        return named(false, name);
     }
 
     /** A member of a queue group, which is durable. Each event goes to one member. All must give the same pattern and filter. */
     public static SubscribeOptions group(String name) {
-        return named(Storage.Kind.GROUP, name);
+        return named(true, name);
     }
 
     /** Replays all the history that the broker retains, and goes on with live events. */
@@ -36,17 +36,17 @@ public final class SubscribeOptions {
         if (offset < 0) {
             throw new IllegalArgumentException("an offset is 0 or more, not " + offset);
         }
-        return replay(Storage.Kind.FROM_OFFSET, offset);
+        return new SubscribeOptions(new Storage.FromOffset(false, offset, 0), false);
     }
 
     /** Replays what was stored at or after this time, by the broker's clock. */
     public static SubscribeOptions fromTime(Instant time) {
-        return replay(Storage.Kind.FROM_TIME, Math.max(0, time.toEpochMilli()));
+        return new SubscribeOptions(new Storage.FromTime(Math.max(0, time.toEpochMilli())), false);
     }
 
     /** Starts with the last event that the broker keeps for each key, and goes on with live events. */
     public static SubscribeOptions lastValues() {
-        return replay(Storage.Kind.LAST_VALUES, 0);
+        return new SubscribeOptions(new Storage.FromOffset(true, 0, 0), false);
     }
 
     /** How many events may be unacknowledged. The default is 4,096 for a durable subscription, and 16 for a group's member. */
@@ -55,12 +55,12 @@ public final class SubscribeOptions {
             throw new IllegalArgumentException(
                     "a window is from 1 to " + Storage.MAX_WINDOW + " events, not " + events);
         }
-        return new SubscribeOptions(new Storage(namedKind(), storage.name(), events), acksByHand);
+        return new SubscribeOptions(new Storage.Queue(queue().isGroup(), queue().name(), events), acksByHand);
     }
 
     /** Leaves it to you to call {@link Message#ack}. Otherwise an event is acknowledged when its handler returns. */
     public SubscribeOptions manualAck() {
-        return new SubscribeOptions(new Storage(namedKind(), storage.name(), storage.number()), true);
+        return new SubscribeOptions(queue(), true);
     }
 
     Storage storage() {
@@ -71,23 +71,21 @@ public final class SubscribeOptions {
         return acksByHand;
     }
 
-    private Storage.Kind namedKind() {
-        if (!storage.isNamed()) {
+    private Storage.Queue queue() {
+ if (!(storage instanceof Storage.Queue queue)) {
             throw new IllegalArgumentException(
                     "only durable subscriptions and groups have acknowledgements and a window");
         }
-        return storage.kind();
+        return queue;
     }
 
-    private static SubscribeOptions named(Storage.Kind kind, String name) {
+    private static SubscribeOptions named(boolean isGroup, String name) {
         SluiceException fault = Storage.nameFault(name);
         if (fault != null) {
             throw new IllegalArgumentException(fault.getMessage());
         }
-        return new SubscribeOptions(new Storage(kind, name, 0), false);
+        return new SubscribeOptions(new Storage.Queue(isGroup, name, 0), false);
     }
 
-    private static SubscribeOptions replay(Storage.Kind kind, long start) {
-        return new SubscribeOptions(new Storage(kind, "", start), false);
-    }
+    
 }

@@ -33,7 +33,7 @@ public final class Subscription {
             @Nullable SubscribeOptions options,
             Consumer<Message> handler) {
         this.storage = options == null ? null : options.storage();
-        this.acksItself = options != null && options.storage().isNamed() && !options.acksByHand();
+        this.acksItself = options != null && options.storage() instanceof Storage.Queue && !options.acksByHand();
         this.session = session;
         this.id = id;
         this.topicPattern = topicPattern;
@@ -61,7 +61,7 @@ public final class Subscription {
             if (ending != null || silenced) {
                 throw new IllegalStateException("the subscription has ended");
             }
-            if (storage != null && !storage.isNamed()) {
+            if (storage instanceof Storage.Replay) {
                 throw new IllegalStateException("a replay cannot change its filter; subscribe again from an offset");
             }
             return session.subscribe(this, filter);
@@ -96,11 +96,11 @@ public final class Subscription {
     }
 
     boolean isNamed() {
-        return storage != null && storage.isNamed();
+        return storage instanceof Storage.Queue;
     }
 
     boolean isInGroup() {
-        return storage != null && storage.kind() == Storage.Kind.GROUP;
+        return storage instanceof Storage.Queue queue && queue.isGroup();
     }
 
     void settle(long offset, boolean isAck) {

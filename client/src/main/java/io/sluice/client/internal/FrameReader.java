@@ -92,17 +92,6 @@ public final class FrameReader {
         return new SluiceException(code, retryable, text(), column);
     }
 
-    /** Passes the options that end a frame. Returns the first that must be understood, or -1: a client knows none. */
-    public int unknownRequiredOption() {
-        int unknown = -1;
-        while (hasMore()) {
-            int key = varint();
-            skipBytes();
-            unknown = unknown < 0 && key % 2 == 1 ? key : unknown;
-        }
-        return unknown;
-    }
-
     public void expectEnd() {
         if (hasMore()) {
             throw malformed("more follows its last field");

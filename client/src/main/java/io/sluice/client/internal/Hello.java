@@ -15,10 +15,11 @@ public record Hello(
         int heartbeatMillis,
         @Nullable UUID producer,
         @Nullable String whenSlow,
-        @Nullable Credentials credentials) {
+        @Nullable Credentials credentials, boolean wantsEpoch) {
     private static final int PRODUCER = 2;
     private static final int WHEN_SLOW = 3;
     private static final int CREDENTIALS = 4;
+    private static final int WANTS_EPOCH = 6;
     private static final int PRODUCER_BYTES = 16;
 
     public static Hello read(FrameReader frame) {
@@ -34,6 +35,7 @@ public record Hello(
         UUID producer = null;
         String whenSlow = null;
         Credentials credentials = null;
+ boolean wantsEpoch = false;
         while (frame.hasMore()) {
             int option = frame.varint();
             switch (option) {
@@ -47,11 +49,12 @@ public record Hello(
                     if (option % 2 == 1) {
                         throw Storage.unknownOption(option);
                     }
-                    frame.skipBytes();
+                    wantsEpoch |= option == WANTS_EPOCH;
+ frame.skipBytes();
                 }
             }
         }
-        return new Hello(heartbeatMillis, producer, whenSlow, credentials);
+        return new Hello(heartbeatMillis, producer, whenSlow, credentials, wantsEpoch);
     }
 
     private static UUID readId(FrameReader frame) {
@@ -85,6 +88,9 @@ public record Hello(
                             .text(credentials.secret())
                             .toArray());
         }
-        return out.end();
+        if (wantsEpoch) {
+ out.varint(WANTS_EPOCH).bytes(new byte[0]);
+}
+ return out.end();
     }
 }

@@ -4,64 +4,97 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What a subscription asks of the broker's store, and how the options of a SUBSCRIBE say so.
- *
- * @param number for a named one its window, or 0 for the default; else the offset or the time in milliseconds to start at
- */
-public record Storage(Kind kind, String name, long number) {
-    public static final int MAX_WINDOW = 65_536;
-    private static final int MAX_NAME_BYTES = 1024;
+/** What a subscription asks of the broker's store, and its encoding as the options of a SUBSCRIBE. */
+public sealed interface Storage {
+    int MAX_WINDOW = 65_536;
+    int MAX_NAME_BYTES = 1024;
 
-    public enum Kind {
-        DURABLE(1),
-        GROUP(3),
-        FROM_OFFSET(5),
-        FROM_TIME(7),
-        LAST_VALUES(9);
+    // The options' keys. The epoch's is even, so that a broker without epochs ignores it.
+    int DURABLE = 1;
+    int EPOCH = 2;
+    int GROUP = 3;
+    int FROM_OFFSET = 5;
+    int FROM_TIME = 7;
+    int LAST_VALUES = 9;
 
-        private final int option;
-
-        Kind(int option) {
-            this.option = option;
+    /**
+     * A durable subscription or a group.
+     *
+     * @param window the prefetch: how many events may be unacknowledged, or 0 for the default
+     */
+    record Queue(boolean isGroup, String name, int window) implements Storage {
+        @Override
+        public void write(FrameWriter out) {
+            out.varint(isGroup ? GROUP : DURABLE)
+                    .bytes(new FrameWriter().varint(window).text(name).toArray());
         }
     }
 
+    /** Reads stored events, and then goes on with the live ones. */
+    sealed interface Replay extends Storage {
+        /** The flag on the deliveries that this replay could read again. */
+        default int flag() {
+            return this instanceof FromOffset from && from.lastValues() ? Wire.LAST_VALUE : Wire.RETAINED;
+        }
+
+        /** The same replay, resumed after an event that was received in that epoch of the store. */
+        default Replay after(long offset, long epoch) {
+            return new FromOffset(flag() == Wire.LAST_VALUE, offset + 1, epoch);
+        }
+    }
+
+    /**
+     * Replays the history, or the last values, from an offset on.
+     *
+     * @param epoch the store's epoch in which the reader saw the offset before this one, or 0 for none
+     */
+    record FromOffset(boolean lastValues, long offset, long epoch) implements Replay {
+        /** For a reader that resumes where it was, but cannot name the epoch. It is never sent on the wire. */
+        public static final long UNKNOWN_EPOCH = -1;
+
+        @Override
+        public void write(FrameWriter out) {
+            writeNumber(out, lastValues ? LAST_VALUES : FROM_OFFSET, offset);
+            if (epoch != 0) {
+                writeNumber(out, EPOCH, epoch);
+            }
+        }
+    }
+
+    record FromTime(long millis) implements Replay {
+        @Override
+        public void write(FrameWriter out) {
+            writeNumber(out, FROM_TIME, millis);
+        }
+    }
+
+    void write(FrameWriter out);
+
     /** Null for options that ask for nothing stored. Throws {@link SluiceException} for ones that cannot be met. */
-    public static @Nullable Storage read(FrameReader frame) {
+    static @Nullable Storage read(FrameReader frame) {
         Storage storage = null;
+        long epoch = 0;
         SluiceException fault = null;
         while (frame.hasMore()) {
             int option = frame.varint();
             FrameReader value = frame.nested();
-            Kind kind = Stream.of(Kind.values())
-                    .filter(each -> each.option == option)
-                    .findAny()
-                    .orElse(null);
-            if (kind != null && storage != null) {
-                fault = new SluiceException(
-                        Code.BAD_REQUEST,
-                        false,
-                        "a subscription is durable, in a group or a replay, and only one of these");
-            } else if (kind != null) {
-                long number = value.varlong();
-                storage = new Storage(kind, isNamed(kind) ? value.text() : "", number);
+            if (option == EPOCH) {
+                epoch = Wire.epochIn(value);
             } else if (option % 2 == 1) {
-                fault = unknownOption(option);
+                try {
+                    storage = readOption(option, value, storage != null);
+                } catch (SluiceException e) {
+                    // The rest of the frame is still checked.
+                    fault = e;
+                }
             }
-        }
-        if (fault == null && storage != null && storage.isNamed()) {
-            fault = storage.number > MAX_WINDOW
-                    ? new SluiceException(Code.BAD_REQUEST, false, "a window is at most " + MAX_WINDOW + " events")
-                    : nameFault(storage.name);
         }
         if (fault != null) {
             throw fault;
         }
-        return storage;
+        return storage instanceof FromOffset from ? new FromOffset(from.lastValues(), from.offset(), epoch) : storage;
     }
 
     static SluiceException unknownOption(int option) {
@@ -69,40 +102,42 @@ public record Storage(Kind kind, String name, long number) {
     }
 
     /** A group's name becomes part of a topic, and those that start with $ are the broker's own. */
-    public static @Nullable SluiceException nameFault(String name) {
+    static @Nullable SluiceException nameFault(String name) {
         boolean valid = !name.isEmpty()
                 && !name.startsWith("$")
                 && name.getBytes(UTF_8).length <= MAX_NAME_BYTES
                 && name.chars().noneMatch(c -> c == '+' || c == '#' || Character.isISOControl(c));
         return valid
                 ? null
-                : new SluiceException(
-                        Code.BAD_REQUEST,
-                        false,
-                        "a name has 1 to " + MAX_NAME_BYTES
-                                + " bytes, no +, # or control character, and does not start with $");
+                : badRequest("a name has 1 to " + MAX_NAME_BYTES
+                        + " bytes, no +, # or control character, and does not start with $");
     }
 
-    public void write(FrameWriter out) {
-        FrameWriter value = new FrameWriter().varint(number);
-        out.varint(kind.option).bytes((isNamed() ? value.text(name) : value).toArray());
+    private static Storage readOption(int option, FrameReader value, boolean isSecond) {
+        if (option > LAST_VALUES) {
+            throw unknownOption(option);
+        }
+        if (isSecond) {
+            throw badRequest("a subscription is durable, in a group or a replay, and only one of these");
+        }
+        long number = value.varlong();
+        if (option != DURABLE && option != GROUP) {
+            return option == FROM_TIME ? new FromTime(number) : new FromOffset(option == LAST_VALUES, number, 0);
+        }
+        String name = value.text();
+        SluiceException fault =
+                number > MAX_WINDOW ? badRequest("a window is at most " + MAX_WINDOW + " events") : nameFault(name);
+        if (fault != null) {
+            throw fault;
+        }
+        return new Queue(option == GROUP, name, (int) number);
     }
 
-    public boolean isNamed() {
-        return isNamed(kind);
+    private static void writeNumber(FrameWriter out, int option, long number) {
+        out.varint(option).bytes(new FrameWriter().varint(number).toArray());
     }
 
-    /** For a replay, the flag on the deliveries that it can find again. */
-    public int replayFlag() {
-        return kind == Kind.LAST_VALUES ? Wire.LAST_VALUE : Wire.RETAINED;
-    }
-
-    /** The same replay, from after that offset. */
-    public Storage after(long offset) {
-        return new Storage(kind == Kind.FROM_TIME ? Kind.FROM_OFFSET : kind, name, offset + 1);
-    }
-
-    private static boolean isNamed(Kind kind) {
-        return kind == Kind.DURABLE || kind == Kind.GROUP;
+    private static SluiceException badRequest(String reason) {
+        return new SluiceException(Code.BAD_REQUEST, false, reason);
     }
 }

@@ -1,26 +1,53 @@
 package io.sluice.client.internal;
 
-/** What the broker announces in the handshake. */
+/**
+ * What the broker announces in the handshake.
+ *
+ * @param epoch the store's epoch, or 0 unless the client asked for it and the broker has one
+ */
 public record Welcome(
-        int version, int heartbeatMillis, int maxFrameBytes, int maxEventBytes, int maxFilterBytes, int credit) {
+        int version,
+        int heartbeatMillis,
+        int maxFrameBytes,
+        int maxEventBytes,
+        int maxFilterBytes,
+        int credit,
+        long epoch) {
+    private static final int EPOCH = 2;
+
     public static Welcome read(FrameReader frame) {
-        Welcome welcome = new Welcome(
-                frame.varint(), frame.varint(), frame.varint(), frame.varint(), frame.varint(), frame.varint());
-        if (frame.unknownRequiredOption() >= 0 || welcome.version != Wire.VERSION || welcome.heartbeatMillis == 0) {
+        int version = frame.varint();
+        int heartbeatMillis = frame.varint();
+        int maxFrameBytes = frame.varint();
+        int maxEventBytes = frame.varint();
+        int maxFilterBytes = frame.varint();
+        int credit = frame.varint();
+        long epoch = 0;
+        boolean isUnderstood = version == Wire.VERSION && heartbeatMillis != 0;
+        while (frame.hasMore()) {
+            int option = frame.varint();
+            FrameReader value = frame.nested();
+            epoch = option == EPOCH ? Wire.epochIn(value) : epoch;
+            isUnderstood &= option % 2 == 0;
+        }
+        if (!isUnderstood) {
             throw frame.malformed("the broker chose a version, heart-beat or option that was not offered");
         }
-        return welcome;
+        return new Welcome(version, heartbeatMillis, maxFrameBytes, maxEventBytes, maxFilterBytes, credit, epoch);
     }
 
     public FrameWriter write() {
-        return new FrameWriter()
+        FrameWriter out = new FrameWriter()
                 .begin(Wire.WELCOME)
                 .varint(version)
                 .varint(heartbeatMillis)
                 .varint(maxFrameBytes)
                 .varint(maxEventBytes)
                 .varint(maxFilterBytes)
-                .varint(credit)
-                .end();
+                .varint(credit);
+        if (epoch != 0) {
+            out.varint(EPOCH).bytes(new FrameWriter().varint(epoch).toArray());
+        }
+        return out.end();
     }
 }

@@ -44,4 +44,13 @@ public final class Wire {
     public static final int MISSED_HEARTBEATS = 3;
 
     private Wire() {}
+
+    /** The epoch in an option's value. An optional key must never fail a request, so any other value counts as 0. */
+    static long epochIn(FrameReader value) {
+        try {
+            return value.varlong();
+        } catch (MalformedFrameException notANumber) {
+            return 0;
+        }
+    }
 }

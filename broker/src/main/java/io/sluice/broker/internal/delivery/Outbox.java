@@ -1,12 +1,11 @@
 package io.sluice.broker.internal.delivery;
 
-import io.netty.channel.EventLoop;
-import io.sluice.broker.internal.access.User;
-import io.sluice.broker.internal.meter.Meters;
+import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.broker.internal.runtime.SerialExecutor;
 import io.sluice.client.SluiceException;
-import io.sluice.client.internal.Transport;
 import java.util.ArrayDeque;
-import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -15,295 +14,328 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What waits to be written to one connection, bounded in bytes. When it is full, the publishers that feed it are held
- * until it has drained by half, and a subscriber that takes too long over that is given up; or, if the subscriber chose
- * so, events are shed. Events from the store are paced instead: they are read only while there is room for them.
+ * What waits to be written to one connection, bounded in bytes. For any thread.
+ *
+ * <p>When live events fill it, their publishers are held until it has drained by half, and a subscriber that takes too
+ * long over that is disconnected. A subscriber can choose to lose events instead. Stored events never fill it, because
+ * they are read from the store only while there is room.
  */
 public final class Outbox {
-    /** A {@link Parcel}, or something of the protocol's own that must keep its place among parcels. */
+    /** A {@link DeliveryBatch}, or a notice that must keep its place among them. */
     public interface Item {
-        long bytes();
+        default long bytes() {
+            return 0;
+        }
 
-        default boolean isPaced() {
+        default boolean isFromStore() {
             return false;
         }
-    }
 
-    /** Says how many events were shed here, or with 0 that a replay skipped expired history. */
-    public record Missed(long events) implements Item {
-        @Override
-        public long bytes() {
-            return 0;
+        default void chargeTo(OutboundMemory memory) {
+            memory.charge(bytes());
+        }
+
+        default void releaseFrom(OutboundMemory memory) {
+            memory.charge(-bytes());
         }
     }
 
-    /** Says that the broker has ended one subscription. */
-    public record Ended(int id, SluiceException reason) implements Item {
-        @Override
-        public long bytes() {
-            return 0;
-        }
+    /** That many events were dropped here, because the subscriber was slow. */
+    public record Dropped(long events) implements Item {}
+
+    /** A replay does not go on from where its reader was. */
+    public enum HistoryGap implements Item {
+        /** Events expired before they were read. */
+        EXPIRED,
+        /** The store no longer has the reader's position, as after an older copy of it was restored. */
+        REWOUND
     }
 
-    /** A publisher that can be held. Any thread may call. */
-    public interface Source {
+    /** The broker has ended one subscription. */
+    public record Ended(int id, SluiceException reason) implements Item {}
+
+    /** A publisher that can be held. Each hold is followed by one release, on any thread. */
+    public interface Publisher {
         void hold();
 
         void release();
     }
 
-    /** Called on the connection's thread. */
+    /** Is called on the connection's thread. */
     public interface Owner {
-        /** There are items to {@link #poll}. It is not called again until a poll has found none. */
-        void onItems();
+        /** There are items to read. It is not called again until a poll has found none. */
+        void onOutput();
 
-        /** The subscriber is too slow. The outbox has been closed. */
+        /** The subscriber is too slow, and the outbox has been closed. */
         void onTooSlow(String reason);
     }
 
-    /** This many items can keep their whole batches alive, while the subscriber is taking what it is sent. */
-    private static final int UNDETACHED_ITEMS = 16;
+    /** While the subscriber keeps up, this many items may keep their whole shared batches alive. */
+    private static final int UNCOMPACTED_ITEMS = 16;
 
-    private static final long PACED_BYTES = 128 << 10;
+    private static final long READ_AHEAD_BYTES = 128 << 10;
     private static final long CHECK_MILLIS = 50;
 
-    /** The parcel that a {@link Routing} is filling. */
-    @Nullable
-    Parcel filling;
-
-    /** The connection's protocol and address. */
-    final String client;
-
+    private final OutboundMemory memory;
     private final Meters meters;
-    private final EventLoop loop;
+    private final Clock clock;
+    private final SerialExecutor executor;
     private final Owner owner;
-    private final Budget budget;
     private final long limit;
-    private final SlowReaderRule rule;
-    private final ArrayDeque<Item> items = new ArrayDeque<>();
-    private final Set<Source> held = new HashSet<>();
-    private final Set<Runnable> awaitingRoom = new LinkedHashSet<>();
-    private @Nullable Shedding shedding;
-    private long missed;
-    private volatile User reader = User.NOBODY;
+    private final SlowConsumerPolicy slowConsumer;
+    private final ArrayDeque<Item> items = new ArrayDeque<>(0);
+    private final Set<Publisher> held = new LinkedHashSet<>(0);
+    private final Set<Runnable> awaitingRoom = new LinkedHashSet<>(0);
+    private @Nullable OverflowPolicy overflow;
 
-    // What the budget is charged with: the items that are not paced, those that are, and what the socket has not taken.
-    private long bytes;
-    private long pacedBytes;
-    private long unsentBytes;
+    /** The batch that was polled last. The connection may still be writing it. */
+    private @Nullable DeliveryBatch writing;
 
-    private boolean full;
-    private boolean ownerAwake;
-    private boolean watching;
-    private boolean closed;
+    private long dropped;
+    private long liveBytes;
+    private long storedBytes;
 
-    public Outbox(String client, Budget budget, Limits limits, Meters meters, EventLoop loop, Owner owner) {
-        this.client = client;
+    // While the subscriber is stalled: what the connection holds for it, without and with the batch being written.
+    private long connectionBytes;
+    private long stalledBytes;
+
+    private long lingeringBytes;
+    private boolean isFull;
+    private boolean isOwnerAwake;
+    private boolean isCheckDue;
+    private boolean isClosed;
+
+    public Outbox(
+            OutboundMemory memory, Limits limits, Meters meters, Clock clock, SerialExecutor executor, Owner owner) {
+        this.memory = memory;
         this.meters = meters;
-        this.loop = loop;
+        this.clock = clock;
+        this.executor = executor;
         this.owner = owner;
-        this.budget = budget;
         this.limit = limits.subscriberBufferBytes();
-        this.rule = new SlowReaderRule(limits);
+        this.slowConsumer = new SlowConsumerPolicy(limits);
     }
 
-    /** Whose rights the events must be within. */
-    public User reader() {
-        return reader;
+    /** From now on a full outbox drops events, and holds no publisher. */
+    public synchronized void dropWhenFull(OverflowPolicy policy) {
+        overflow = policy;
     }
 
-    public void setReader(User user) {
-        reader = user;
-    }
-
-    public synchronized void shedWhenFull(Shedding how) {
-        shedding = how;
-    }
-
-    /** For any thread. {@code source} is whose job gave rise to the item. */
-    public synchronized void add(Item item, Source source) {
-        if ((unsentBytes > 0 || items.size() >= UNDETACHED_ITEMS) && item instanceof Parcel parcel) {
-            parcel.detachIfSparse();
-        }
+    /** Takes the item even if the outbox is full, and then holds the publisher that caused it. */
+    public synchronized void add(Item item, Publisher publisher) {
         add(item);
-        if (shedding != null && item instanceof Parcel) {
-            shedIfFull();
-            return;
+        if (!isClosed && item instanceof DeliveryBatch batch) {
+            if (stalledBytes > 0 || items.size() > UNCOMPACTED_ITEMS) {
+                batch.compact(memory);
+            }
+            if (overflow != null) {
+                dropIfFull();
+                return;
+            }
         }
-        if (!full && bytes > limit) {
-            full = true;
-            rule.startHolding(System.nanoTime());
+        if (!isFull && liveBytes > limit) {
+            isFull = true;
+            slowConsumer.startHolding(clock.nanoTime());
         }
-        if (full && held.add(source)) {
-            source.hold();
+        if (isFull && held.add(publisher)) {
+            publisher.hold();
         }
     }
 
-    /** For an item that holds nobody up. */
+    /** For an item that holds no publisher up. */
     public synchronized void add(Item item) {
-        if (closed) {
+        if (isClosed) {
             countAsLost(item);
             return;
         }
         items.add(item);
+        item.chargeTo(memory);
         count(item, item.bytes());
-        if (!ownerAwake) {
-            ownerAwake = true;
-            Transport.execute(loop, owner::onItems);
+        if (!isOwnerAwake) {
+            isOwnerAwake = true;
+            executor.execute(owner::onOutput);
         }
     }
 
     /** Whether to read more from the store for this connection. If not, {@code whenRoom} runs once that may have changed. */
-    public synchronized boolean hasRoomForPaced(Runnable whenRoom) {
-        if (pacedBytes >= PACED_BYTES) {
+    public synchronized boolean hasRoomForStored(Runnable whenRoom) {
+        if (storedBytes >= READ_AHEAD_BYTES) {
             awaitingRoom.add(whenRoom);
             return false;
         }
-        return !closed && budget.admits(whenRoom);
+        return !isClosed && memory.admits(whenRoom);
     }
 
-    /** The next item, or null. */
-    public synchronized @Nullable Item poll() {
-        Item item = missed > 0 ? new Missed(missed) : items.poll();
-        missed = 0;
-        ownerAwake = item != null;
-        if (item != null) {
-            count(item, -item.bytes());
-            rule.drained(item.bytes());
-            countAsDelivered(item);
-            if (full && bytes <= limit / 2) {
-                releasePublishers();
-            }
-            if (pacedBytes < PACED_BYTES && !awaitingRoom.isEmpty()) {
-                awaitingRoom.forEach(Runnable::run);
-                awaitingRoom.clear();
-            }
-        }
-        return item;
+    public synchronized void stopWaiting(Runnable whenRoom) {
+        awaitingRoom.remove(whenRoom);
     }
 
-    /** The first item of that kind, out of its turn, or null. */
+    /** Takes the first notice of that kind out of its turn, or returns null. */
     public synchronized <T extends Item> @Nullable T pollAhead(Class<T> kind) {
         T found = items.stream()
                 .filter(kind::isInstance)
                 .map(kind::cast)
                 .findFirst()
                 .orElse(null);
-        ownerAwake = found != null;
+        isOwnerAwake = found != null;
         if (found != null) {
             items.remove(found);
             count(found, -found.bytes());
+            found.releaseFrom(memory);
         }
         return found;
     }
 
     /**
-     * After each write the owner says how much it has polled that a stalled subscriber has not taken, or 0.
+     * The connection calls this after each write.
      *
-     * @param begun the parcel that it has polled and not finished, whose events may be moved
+     * @param isStalled whether the subscriber takes no more for now
+     * @param heldBytes what the connection then holds for it, such as encoded frames
      */
-    public synchronized void setUnsent(long unsent, @Nullable Parcel begun) {
-        if (closed || (unsent == 0 && unsentBytes == 0)) {
+    public synchronized void afterWrite(boolean isStalled, long heldBytes) {
+        if (isClosed || (!isStalled && stalledBytes == 0)) {
             return;
         }
-        if (unsent > 0) {
-            releaseBatches(begun);
+        if (isStalled) {
+            compactOldest();
         }
+        long connection = isStalled ? heldBytes : 0;
+        long stalled = connection + (isStalled && writing != null ? writing.bytes() : 0);
         if (items.isEmpty()) {
-            rule.drained(Math.max(0, unsentBytes - unsent));
+            slowConsumer.drained(Math.max(0, stalledBytes - stalled));
         }
-        budget.charge(unsent - unsentBytes);
-        unsentBytes = unsent;
-        watch();
+        memory.charge(connection - connectionBytes);
+        connectionBytes = connection;
+        stalledBytes = stalled;
+        scheduleCheck();
+    }
+
+    /** Counts what the socket of a closing connection has not taken, 0 once it has closed. Says whether that fits. */
+    public synchronized boolean linger(long bytes) {
+        long change = bytes - lingeringBytes;
+        lingeringBytes = bytes;
+        return memory.linger(change);
     }
 
     /** Drops what waits, and whatever is added later. */
     public synchronized void close() {
-        closed = true;
-        items.forEach(this::countAsLost);
-        items.clear();
+        isClosed = true;
+        for (Item item = items.poll(); item != null; item = items.poll()) {
+            countAsLost(item);
+            item.releaseFrom(memory);
+        }
+        finishWriting();
         awaitingRoom.clear();
-        budget.charge(-(bytes + pacedBytes + unsentBytes));
-        bytes = 0;
-        pacedBytes = 0;
-        unsentBytes = 0;
+        memory.charge(-connectionBytes);
+        liveBytes = 0;
+        storedBytes = 0;
+        connectionBytes = 0;
+        stalledBytes = 0;
         releasePublishers();
     }
 
-    /** Or each stalled subscriber would keep batches of its own alive, beyond the budget. */
-    private void releaseBatches(@Nullable Parcel begun) {
-        if (begun != null) {
-            begun.detachIfSparse();
+    synchronized @Nullable Item poll() {
+        finishWriting();
+        Item item = dropped > 0 ? new Dropped(dropped) : items.poll();
+        dropped = 0;
+        isOwnerAwake = item != null;
+        if (item == null) {
+            return null;
+        }
+        count(item, -item.bytes());
+        slowConsumer.drained(item.bytes());
+        if (item instanceof DeliveryBatch batch) {
+            writing = batch;
+            countAsDelivered(batch);
+        } else {
+            item.releaseFrom(memory);
+        }
+        if (liveBytes <= limit / 2) {
+            releasePublishers();
+        }
+        if (storedBytes < READ_AHEAD_BYTES && !awaitingRoom.isEmpty()) {
+            awaitingRoom.forEach(Runnable::run);
+            awaitingRoom.clear();
+        }
+        return item;
+    }
+
+    private void finishWriting() {
+        if (writing != null) {
+            writing.releaseFrom(memory);
+            writing = null;
+        }
+    }
+
+    /** Compacts the batches that were added while the subscriber still kept up. */
+    private void compactOldest() {
+        if (writing != null) {
+            writing.compact(memory);
         }
         Iterator<Item> oldest = items.iterator();
-        for (int i = 0; i < UNDETACHED_ITEMS && oldest.hasNext(); i++) {
-            if (oldest.next() instanceof Parcel parcel) {
-                parcel.detachIfSparse();
+        for (int i = 0; i < UNCOMPACTED_ITEMS && oldest.hasNext(); i++) {
+            if (oldest.next() instanceof DeliveryBatch batch) {
+                batch.compact(memory);
             }
         }
     }
 
     private void count(Item item, long change) {
-        if (item.isPaced()) {
-            pacedBytes += change;
+        if (item.isFromStore()) {
+            storedBytes += change;
         } else {
-            bytes += change;
-        }
-        budget.charge(change);
-    }
-
-    private void countAsDelivered(Item item) {
-        if (item instanceof Parcel parcel) {
-            meters.delivered.add(parcel.count());
-            if (!parcel.isPaced()) {
-                meters.deliveryLatency.recordSince(parcel.readNanos, parcel.count());
-            }
+            liveBytes += change;
         }
     }
 
-    /** Stored events are still in their backlog. */
+    private void countAsDelivered(DeliveryBatch batch) {
+        meters.delivered.add(batch.count());
+        if (!batch.isFromStore()) {
+            meters.deliveryLatency.record(clock.nanoTime() - batch.readNanos, batch.count());
+        }
+    }
+
+    /** Stored events are not lost, since their queue still has them. */
     private void countAsLost(Item item) {
-        if (item instanceof Parcel parcel && !parcel.isPaced()) {
-            meters.dropped.add("disconnected", parcel.count());
+        if (item instanceof DeliveryBatch batch && !batch.isFromStore()) {
+            meters.dropped.add("disconnected", batch.count());
         }
     }
 
-    /** While the broker is short of buffers, one whose socket is full sheds early, so as to hold nobody up. */
-    private void shedIfFull() {
-        long room = unsentBytes > 0 && budget.isHalfUsed() ? Math.min(limit, PACED_BYTES) : limit;
-        if (shedding != null && bytes > room) {
-            long shed = shedding.shed(items, room / 2);
-            missed += shed;
-            meters.dropped.add("shed", shed);
-            long left = items.stream()
-                    .filter(item -> !item.isPaced())
+    /** While the broker is short of memory, a stalled subscriber drops events early, so that it holds nobody up. */
+    private void dropIfFull() {
+        long room = stalledBytes > 0 && memory.isHalfUsed() ? Math.min(limit, READ_AHEAD_BYTES) : limit;
+        if (overflow != null && liveBytes > room) {
+            long count = overflow.makeRoom(items, room / 2, memory);
+            dropped += count;
+            meters.dropped.add("shed", count);
+            liveBytes = items.stream()
+                    .filter(item -> !item.isFromStore())
                     .mapToLong(Item::bytes)
                     .sum();
-            budget.charge(left - bytes);
-            bytes = left;
         }
     }
 
-    private void watch() {
-        if (!watching && !closed) {
-            watching = true;
-            Future<?> unused = loop.schedule(this::check, CHECK_MILLIS, TimeUnit.MILLISECONDS);
+    private void scheduleCheck() {
+        if (!isCheckDue && !isClosed) {
+            isCheckDue = true;
+            Future<?> unused = executor.schedule(this::checkSlowness, CHECK_MILLIS);
         }
     }
 
-    private void check() {
+    private void checkSlowness() {
         String verdict;
         synchronized (this) {
-            watching = false;
-            shedIfFull();
-            long now = System.nanoTime();
-            long backlog = bytes + pacedBytes + unsentBytes;
-            if (!full && unsentBytes > 0 && budget.isExhausted()) {
-                rule.held(now - TimeUnit.MILLISECONDS.toNanos(CHECK_MILLIS), now);
+            isCheckDue = false;
+            dropIfFull();
+            long now = clock.nanoTime();
+            long backlog = liveBytes + storedBytes + stalledBytes;
+            if (!isFull && stalledBytes > 0 && memory.isExhausted()) {
+                slowConsumer.held(now - TimeUnit.MILLISECONDS.toNanos(CHECK_MILLIS), now);
             }
-            verdict = closed ? null : rule.judge(now, backlog, full || budget.isExhausted());
+            verdict = isClosed ? null : slowConsumer.judge(now, backlog, isFull || memory.isExhausted());
             if (verdict == null && backlog > 0) {
-                watch();
+                scheduleCheck();
             }
         }
         if (verdict != null) {
@@ -313,10 +345,10 @@ public final class Outbox {
     }
 
     private void releasePublishers() {
-        if (full) {
-            full = false;
-            rule.stopHolding(System.nanoTime());
-            held.forEach(Source::release);
+        if (isFull) {
+            isFull = false;
+            slowConsumer.stopHolding(clock.nanoTime());
+            held.forEach(Publisher::release);
             held.clear();
         }
     }

@@ -1,4 +1,4 @@
-/** From matches to the buffers of connections, and the bounds on those buffers. */
+/** The events that wait for each connection's socket, and the bounds on them. */
 @NullMarked
 package io.sluice.broker.internal.delivery;
 

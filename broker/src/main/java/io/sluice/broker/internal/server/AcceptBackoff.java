@@ -3,6 +3,7 @@ package io.sluice.broker.internal.server;
 import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.sluice.broker.internal.runtime.Log;
 import io.sluice.client.internal.Transport;
 import java.util.concurrent.TimeUnit;
 
@@ -11,7 +12,7 @@ import java.util.concurrent.TimeUnit;
  * but logs a line each second that names no cause. Each listener needs its own, as its bootstrap's {@code handler}.
  */
 final class AcceptBackoff extends ChannelInboundHandlerAdapter {
-    private static final System.Logger LOG = System.getLogger("io.sluice.broker");
+    
     private static final long PAUSE_SECONDS = 1;
 
     private boolean hasLogged;
@@ -31,9 +32,7 @@ final class AcceptBackoff extends ChannelInboundHandlerAdapter {
         }
         if (!hasLogged) {
             hasLogged = true;
-            LOG.log(
-                    System.Logger.Level.WARNING,
-                    "cannot accept connections, and will try again each second: {0}",
+            Log.warn("cannot accept connections, and will try again each second: " +
                     Transport.describe(cause));
         }
     }

@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.server;
 
 import com.sun.management.UnixOperatingSystemMXBean;
+import io.sluice.broker.internal.runtime.Log;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.channels.SocketChannel;
@@ -14,8 +15,8 @@ import javax.crypto.SecretKeyFactory;
  * Prepares the process for running out of file descriptors. Parts of the JDK open a file when they are first used, and
  * if that fails, they stay broken for the life of the process.
  */
-public final class FileDescriptors {
-    private static final System.Logger LOG = System.getLogger("io.sluice.broker");
+final class FileDescriptors {
+    
 
     /** RocksDB keeps up to 512 tables open. The rest is for its logs, the listeners and the event loops. */
     private static final int MAX_RESERVE = 512 + 128;
@@ -31,7 +32,7 @@ public final class FileDescriptors {
      * @return how many sockets may be accepted at a time, with a reserve left for the data folder; {@link
      *     Integer#MAX_VALUE} where the limit is not known
      */
-    public static int prepare(int maxConnections) {
+    static int prepare(int maxConnections) {
         loadLazyParts();
         if (ModuleLayer.boot().findModule("jdk.management").isEmpty()
                 || !(ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean system)) {
@@ -40,8 +41,7 @@ public final class FileDescriptors {
         long limit = system.getMaxFileDescriptorCount();
         int room = roomForConnections(limit, system.getOpenFileDescriptorCount());
         if (maxConnections > room) {
-            LOG.log(
-                    System.Logger.Level.WARNING,
+            Log.warn(
                     "max-connections is " + maxConnections + ", but the limit of " + limit
                             + " open files leaves room for " + room
                             + " connections; raise it with ulimit -n, or lower max-connections");

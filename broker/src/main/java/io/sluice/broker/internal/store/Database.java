@@ -1,230 +1,237 @@
 package io.sluice.broker.internal.store;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
-import io.sluice.client.internal.FrameReader;
-import java.io.File;
+import io.sluice.broker.internal.codec.RecordReader;
+import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.broker.internal.runtime.Log;
+import io.sluice.client.SluiceException.Code;
+import io.sluice.client.SluiceException;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import org.rocksdb.AbstractNativeReference;
-import org.rocksdb.BlockBasedTableConfig;
-import org.rocksdb.ColumnFamilyDescriptor;
-import org.rocksdb.ColumnFamilyHandle;
-import org.rocksdb.ColumnFamilyOptions;
-import org.rocksdb.CompressionType;
-import org.rocksdb.DBOptions;
-import org.rocksdb.FlushOptions;
-import org.rocksdb.InfoLogLevel;
-import org.rocksdb.LRUCache;
-import org.rocksdb.NativeLibraryLoader;
-import org.rocksdb.ReadOptions;
-import org.rocksdb.RocksDB;
-import org.rocksdb.RocksDBException;
-import org.rocksdb.RocksIterator;
-import org.rocksdb.Slice;
-import org.rocksdb.Status;
-import org.rocksdb.WALRecoveryMode;
-import org.rocksdb.WriteBatch;
-import org.rocksdb.WriteOptions;
 
-/** An open RocksDB, with the settings that bound its memory. A read that fails throws {@link UncheckedIOException}. */
-final class Database implements AutoCloseable {
-    private static final long WRITE_BUFFER_BYTES = 16 << 20;
-    private static final long CACHE_BYTES = 32 << 20;
+/**
+ * Transactions over the key-value store, which is created only when there is something to keep. Writes gather in the
+ * current transaction, and scans see them after {@link #commit}. After a refused commit, all writes are refused until
+ * the store has been opened again.
+ */
+public final class Database implements AutoCloseable {
+    private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private static boolean isLibraryLoaded;
+    /** How long changes that nobody was told of, such as consumers' acknowledgements, may stay unsynced. */
+    private static final long LAZY_SYNC_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    /** Says whether to go on. */
-    interface Visitor {
-        boolean visit(byte[] key, FrameReader value);
+    /** The store's size, and whether it takes more. */
+    public record Status(long bytes, boolean isAccepting) {}
+
+    private final KeyValueStore store;
+    private final CommitLog log;
+    private final Offsets offsets;
+    private final DiskQuota quota;
+    private final Clock clock;
+    private final long syncIntervalNanos;
+    private @Nullable Transaction transaction;
+    private @Nullable SluiceException writeFailure;
+    private @Nullable SluiceException shortage;
+    private boolean exists;
+    private long commits;
+    private long triedAt;
+    private long syncedAt;
+    private boolean owesSync;
+    private volatile Status status = new Status(0, true);
+
+    public Database(
+            KeyValueStore store, CommitLog log, Offsets offsets, DiskQuota quota, StoreSettings settings, Clock clock) {
+        this.store = store;
+        this.log = log;
+        this.offsets = offsets;
+        this.quota = quota;
+        this.clock = clock;
+        this.syncIntervalNanos = settings.syncInterval().toNanos();
+        this.syncedAt = clock.nanoTime();
+        this.triedAt = syncedAt - RETRY_NANOS;
     }
 
-    private final Path path;
-    private final Deque<AbstractNativeReference> resources = new ArrayDeque<>();
-    private final List<ColumnFamilyHandle> families = new ArrayList<>();
-    private final WriteOptions synced;
-    private final WriteOptions unsynced;
-    private final RocksDB rocks;
-    private @Nullable Thread compaction;
-
-    /** If {@code isShortOfRoom}, it keeps its logs in memory as it opens, and does not write them out as tables. */
-    Database(Path path, boolean creates, boolean isShortOfRoom) throws IOException {
-        this.path = path;
-        loadLibrary();
-        if (Files.isDirectory(path)) {
-            WriteAheadLogs.recover(path);
-        }
-        this.synced = keep(new WriteOptions().setSync(true));
-        this.unsynced = keep(new WriteOptions());
-        DBOptions options = keep(new DBOptions())
-                .setCreateIfMissing(creates)
-                .setCreateMissingColumnFamilies(creates)
-                .setWalRecoveryMode(WALRecoveryMode.PointInTimeRecovery)
-                .setMaxTotalWalSize(4 * WRITE_BUFFER_BYTES)
-                .setAllowFAllocate(false)
-                .setAvoidFlushDuringRecovery(isShortOfRoom)
-                .setMaxOpenFiles(512)
-                .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
-                .setKeepLogFileNum(2)
-                .setMaxLogFileSize(1 << 20)
-                .setStatsDumpPeriodSec(0);
-        ColumnFamilyOptions family = keep(new ColumnFamilyOptions())
-                .setWriteBufferSize((isShortOfRoom ? 4 : 1) * WRITE_BUFFER_BYTES)
-                .setMaxWriteBufferNumber(3)
-                .setTargetFileSizeBase(WRITE_BUFFER_BYTES)
-                .setCompressionType(CompressionType.LZ4_COMPRESSION)
-                .setTableFormatConfig(new BlockBasedTableConfig()
-                        .setBlockCache(keep(new LRUCache(CACHE_BYTES, 2)))
-                        .setBlockSize(16 << 10)
-                        .setCacheIndexAndFilterBlocks(true));
+    /** Opens the store if it holds data, and brings it to the present format. */
+    public void load() throws IOException {
         try {
-            this.rocks = keep(RocksDB.open(
-                    options,
-                    path.toString(),
-                    List.of(
-                            new ColumnFamilyDescriptor(RocksDB.DEFAULT_COLUMN_FAMILY, family),
-                            new ColumnFamilyDescriptor("events".getBytes(UTF_8), family)),
-                    families));
-        } catch (RocksDBException e) {
-            resources.forEach(AbstractNativeReference::close);
-            throw describe(e);
-        }
-        families.forEach(resources::push);
-    }
-
-    ColumnFamilyHandle familyOf(byte[] key) {
-        return families.get(key[0] == Keys.EVENT ? 1 : 0);
-    }
-
-    byte @Nullable [] get(byte[] key) {
-        try {
-            return rocks.get(familyOf(key), key);
-        } catch (RocksDBException e) {
-            throw unreadable(e);
-        }
-    }
-
-    /** From one key up to, and without, another. */
-    void scan(byte[] from, byte[] end, Visitor visitor) {
-        try (Slice bound = new Slice(end);
-                ReadOptions options = new ReadOptions().setIterateUpperBound(bound);
-                RocksIterator entries = rocks.newIterator(familyOf(from), options)) {
-            entries.seek(from);
-            while (entries.isValid() && visitor.visit(entries.key(), new FrameReader(entries.value()))) {
-                entries.next();
+            if (!store.exists()) {
+                return;
             }
-            entries.status();
-        } catch (RocksDBException e) {
-            throw unreadable(e);
+            store.open();
+            exists = true;
+            // A killed broker's last commits may not be on the disk yet, and this one is about to rely on them.
+            store.sync();
+            new Format1Migration(store, log).runIfNeeded();
+        } catch (IOException e) {
+            throw new IOException(cannot("open", e), e);
         }
-    }
-
-    void write(WriteBatch batch, boolean sync) throws IOException {
-        attempt(() -> rocks.write(sync ? synced : unsynced, batch));
-    }
-
-    void sync() throws IOException {
-        attempt(rocks::syncWal);
-    }
-
-    void verify() throws IOException {
-        attempt(rocks::verifyChecksum);
-    }
-
-    /** Moves everything from the logs into tables, where damage cannot be taken for a torn write. */
-    void flush() throws IOException {
-        try (FlushOptions wait = new FlushOptions().setWaitForFlush(true).setAllowWriteStall(true)) {
-            attempt(() -> rocks.flush(wait, families));
+        byte[] stored = store.get(Keys.PROGRESS);
+        if (stored != null) {
+            RecordReader progress = Keys.fields(stored);
+            commits = progress.number();
+            offsets.load(progress, store);
         }
+        updateStatus();
     }
 
-    /** Starts to give back the room of what has been deleted, and says whether it did: it may still be at that. */
-    boolean startCompaction() {
-        if (compaction != null && compaction.isAlive()) {
-            return false;
+    public boolean exists() {
+        return exists;
+    }
+
+    public boolean isReadable() {
+        return exists && store.isOpen();
+    }
+
+    public boolean isWritable() {
+        return isReadable() && writeFailure == null;
+    }
+
+    /** For any thread. As of the last {@link #maintain}. */
+    public Status status() {
+        return status;
+    }
+
+    /** Why nothing can be written, or null. Creates the store if need be. */
+    public @Nullable SluiceException refusalToWrite() {
+        if (!exists && clock.nanoTime() - triedAt >= RETRY_NANOS) {
+            try {
+                create();
+            } catch (IOException e) {
+                fail(e);
+            }
         }
-        compaction = new Thread(this::compact, "sluice-compaction");
-        compaction.start();
-        return true;
+        return writeFailure;
+    }
+
+    /** Why nothing new can be kept, or null. Writes that free room are still taken. */
+    public @Nullable SluiceException refusalToAdd() {
+        if (refusalToWrite() != null) {
+            return writeFailure;
+        }
+        String cause = quota.shortage();
+        if (cause == null) {
+            shortage = null;
+        } else if (shortage == null) {
+            shortage = new SluiceException(Code.STORAGE, true, "cannot add to " + store.description() + ": " + cause);
+            Log.warn(String.valueOf(shortage.getMessage()));
+        }
+        return shortage;
+    }
+
+    /** The current transaction. Only while the store is writable. */
+    public Transaction transaction() {
+        if (transaction == null) {
+            transaction = new Transaction(store);
+        }
+        return transaction;
+    }
+
+    /**
+     * Commits the current transaction, if there is one. If that is refused, undoes it and returns the cause.
+     *
+     * @throws UnknownCommitException if nobody can tell whether it took effect
+     */
+    public @Nullable SluiceException commit() {
+        Transaction done = transaction;
+        if (done == null) {
+            return null;
+        }
+        transaction = null;
+        done.writeTotals();
+        done.put(Keys.PROGRESS, offsets.writeTo(Keys.newValue(Keys.PROGRESS[0]).number(commits + 1)));
+        boolean isCommitted = submit(done.batch, done.mustSync || (done.isAcknowledged && syncIntervalNanos == 0));
+        commits += isCommitted ? 1 : 0;
+        done.finish(isCommitted);
+        return isCommitted ? null : writeFailure;
+    }
+
+    /** To be called often, between transactions: syncs, compacts, and recovers from a refused commit. */
+    public void maintain() {
+        long now = clock.nanoTime();
+        if (isWritable()) {
+            if (owesSync && now - syncedAt >= (syncIntervalNanos == 0 ? LAZY_SYNC_NANOS : syncIntervalNanos)) {
+                submit(new MutationBatch(), true);
+            }
+            quota.compactIfWorthIt();
+        } else if (exists && now - triedAt >= RETRY_NANOS && quota.hasRoomToReopen()) {
+            reopen();
+        }
+        updateStatus();
     }
 
     @Override
-    public void close() {
-        rocks.cancelAllBackgroundWork(true);
-        while (compaction != null && compaction.isAlive()) {
-            LockSupport.parkNanos(1_000_000);
-        }
-        resources.forEach(AbstractNativeReference::close);
+    public void close() throws IOException {
+        store.close();
     }
 
-    private void compact() {
+    /** Reads what has been committed. */
+    byte @Nullable [] get(byte[] key) {
+        return store.get(key);
+    }
+
+    /** Reads what has been committed. */
+    void scan(byte[] from, byte[] end, KeyValueStore.Visitor visitor) {
+        store.scan(from, end, visitor);
+    }
+
+    private boolean submit(MutationBatch batch, boolean isDurable) {
+        CommitLog.Outcome outcome = log.commit(batch, isDurable);
+        if (outcome instanceof CommitLog.Unknown unknown) {
+            throw new UnknownCommitException(cannot("sync", unknown.cause()), unknown.cause());
+        }
+        if (outcome instanceof CommitLog.Refused refused) {
+            fail(refused.cause());
+            return false;
+        }
+        owesSync = !isDurable;
+        syncedAt = isDurable ? clock.nanoTime() : syncedAt;
+        return true;
+    }
+
+    private void create() throws IOException {
+        store.open();
+        if (storedCommits() > 0) {
+            store.close();
+            throw new IOException("another broker has stored data in it since this one started; restart this one");
+        }
+        exists = true;
+        writeFailure = null;
+    }
+
+    private void reopen() {
         try {
-            for (ColumnFamilyHandle family : families) {
-                rocks.compactRange(family);
-            }
-        } catch (RocksDBException e) {
-            // Either the database is closing, or the next write will report the same cause.
+            store.open();
+        } catch (IOException e) {
+            fail(e);
+            return;
         }
-    }
-
-    private interface Step {
-        void run() throws RocksDBException;
-    }
-
-    private void attempt(Step step) throws IOException {
-        try {
-            step.run();
-        } catch (RocksDBException e) {
-            throw describe(e);
+        if (storedCommits() != commits) {
+            throw new UnknownCommitException(
+                    "after a failed write, " + store.description() + " differs from what the broker knew", null);
         }
+        writeFailure = null;
+        Log.info("the data folder can be written again");
     }
 
-    private <T extends AbstractNativeReference> T keep(T resource) {
-        resources.push(resource);
-        return resource;
+    private long storedCommits() {
+        byte[] progress = store.get(Keys.PROGRESS);
+        return progress == null ? 0 : Keys.fields(progress).number();
     }
 
-    private UncheckedIOException unreadable(RocksDBException error) {
-        String message = "cannot read the data folder " + path.getParent() + ": "
-                + describe(error).getMessage();
-        return new UncheckedIOException(message, new IOException(message, error));
-    }
-
-    private IOException describe(RocksDBException error) {
-        String said = String.valueOf(error.getMessage()).replace(path.toString(), "db");
-        Status.Code code = error.getStatus() == null
-                ? Status.Code.Undefined
-                : error.getStatus().getCode();
-        boolean isDamage =
-                code == Status.Code.Corruption || code == Status.Code.InvalidArgument || said.contains("No such file");
-        return new IOException(isDamage ? "it is damaged: " + said + "; restore it from a copy" : said, error);
-    }
-
-    /** RocksDB would leave a copy of its library behind each time that a broker is killed. */
-    private static synchronized void loadLibrary() throws IOException {
-        if (!isLibraryLoaded) {
-            Path folder = Files.createTempDirectory("sluice-rocksdb");
-            try {
-                NativeLibraryLoader.getInstance().loadLibrary(folder.toString());
-                RocksDB.loadLibrary();
-                isLibraryLoaded = true;
-            } catch (RuntimeException | LinkageError e) {
-                throw new IOException(
-                        "RocksDB's library does not load from " + folder.getParent() + ": " + e.getMessage(), e);
-            } finally {
-                Stream.of(requireNonNull(folder.toFile().listFiles())).forEach(File::delete);
-                folder.toFile().delete();
-            }
+    private void fail(IOException error) {
+        triedAt = clock.nanoTime();
+        if (writeFailure == null) {
+            Log.warn(cannot("write to", error));
         }
+        writeFailure = new SluiceException(Code.STORAGE, true, cannot("write to", error));
+    }
+
+    private void updateStatus() {
+        status = new Status(
+                exists ? quota.usedBytes() : 0, writeFailure == null && (!exists || quota.shortage() == null));
+    }
+
+    private String cannot(String action, IOException cause) {
+        return "cannot " + action + " " + store.description() + ": " + cause.getMessage();
     }
 }

@@ -1,102 +1,87 @@
 package io.sluice.broker.internal.store;
 
-import io.sluice.client.internal.FrameReader;
-import io.sluice.client.internal.FrameWriter;
+import io.sluice.broker.internal.codec.RecordReader;
+import io.sluice.broker.internal.codec.RecordWriter;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.rocksdb.RocksDBException;
-import org.rocksdb.WriteBatch;
 
-/** Writes that reach the disk together or not at all. */
-public final class Transaction implements AutoCloseable {
-    private static final byte[] DELETED = {};
+/** The changes of one commit: on disk as a {@link MutationBatch}, and in memory with the steps that undo them. */
+public final class Transaction {
+    final MutationBatch batch = new MutationBatch();
 
-    final WriteBatch batch = new WriteBatch();
+    /** A client will be told of it, so it is synced first unless there is a sync interval. */
     boolean isAcknowledged;
+
+    /** It is synced whatever the sync interval. */
     boolean mustSync;
 
-    private final Database database;
+    private final KeyValueStore store;
 
-    /** The values that this transaction may need to read back. */
-    private final Map<ByteBuffer, byte[]> written = new HashMap<>();
+    /** The writes that {@link #get} must see. Null stands for a deletion. */
+    private final Map<ByteBuffer, byte @Nullable []> readable = new HashMap<>();
 
-    private final Deque<Runnable> undoing = new ArrayDeque<>();
-    private final Set<Log> changed = new HashSet<>();
+    private final ArrayDeque<Runnable> undoSteps = new ArrayDeque<>();
+    private final List<Runnable> afterCommit = new ArrayList<>();
+    private final Set<QueueIndex> changedTotals = new LinkedHashSet<>();
 
-    Transaction(Database database) {
-        this.database = database;
+    Transaction(KeyValueStore store) {
+        this.store = store;
     }
 
-    /** Takes a step that undoes a change in memory, in case the commit fails. */
-    public void onFailure(Runnable step) {
-        undoing.push(step);
+    /** Takes a step that undoes a change in memory. If the commit is refused, the steps run newest first. */
+    public void onFailure(Runnable undo) {
+        undoSteps.push(undo);
     }
 
-    /** Call it before changing a log's totals, which are then written with the rest. */
-    public void willChange(Log log) {
-        if (changed.add(log)) {
-            onFailure(log.snapshot());
-        }
+    public void afterCommit(Runnable step) {
+        afterCommit.add(step);
     }
 
-    @Override
-    public void close() {
-        batch.close();
+    /** Call it before changing a queue's totals, which are then written with the commit. */
+    void willChange(QueueIndex queue) {
+        queue.saveForUndo(this);
+        changedTotals.add(queue);
     }
 
-    void put(byte[] key, FrameWriter value) {
-        put(key, value.toArray());
+    void put(byte[] key, RecordWriter value) {
+        batch.put(key, value.toArray());
     }
 
     void delete(byte[] key) {
-        put(key, DELETED);
+        batch.delete(key);
     }
 
-    void deleteRange(byte[] from, byte[] end) {
-        try {
-            batch.deleteRange(from, end);
-        } catch (RocksDBException e) {
-            throw new IllegalStateException(e);
+    /** Puts or, with null, deletes a key that {@link #get} may be asked for before the commit. */
+    void set(byte[] key, @Nullable RecordWriter value) {
+        byte[] bytes = value == null ? null : value.toArray();
+        readable.put(ByteBuffer.wrap(key), bytes);
+        if (bytes == null) {
+            batch.delete(key);
+        } else {
+            batch.put(key, bytes);
         }
-    }
-
-    /** As {@link #put} or, with null, {@link #delete}, for a key that {@link #get} may be asked for. */
-    void set(byte[] key, @Nullable FrameWriter value) {
-        byte[] bytes = value == null ? DELETED : value.toArray();
-        written.put(ByteBuffer.wrap(key), bytes);
-        put(key, bytes);
     }
 
     @Nullable
-    FrameReader get(byte[] key) {
-        byte[] own = written.get(ByteBuffer.wrap(key));
-        byte[] value = own != null ? own : database.get(key);
-        return value == null || value.length == 0 ? null : new FrameReader(value);
+    RecordReader get(byte[] key) {
+        ByteBuffer wrapped = ByteBuffer.wrap(key);
+        byte[] value = readable.containsKey(wrapped) ? readable.get(wrapped) : store.get(key);
+        return value == null ? null : Keys.fields(value);
     }
 
-    void finish() {
-        changed.forEach(log -> log.writeTotals(this));
+    void writeTotals() {
+        changedTotals.forEach(queue -> queue.writeTotals(this));
     }
 
-    void undo() {
-        undoing.forEach(Runnable::run);
-    }
-
-    private void put(byte[] key, byte[] value) {
-        try {
-            if (value.length == 0) {
-                batch.delete(database.familyOf(key), key);
-            } else {
-                batch.put(database.familyOf(key), key, value);
-            }
-        } catch (RocksDBException e) {
-            throw new IllegalStateException(e);
-        }
+    void finish(boolean isCommitted) {
+        (isCommitted ? afterCommit : undoSteps).forEach(Runnable::run);
+        
     }
 }

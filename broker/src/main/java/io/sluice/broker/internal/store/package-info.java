@@ -1,4 +1,4 @@
-/** The data folder and its format, on RocksDB. One thread at a time uses it. */
+/** Stored events and the queues that refer to them, as keys and values. Only the store's thread uses this package. */
 @NullMarked
 package io.sluice.broker.internal.store;
 

@@ -1,5 +1,0 @@
-/** Who a client is, and what it may do. Every protocol asks here. */
-@NullMarked
-package io.sluice.broker.internal.access;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,111 @@
+package io.sluice.broker.internal.admin;
+
+import io.sluice.broker.internal.routing.Binding;
+import io.sluice.broker.internal.routing.SubscriptionInfo;
+import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.security.Users;
+import io.sluice.client.SluiceException.Code;
+import io.sluice.client.SluiceException;
+import io.sluice.core.internal.syntax.Parser;
+import io.sluice.core.internal.value.Texts;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The subscriptions that one user may see. Their ids are those of the pipeline, which also order them. */
+final class Listing {
+    private static final int MAX_LISTED_CHARACTERS = 1000;
+
+    /** A page that has taken this long ends early. */
+    private static final long PAGE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final RunningEngine engine;
+private final Users users;
+    private final User viewer;
+    private final Samples samples;
+private final Diagnosis diagnosis;
+private final Clock clock;
+
+    Listing(RunningEngine engine, Users users, User viewer, Samples samples, Diagnosis diagnosis, Clock clock) { this.engine = engine; this.users = users; this.viewer = viewer; this.samples = samples; this.diagnosis = diagnosis; this.clock = clock; }
+
+    /** Those from that id on whose name, user, client, pattern or filter holds the text. */
+    Json page(int from, int limit, String search) {
+        long start = clock.nanoTime();
+        List<Json> rows = new ArrayList<>();
+        for (int id = from; id < engine.idLimit(); id++) {
+            Binding binding = engine.binding(id);
+            SubscriptionInfo info = visible(binding);
+            if (binding == null || info == null || !mentions(info, search)) {
+                continue;
+            }
+            if (rows.size() == limit || (!rows.isEmpty() && clock.nanoTime() - start > PAGE_NANOS)) {
+                return new Json().with("subscriptions", rows).with("next", id);
+            }
+            rows.add(describe(id, binding, info, MAX_LISTED_CHARACTERS)
+                    .with("findings", diagnosis.briefly(Parser.parse(info.filter()), eventsFor(info), samples)));
+        }
+        return new Json().with("subscriptions", rows);
+    }
+
+    /** By its id, and failing that by its name. */
+    Json one(String nameOrId) {
+        int found = nameOrId.matches("[0-9]{1,9}") ? Integer.parseInt(nameOrId) : -1;
+        SubscriptionInfo byId = found < 0 ? null : visible(engine.binding(found));
+        for (int id = 0; byId == null && id < engine.idLimit(); id++) {
+            SubscriptionInfo info = visible(engine.binding(id));
+            found = info != null && !nameOrId.isEmpty() && info.name().equals(nameOrId) ? id : found;
+        }
+        Binding binding = found < 0 ? null : engine.binding(found);
+        SubscriptionInfo info = visible(binding);
+        if (binding == null || info == null) {
+            throw new SluiceException(Code.NOT_FOUND, false, "there is no subscription '" + nameOrId + "'");
+        }
+        return diagnosis.inFull(
+                describe(found, binding, info, Integer.MAX_VALUE),
+                Parser.parse(info.filter()),
+                info.topicPattern(),
+                eventsFor(info),
+                samples);
+    }
+
+    private @Nullable SubscriptionInfo visible(@Nullable Binding binding) {
+        SubscriptionInfo info = binding == null ? null : binding.info();
+        return info != null && info.isVisibleTo(viewer) ? info : null;
+    }
+
+    private List<Samples.Entry> eventsFor(SubscriptionInfo info) {
+        return samples.on(info.topicPattern(), users.named(info.user()));
+    }
+
+    private static boolean mentions(SubscriptionInfo info, String text) {
+        return info.filter().contains(text)
+                || info.name().contains(text)
+                || info.topicPattern().contains(text)
+                || info.user().contains(text)
+                || info.client().contains(text);
+    }
+
+    private static Json describe(int id, Binding binding, SubscriptionInfo info, int maxCharacters) {
+        boolean isLive = info.kind() == SubscriptionInfo.Kind.LIVE;
+        return new Json()
+                .with("id", id)
+                .with("kind", info.kind().label)
+                .with("name", isLive ? null : info.name())
+                .with("client", isLive ? info.client() : null)
+                .with("user", info.user().isEmpty() ? null : info.user())
+                .with("topic", Texts.abbreviate(info.topicPattern(), maxCharacters))
+                .with("filter", Texts.abbreviate(info.filter(), maxCharacters))
+                .with("indexed", binding.isIndexed())
+                .with("matches", info.matches())
+                .with("consumers", info.consumers())
+                .with(
+                        "backlog",
+                        isLive
+                                ? null
+                                : new Json()
+                                        .with("events", info.backlogEvents())
+                                        .with("bytes", info.backlogBytes()));
+    }
+}

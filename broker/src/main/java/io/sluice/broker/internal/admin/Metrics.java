@@ -1,0 +1,168 @@
+package io.sluice.broker.internal.admin;
+
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
+import io.prometheus.metrics.model.snapshots.HistogramSnapshot;
+import io.prometheus.metrics.model.snapshots.InfoSnapshot;
+import io.prometheus.metrics.model.snapshots.Labels;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import io.sluice.broker.internal.metrics.Histogram;
+import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.routing.SubscriptionInfo;
+import io.sluice.broker.internal.security.User;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** The broker's figures in the text format of Prometheus. */
+final class Metrics {
+    private static final String PREFIX = "sluice_";
+    private static final String NO_LABEL = "";
+
+    private final MetricSnapshots.Builder all = MetricSnapshots.builder();
+
+    private Metrics() {}
+
+    static byte[] of(Meters meters, RunningEngine engine, Gauges gauges, SubscriptionStats stats, User viewer) {
+        Metrics metrics = new Metrics();
+        metrics.addTraffic(meters);
+        metrics.addSubscriptions(stats, viewer);
+        metrics.addState(meters, engine, gauges);
+        ByteArrayOutputStream text = new ByteArrayOutputStream();
+        try {
+            PrometheusTextFormatWriter.create().write(text, metrics.all.build());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return text.toByteArray();
+    }
+
+    private void addTraffic(Meters meters) {
+        counter("events_published", "Events that were taken.", NO_LABEL, one(meters.published.sum()));
+        counter("published_bytes", "The size of their bodies.", NO_LABEL, one(meters.publishedBytes.sum()));
+        counter("events_unmatched", "Events that matched no filter.", NO_LABEL, one(meters.unmatched.sum()));
+        counter("matches", "Pairs of an event and a filter that it matched.", NO_LABEL, one(meters.matches.sum()));
+        counter(
+                "events_delivered",
+                "Events handed to a connection, once for each.",
+                NO_LABEL,
+                one(meters.delivered.sum()));
+        counter("events_refused", "Events whose publisher was told no.", "reason", meters.refused.counts());
+        counter(
+                "events_dropped",
+                "Events that were taken, and did not reach a subscriber.",
+                "reason",
+                meters.dropped.counts());
+        counter("disconnects", "Connections that have ended.", "reason", meters.disconnects.counts());
+        gauge("connections", "Open connections.", "protocol", meters.connections.counts());
+        histogram("match_latency_seconds", "From reading an event until it is matched.", meters.matchLatency);
+        histogram(
+                "publish_latency_seconds",
+                "From reading an event until it can be acknowledged.",
+                meters.publishLatency);
+        histogram(
+                "delivery_latency_seconds",
+                "From reading a live event until it goes to a socket.",
+                meters.deliveryLatency);
+    }
+
+    private void addSubscriptions(SubscriptionStats stats, User viewer) {
+        gauge("subscriptions", "Filters in effect.", "kind", stats.subscriptions());
+        gauge("subscriptions_unindexed", "Those that are tried on every event.", NO_LABEL, one(stats.unindexed()));
+        gauge("backlog_events", "Stored events, once for each that holds them.", "kind", stats.backlogEvents());
+        gauge("backlog_bytes", "The size of those.", "kind", stats.backlogBytes());
+        List<SubscriptionInfo> largest = stats.largestBacklogs(viewer);
+        gauge(
+                "largest_backlog_events",
+                "Events in the 20 largest backlogs.",
+                "name",
+                largest.stream().collect(Collectors.toMap(SubscriptionInfo::name, SubscriptionInfo::backlogEvents)));
+        gauge(
+                "largest_backlog_bytes",
+                "The size of those.",
+                "name",
+                largest.stream().collect(Collectors.toMap(SubscriptionInfo::name, SubscriptionInfo::backlogBytes)));
+    }
+
+    private void addState(Meters meters, RunningEngine engine, Gauges gauges) {
+        Labels build = Labels.of(
+                "version",
+                Status.VERSION,
+                "engine",
+                engine.name(),
+                "simd",
+                String.valueOf(engine.isVectorized()));
+        all.metricSnapshot(InfoSnapshot.builder()
+                .name(PREFIX + "build")
+                .help("The version and the engine.")
+                .dataPoint(new InfoSnapshot.InfoDataPointSnapshot(build))
+                .build());
+        gauge("uptime_seconds", "Time since the start.", NO_LABEL, one(meters.uptimeSeconds()));
+        gauge("engine_threads", "Threads that match.", NO_LABEL, one(engine.threads()));
+        gauge("engine_state", "The engine's own figures.", "figure", engine.state());
+        gauge(
+                "store_bytes",
+                "The size of the data folder.",
+                NO_LABEL,
+                one(gauges.storeBytes()));
+        gauge(
+                "store_accepting",
+                "0 while nothing can be stored.",
+                NO_LABEL,
+                one(gauges.isStoreAccepting() ? 1 : 0));
+        gauge("buffered_bytes", "What waits for subscribers' sockets.", NO_LABEL, one(gauges.bufferedBytes()));
+        gauge("buffer_limit_bytes", "The most that may.", NO_LABEL, one(gauges.bufferLimitBytes()));
+        gauge("subscription_memory_bytes", "What subscriptions and connections take, as estimated.", NO_LABEL, one(gauges.subscriptionBytes()));
+gauge("subscription_memory_limit_bytes", "The most that they may.", NO_LABEL, one(gauges.subscriptionLimitBytes()));
+gauge("heap_bytes", "The heap in use, garbage included.", NO_LABEL, one(Status.heapBytes()));
+        gauge(
+                "heap_limit_bytes",
+                "The most that it can be.",
+                NO_LABEL,
+                one(Runtime.getRuntime().maxMemory()));
+    }
+
+    private void counter(String name, String help, String label, Map<String, ? extends Number> values) {
+        CounterSnapshot.Builder counter =
+                CounterSnapshot.builder().name(PREFIX + name).help(help);
+        values.forEach((key, value) -> counter.dataPoint(CounterSnapshot.CounterDataPointSnapshot.builder()
+                .labels(labels(label, key))
+                .value(value.doubleValue())
+                .build()));
+        all.metricSnapshot(counter.build());
+    }
+
+    private void gauge(String name, String help, String label, Map<String, ? extends Number> values) {
+        GaugeSnapshot.Builder gauge =
+                GaugeSnapshot.builder().name(PREFIX + name).help(help);
+        values.forEach((key, value) -> gauge.dataPoint(GaugeSnapshot.GaugeDataPointSnapshot.builder()
+                .labels(labels(label, key))
+                .value(value.doubleValue())
+                .build()));
+        all.metricSnapshot(gauge.build());
+    }
+
+    private void histogram(String name, String help, Histogram histogram) {
+        all.metricSnapshot(HistogramSnapshot.builder()
+                .name(PREFIX + name)
+                .help(help)
+                .dataPoint(HistogramSnapshot.HistogramDataPointSnapshot.builder()
+                        .classicHistogramBuckets(ClassicHistogramBuckets.of(Histogram.bounds(), histogram.counts()))
+                        .sum(histogram.sumSeconds())
+                        .build())
+                .build());
+    }
+
+    private static Map<String, Number> one(Number value) {
+        return Map.of("", value);
+    }
+
+    private static Labels labels(String label, String value) {
+        return label.equals(NO_LABEL) ? Labels.EMPTY : Labels.of(label, value);
+    }
+}

@@ -1,0 +1,129 @@
+package io.sluice.broker.internal.event;
+
+import io.sluice.broker.internal.codec.RecordReader;
+import io.sluice.broker.internal.codec.RecordWriter;
+import io.sluice.core.internal.read.EventBatch;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How an event is to be kept and delivered, beside its headers. A protocol sets what it has words for. The properties
+ * travel as the event's last header, under a name that is not UTF-8, so that no client can send it and no filter can
+ * name it.
+ *
+ * @param qos 0 for at most once, 1 for at least once, 2 for exactly once
+ * @param retain whether the event is kept as the last of its topic; with an empty body, it deletes the one that is
+ * @param expiresAtMillis 0 for never
+ * @param publisher the session that published it, or 0
+ */
+public record MessageProperties(
+        int qos,
+        boolean retain,
+        boolean isUtf8,
+        long expiresAtMillis,
+        long publisher,
+        @Nullable String contentType,
+        @Nullable String responseTopic,
+        @Nullable ByteBuffer correlation) {
+    /** For an event whose protocol has no such properties. */
+    public static final MessageProperties NONE = new MessageProperties(1, false, false, 0, 0, null, null, null);
+
+    static final byte HEADER_NAME = (byte) 0xFF;
+
+    private static final int QOS_MASK = 3;
+    private static final int RETAIN = 4;
+    private static final int UTF8 = 8;
+    private static final int HAS_CONTENT_TYPE = 16;
+    private static final int HAS_RESPONSE_TOPIC = 32;
+    private static final int HAS_CORRELATION = 64;
+
+    /** Where the headers end that the publisher gave. */
+    public static int endOfOwnHeaders(EventBatch events, int event) {
+        int end = events.endOfHeaders(event);
+        boolean hasProperties = end > events.firstHeader(event)
+                && events.nameLength(end - 1) == 1
+                && events.data()[events.nameAt(end - 1)] == HEADER_NAME;
+        return hasProperties ? end - 1 : end;
+    }
+
+    public static boolean isAtMostOnce(EventBatch events, int event) {
+        return (flags(events, event) & QOS_MASK) == 0;
+    }
+
+    public static boolean isRetained(EventBatch events, int event) {
+        return (flags(events, event) & RETAIN) != 0;
+    }
+
+    /** As {@link #expiresAtMillis()}, without decoding the rest. */
+    public static long expiryOf(EventBatch events, int event) {
+        RecordReader in = reader(events, event);
+        if (in == null) {
+            return 0;
+        }
+        in.number();
+        return in.number();
+    }
+
+    public static MessageProperties of(EventBatch events, int event) {
+        RecordReader in = reader(events, event);
+        if (in == null) {
+            return NONE;
+        }
+        int flags = in.intNumber();
+        return new MessageProperties(
+                flags & QOS_MASK,
+                (flags & RETAIN) != 0,
+                (flags & UTF8) != 0,
+                in.number(),
+                in.number(),
+                (flags & HAS_CONTENT_TYPE) == 0 ? null : in.text(),
+                (flags & HAS_RESPONSE_TOPIC) == 0 ? null : in.text(),
+                (flags & HAS_CORRELATION) == 0 ? null : ByteBuffer.wrap(in.bytes()));
+    }
+
+    /** What describes the content and the reply to it, without what governed the event's own delivery. */
+    public MessageProperties ofContent() {
+        return new MessageProperties(NONE.qos, false, isUtf8, 0, 0, contentType, responseTopic, correlation);
+    }
+
+    public byte @Nullable [] correlationBytes() {
+        if (correlation == null) {
+            return null;
+        }
+        byte[] bytes = new byte[correlation.remaining()];
+        correlation.duplicate().get(bytes);
+        return bytes;
+    }
+
+    byte[] encode() {
+        RecordWriter out = new RecordWriter()
+                .number(qos
+                        | (retain ? RETAIN : 0)
+                        | (isUtf8 ? UTF8 : 0)
+                        | (contentType == null ? 0 : HAS_CONTENT_TYPE)
+                        | (responseTopic == null ? 0 : HAS_RESPONSE_TOPIC)
+                        | (correlation == null ? 0 : HAS_CORRELATION))
+                .number(expiresAtMillis)
+                .number(publisher);
+        if (contentType != null) {
+            out.text(contentType);
+        }
+        if (responseTopic != null) {
+            out.text(responseTopic);
+        }
+        byte[] data = correlationBytes();
+        return (data == null ? out : out.bytes(data)).toArray();
+    }
+
+    private static @Nullable RecordReader reader(EventBatch events, int event) {
+        int header = endOfOwnHeaders(events, event);
+        return header == events.endOfHeaders(event)
+                ? null
+                : new RecordReader(events.data(), events.valueAt(header), events.valueLength(header));
+    }
+
+    private static int flags(EventBatch events, int event) {
+        int header = endOfOwnHeaders(events, event);
+        return header == events.endOfHeaders(event) ? NONE.qos : events.data()[events.valueAt(header)];
+    }
+}

@@ -1,5 +1,0 @@
-/** HTTP: publishing, Server-Sent Events, and the way into WebSocket. */
-@NullMarked
-package io.sluice.broker.internal.http;
-
-import org.jspecify.annotations.NullMarked;

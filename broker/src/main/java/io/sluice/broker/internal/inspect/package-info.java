@@ -1,5 +1,0 @@
-/** Answers questions about a running broker, on threads of its own and without stopping it. Start at {@link Inspector}. */
-@NullMarked
-package io.sluice.broker.internal.inspect;
-
-import org.jspecify.annotations.NullMarked;

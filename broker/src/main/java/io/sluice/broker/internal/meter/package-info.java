@@ -1,5 +1,0 @@
-/** What the broker counts and samples as events pass. It is cheap enough to be always on. */
-@NullMarked
-package io.sluice.broker.internal.meter;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,34 @@
+package io.sluice.broker.internal.protocol;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.sluice.client.SluiceException.Code;
+import io.sluice.client.SluiceException;
+import java.net.URLDecoder;
+
+/** Texts as clients send them. */
+public final class ClientText {
+    private ClientText() {}
+
+    /** Throws {@link SluiceException}, naming what they are, for bytes that are not UTF-8. */
+    public static String utf8(byte[] bytes, String what) {
+        if (!ByteBufUtil.isText(Unpooled.wrappedBuffer(bytes), UTF_8)) {
+            throw new SluiceException(Code.BAD_REQUEST, false, what + " is not UTF-8");
+        }
+        return new String(bytes, UTF_8);
+    }
+
+    /** Undoes percent-encoding. A plus stays a plus. Each character of {@code encoded} stands for one byte. */
+    public static String percentDecoded(String encoded, String what) {
+        try {
+            return utf8(
+                    URLDecoder.decode(encoded.replace("+", "%2B"), ISO_8859_1).getBytes(ISO_8859_1), what);
+        } catch (IllegalArgumentException e) {
+            throw new SluiceException(
+                    Code.BAD_REQUEST, false, what + " has a % without two hexadecimal digits; write % itself as %25");
+        }
+    }
+}

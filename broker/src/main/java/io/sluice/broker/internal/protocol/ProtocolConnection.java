@@ -1,0 +1,307 @@
+package io.sluice.broker.internal.protocol;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.util.ReferenceCountUtil;
+import io.sluice.broker.internal.delivery.Delivery;
+import io.sluice.broker.internal.delivery.DeliveryBatch;
+import io.sluice.broker.internal.delivery.Outbox;
+import io.sluice.broker.internal.delivery.OutboxCursor;
+import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.session.Answers;
+import io.sluice.broker.internal.session.CompletionCallback;
+import io.sluice.broker.internal.session.Connection;
+import io.sluice.broker.internal.session.ConnectionServices;
+import io.sluice.broker.internal.session.PendingConnection;
+import io.sluice.broker.internal.session.SubscriptionSpec;
+import io.sluice.client.SluiceException.Code;
+import io.sluice.client.SluiceException;
+import java.util.ArrayDeque;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** A connection whose protocol has a message for each event and each answer. It keeps the answers in order, and paces the output. */
+@SuppressWarnings("FutureReturnValueIgnored") // A failed write reaches exceptionCaught.
+public abstract class ProtocolConnection extends Connection {
+    /** MQTT's CONNECT can have several texts of 64 KiB. */
+    public static final int MAX_HANDSHAKE_BYTES = 320 << 10;
+
+    /** No subscription has this id. */
+    private static final int NO_ID = -1;
+
+    private static final int REQUEST_BYTES = 256;
+    private static final int CHUNK_BYTES = 64 << 10;
+    private static final int MAX_WAITING_RESPONSES = 8192;
+
+    /** These protocols have no credit, so reading pauses while this much waits to be routed. */
+    private static final long MAX_PUBLISHING_BYTES = 1 << 20;
+
+    private final Gate gate = new Gate();
+    private final OutboxCursor cursor;
+    private final ArrayDeque<ResponseSlot> responses = new ArrayDeque<>(0);
+    private final ArrayDeque<CompletionCallback> requests = new ArrayDeque<>(0);
+    private @Nullable SluiceException endReason;
+    private boolean isWriting;
+    private boolean isWriteDue;
+    private boolean hasEnded;
+
+    protected ProtocolConnection(String protocol, PendingConnection pending, ConnectionServices services) {
+        super(protocol, pending, services);
+        this.cursor = new OutboxCursor(outbox);
+    }
+
+    /** Takes the next message that the codec has decoded. */
+    protected abstract void receive(Object message);
+
+    /** Sends the event's messages, if any. */
+    protected abstract void deliver(Delivery delivery);
+
+    /** The message that ends the connection for that reason, or null for none. */
+    protected abstract @Nullable Object closeFrame(@Nullable SluiceException reason);
+
+    /** False while the client wants no more events until it has acknowledged some. */
+    protected boolean mayDeliver() {
+        return true;
+    }
+
+    /** The memory that remembers what the client has yet to acknowledge. */
+    protected long unacknowledgedBytes() {
+        return 0;
+    }
+
+    /** Is given an {@link Outbox.Dropped} or an {@link Outbox.HistoryGap}. */
+    protected void onGap(Outbox.Item gap) {}
+
+    /** Adds the connection to its channel, behind this codec. */
+    public final void install(ChannelHandler... codec) {
+        channel.pipeline().addFirst(gate).addLast(codec).addLast(this);
+    }
+
+    /** Sends a message after all earlier ones. */
+    public final void send(Object message) {
+        if (isWriting && responses.isEmpty()) {
+            channel.write(message, channel.voidPromise());
+        } else {
+            reserve().set(message);
+            writeSoon();
+        }
+    }
+
+    /** Takes the next place in the order of the output. Everything later waits for it. */
+    public final ResponseSlot reserve() {
+        ResponseSlot slot = new ResponseSlot();
+        responses.add(slot);
+        return slot;
+    }
+
+    /** The outcome comes among the deliveries, at the point where the change takes effect. */
+    public final void subscribe(SubscriptionSpec spec, CompletionCallback outcome) {
+        requests.add(outcome);
+        session.subscribe(
+                spec,
+                REQUEST_BYTES + spec.topicPattern().length() + spec.filter().length());
+    }
+
+    public final void unsubscribe(int id, CompletionCallback outcome) {
+        requests.add(outcome);
+        session.unsubscribe(id, REQUEST_BYTES);
+    }
+
+    protected final void deleteQueue(String name, CompletionCallback outcome) {
+        requests.add(outcome);
+        session.deleteQueue(NO_ID, name, REQUEST_BYTES + name.length());
+    }
+
+    protected final void declareQueue(String name, CompletionCallback outcome) {
+        requests.add(outcome);
+        session.declareQueue(NO_ID, name, REQUEST_BYTES + name.length());
+    }
+
+    /** Runs a step once all earlier requests have been answered, and the events before that delivered. */
+    public final void afterAnswers(Runnable step) {
+        requests.add(unused -> step.run());
+        session.answer(NO_ID, null, REQUEST_BYTES);
+    }
+
+    /** A slot's content that ends the connection in its turn. */
+    public final Runnable ending(@Nullable SluiceException reason) {
+        return () -> {
+            responses.clear();
+            abort(reason);
+        };
+    }
+
+    /** Ends the connection once the responses that it has reserved are written, or at once if they cannot be. */
+    protected final void abortAfterResponses(@Nullable SluiceException reason) {
+        if (channel.isWritable() && !responses.isEmpty()) {
+            reserve().set(ending(reason));
+            writeSoon();
+        } else {
+            abort(reason);
+        }
+    }
+
+    public final void writeSoon() {
+        if (!isWriteDue) {
+            isWriteDue = true;
+            channel.eventLoop().execute(this::onOutput);
+        }
+    }
+
+    @Override
+    protected final void onMessage(Object message) {
+        gate.unfinishedBytes = 0;
+        receive(message);
+    }
+
+    @Override
+    protected int unfinishedBytes() {
+        return gate.unfinishedBytes;
+    }
+
+    @Override
+    protected final boolean isCongested() {
+        return session.publishingBytes() > MAX_PUBLISHING_BYTES
+                || (responses.size() > MAX_WAITING_RESPONSES && channel.isActive());
+    }
+
+    @Override
+    protected final void discardInput() {
+        if (!gate.isShut && gate.unfinishedBytes > CHUNK_BYTES) {
+            // Only closing frees what the codec holds, so this connection cannot linger.
+            channel.eventLoop().schedule(() -> channel.close(), 100, TimeUnit.MILLISECONDS);
+        }
+        gate.isShut = true;
+    }
+
+    @Override
+    protected final void endWith(@Nullable SluiceException reason) {
+        endReason = reason;
+    }
+
+    @Override
+    protected final long unsentBytes() {
+        return channel.bytesBeforeWritable();
+    }
+
+    @Override
+    protected final boolean write() {
+        if (hasEnded || isWriting) {
+            return false;
+        }
+        isWriteDue = false;
+        isWriting = true;
+        boolean hasMore = true;
+        try {
+            if (session.isClosed()) {
+                cursor.skipBatch();
+            }
+            if (channel.isWritable()) {
+                hasMore = writeChunk();
+            }
+        } catch (RuntimeException e) {
+            cursor.skipBatch();
+            fail(e);
+            writeSoon();
+        } finally {
+            isWriting = false;
+        }
+        if (isClosing() && !hasMore) {
+            hasEnded = true;
+            Object last = closeFrame(endReason);
+            if (last != null) {
+                channel.write(last, channel.voidPromise());
+            }
+        }
+        channel.flush();
+        boolean isStalled = !channel.isWritable() || (cursor.hasDelivery() && !mayDeliver());
+        outbox.afterWrite(isStalled, unsentBytes() + unacknowledgedBytes());
+        return hasEnded;
+    }
+
+    /** Says whether anything that can be sent may be left. */
+    private boolean writeChunk() {
+        for (long bytes = 0; bytes < CHUNK_BYTES; ) {
+            writeReadyResponses();
+            if (session.isClosed()) {
+                cursor.skipBatch();
+                return false;
+            }
+            if (!cursor.hasDelivery()) {
+                Outbox.Item item = cursor.nextItem();
+                if (item == null) {
+                    return false;
+                }
+                onItem(item);
+            } else if (mayDeliver() && (responses.size() < MAX_WAITING_RESPONSES || !requests.isEmpty())) {
+                Delivery delivery = cursor.nextDelivery();
+                bytes += delivery.bytes() * delivery.idCount();
+                deliver(delivery);
+            } else {
+                // Events must wait, but the answers behind them need not.
+                Answers answers = requests.isEmpty() ? null : outbox.pollAhead(Answers.class);
+                if (answers == null) {
+                    return false;
+                }
+                onItem(answers);
+            }
+        }
+        writeReadyResponses();
+        // What waits behind a response is not yet bounded by the socket, so the rest waits for that response too.
+        if (responses.isEmpty() || !requests.isEmpty()) {
+            writeSoon();
+        }
+        return true;
+    }
+
+    
+
+    private void writeReadyResponses() {
+        while (!responses.isEmpty() && responses.element().isReady) {
+            Object content = responses.remove().content;
+            if (content instanceof Runnable step) {
+                step.run();
+            } else if (content != null) {
+                channel.write(content, channel.voidPromise());
+            }
+        }
+    }
+
+    /** The cursor keeps a batch of events, which are delivered one by one. */
+    private void onItem(Outbox.Item item) {
+        if (item instanceof Answers answers) {
+            session.onRead(answers);
+            for (int i = 0; i < answers.size(); i++) {
+                requests.remove().accept(answers.rejection(i));
+            }
+        } else if (item instanceof Outbox.Ended ended) {
+            abort(ended.reason());
+        } else if (!(item instanceof DeliveryBatch)) {
+            onGap(item);
+        }
+    }
+
+    /** In front of everything: counts the bytes since the last message, and drops all once input is closed. */
+    private final class Gate extends ChannelInboundHandlerAdapter {
+        int unfinishedBytes;
+        boolean isShut;
+
+        @Override
+        public void channelRead(ChannelHandlerContext context, Object message) {
+            if (isShut) {
+                ReferenceCountUtil.release(message);
+                return;
+            }
+            unfinishedBytes += ((ByteBuf) message).readableBytes();
+            context.fireChannelRead(message);
+            if (unfinishedBytes > MAX_HANDSHAKE_BYTES
+                    && user().equals(User.NOBODY)
+                    && channel.config().isAutoRead()) {
+                abort(new SluiceException(
+                        Code.TOO_LARGE, false, "the handshake is longer than " + MAX_HANDSHAKE_BYTES + " bytes"));
+            }
+        }
+    }
+}

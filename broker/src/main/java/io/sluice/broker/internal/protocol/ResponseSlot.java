@@ -1,0 +1,20 @@
+package io.sluice.broker.internal.protocol;
+
+import org.jspecify.annotations.Nullable;
+
+/** A place in the order of what a connection sends, for a message that may not be ready yet. */
+public final class ResponseSlot {
+    /** A message, a {@link Runnable} to run in its turn, or null for nothing. */
+    @Nullable
+    Object content;
+
+    boolean isReady;
+
+    ResponseSlot() {}
+
+    /** Outside a callback of the connection or its session, {@link ProtocolConnection#writeSoon} must follow. */
+    public void set(@Nullable Object messageOrStep) {
+        content = messageOrStep;
+        isReady = true;
+    }
+}

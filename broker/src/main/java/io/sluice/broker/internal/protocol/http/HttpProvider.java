@@ -1,0 +1,42 @@
+package io.sluice.broker.internal.protocol.http;
+
+import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.protocol.BrokerContext;
+import io.sluice.broker.internal.protocol.Protocol;
+import io.sluice.broker.internal.protocol.ProtocolProvider;
+import io.sluice.broker.internal.queue.QueueService;
+import io.sluice.broker.internal.session.PendingConnection;
+import java.util.regex.Pattern;
+
+/** HTTP, whose connections start with a method and a space. */
+public final class HttpProvider implements ProtocolProvider {
+    static final String NAME = "http";
+
+    private static final Pattern START = Pattern.compile("[A-Z]+ ");
+
+    @Override
+    public String name() {
+        return NAME;
+    }
+
+    @Override
+    public Protocol start(BrokerContext broker) {
+        WebRules rules = new WebRules(broker.hosts(), broker.origins());
+        QueueService queues = broker.queues();
+        Limits limits = broker.limits();
+        return new Protocol() {
+            @Override
+            public Recognition recognize(String start) {
+                return Recognition.of(START, start);
+            }
+
+            @Override
+            public void install(PendingConnection pending, Runnable detectInWebSocket) {
+                Runnable serveHttp = () -> new HttpConnection(
+                                pending, broker.connections(), rules, broker.inspector(), limits, queues.epoch())
+                        .install();
+                Upgrade.install(pending, rules, limits, serveHttp, detectInWebSocket);
+            }
+        };
+    }
+}

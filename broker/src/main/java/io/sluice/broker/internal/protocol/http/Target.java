@@ -1,0 +1,49 @@
+package io.sluice.broker.internal.protocol.http;
+
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.sluice.broker.internal.protocol.ClientText;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A request's path and query, decoded. */
+record Target(String path, Map<String, String> parameters) {
+    static Target of(HttpRequest request) {
+        String[] parts = request.uri().split("\\?", 2);
+        Map<String, String> parameters = new HashMap<>();
+        for (String pair : parts.length < 2 || parts[1].isEmpty() ? new String[0] : parts[1].split("&", 0)) {
+            String[] sides = pair.replace('+', ' ').split("=", 2);
+            String name = ClientText.percentDecoded(sides[0], "a parameter's name");
+            if (parameters.put(name, sides.length < 2 ? "" : ClientText.percentDecoded(sides[1], name)) != null) {
+                throw new HttpError(HttpResponseStatus.BAD_REQUEST, "the parameter " + name + " is given twice");
+            }
+        }
+        return new Target(ClientText.percentDecoded(parts[0], "the path"), parameters);
+    }
+
+    int number(String name, int absent, int min, int max) {
+        String text = parameters.get(name);
+        long value = text == null ? absent : text.matches("[0-9]{1,10}") ? Long.parseLong(text) : -1;
+        if (value < min || value > max) {
+            throw new HttpError(HttpResponseStatus.BAD_REQUEST, name + " is a number from " + min + " to " + max);
+        }
+        return (int) value;
+    }
+
+    boolean isOn(String name) {
+        return !parameters.getOrDefault(name, "false").matches("false|0");
+    }
+
+    /** A misspelt {@code where} must not turn into a subscription to everything. */
+    void allowOnly(String... names) {
+        for (String name : parameters.keySet()) {
+            if (!List.of(names).contains(name)) {
+                throw new HttpError(
+                        HttpResponseStatus.BAD_REQUEST,
+                        "there is no parameter '" + name + "'"
+                                + (names.length == 0 ? "" : "; there are " + String.join(", ", names)));
+            }
+        }
+    }
+}

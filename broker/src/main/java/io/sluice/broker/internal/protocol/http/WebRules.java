@@ -1,0 +1,51 @@
+package io.sluice.broker.internal.protocol.http;
+
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps other sites' pages from using a browser against the broker. */
+record WebRules(Set<String> hosts, Set<String> origins) {
+    private static final Pattern ADDRESS = Pattern.compile("[0-9]{1,3}(\\.[0-9]{1,3}){3}|\\[[0-9a-f:.]+]|localhost");
+
+    /** Returns the origin that the answer must allow, or null if the request needs none. */
+    @Nullable
+    String check(HttpRequest request) {
+        List<String> named = request.headers().getAll(HttpHeaderNames.HOST);
+        if (named.size() != 1) {
+            throw new HttpError(HttpResponseStatus.BAD_REQUEST, "a request has one Host header");
+        }
+        // A page can point a name of its own at this machine, but not an address.
+        String authority = named.get(0).toLowerCase(Locale.ROOT);
+        String host = authority.replaceFirst(":[0-9]*$", "");
+        if (!ADDRESS.matcher(host).matches() && !hosts.contains(host)) {
+            throw new HttpError(
+                    HttpResponseStatus.FORBIDDEN,
+                    "the broker does not go by the name " + host + "; start it with --allow-host " + host);
+        }
+        String origin = request.headers().get(HttpHeaderNames.ORIGIN);
+        if (origin == null) {
+            boolean isFromAnotherSite =
+                    request.headers().get("Sec-Fetch-Site", "none").endsWith("-site");
+            if (isFromAnotherSite && !request.uri().equals("/")) {
+                throw new HttpError(HttpResponseStatus.FORBIDDEN, "a page of another origin may not do this");
+            }
+            return null;
+        }
+        // Either scheme is this same port. Paho's Python client says https even without TLS.
+        if (origin.equalsIgnoreCase("http://" + authority) || origin.equalsIgnoreCase("https://" + authority)) {
+            return null;
+        }
+        if (!origins.contains(origin.toLowerCase(Locale.ROOT))) {
+            throw new HttpError(
+                    HttpResponseStatus.FORBIDDEN,
+                    "pages from " + origin + " may not use this broker; start it with --allow-origin " + origin);
+        }
+        return origin;
+    }
+}

@@ -1,0 +1,296 @@
+package io.sluice.broker.internal.protocol.mqtt;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.netty.handler.codec.TooLongFrameException;
+import io.netty.handler.codec.mqtt.MqttConnectMessage;
+import io.netty.handler.codec.mqtt.MqttConnectPayload;
+import io.netty.handler.codec.mqtt.MqttConnectVariableHeader;
+import io.netty.handler.codec.mqtt.MqttIdentifierRejectedException;
+import io.netty.handler.codec.mqtt.MqttMessage;
+import io.netty.handler.codec.mqtt.MqttMessageIdVariableHeader;
+import io.netty.handler.codec.mqtt.MqttMessageType;
+import io.netty.handler.codec.mqtt.MqttProperties;
+import io.netty.handler.codec.mqtt.MqttPubReplyMessageVariableHeader;
+import io.netty.handler.codec.mqtt.MqttPublishMessage;
+import io.netty.handler.codec.mqtt.MqttReasonCodeAndPropertiesVariableHeader;
+import io.netty.handler.codec.mqtt.MqttSubscribeMessage;
+import io.netty.handler.codec.mqtt.MqttUnacceptableProtocolVersionException;
+import io.netty.handler.codec.mqtt.MqttUnsubscribeMessage;
+import io.sluice.broker.internal.delivery.Delivery;
+import io.sluice.broker.internal.event.InboundMessage;
+import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.protocol.ProtocolConnection;
+import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.broker.internal.session.ConnectionServices;
+import io.sluice.broker.internal.session.PendingConnection;
+import io.sluice.client.SluiceException.Code;
+import io.sluice.client.SluiceException;
+import io.sluice.client.internal.Credentials;
+import org.jspecify.annotations.Nullable;
+
+/** One MQTT client: its CONNECT, its will, and its end. */
+final class MqttConnection extends ProtocolConnection implements MqttSessions.Claimant {
+    static final int MAX_CLIENT_ID_CHARACTERS = 1024;
+    private static final int KEEP_ALIVE_CHECKS = 6;
+
+    private record Parts(Session held, Inbound inbound, Outbound outbound, MqttSubscriptions subscriptions) {}
+
+    private final MqttSessions sessions;
+private final SessionQueues sessionQueues;
+private final Limits limits;
+private final Meters meters;
+private final Clock clock;
+    private Packets packets;
+    private @Nullable MqttConnectMessage connect;
+    private @Nullable Parts parts;
+    private MqttSessions.@Nullable Will will;
+    private @Nullable Violation violation;
+    private boolean isConnected;
+    private boolean hasSaidGoodbye;
+
+    MqttConnection(PendingConnection pending, ConnectionServices services, MqttSessions sessions, SessionQueues sessionQueues, Limits limits, Meters meters, Clock clock) {
+ super(MqttProvider.NAME, pending, services);
+ this.sessions = sessions; this.sessionQueues = sessionQueues; this.limits = limits; this.meters = meters; this.clock = clock;
+ this.packets = new Packets(false, MqttProperties.NO_PROPERTIES, clock); }
+
+    @Override
+    public boolean wantsCleanStart() {
+        return requireNonNull(connect).variableHeader().isCleanSession();
+    }
+
+    @Override
+    public void onGranted(Session granted, boolean isPresent) {
+ execute(() -> { if (session.isClosed()) {
+   granted.expirySeconds = isPresent ? granted.expirySeconds : 0;
+   sessions.leave(granted, null); } else { begin(requireNonNull(connect), granted, isPresent); } }); }
+
+    @Override
+    public void onTakenOver() {
+        execute(() -> {
+            violation = new Violation(
+                    isConnected ? Violation.TAKEN_OVER : Violation.UNSPECIFIED,
+                    "another connection has taken the client id over");
+            abort(new SluiceException(Code.CONFLICT, false, String.valueOf(violation.getMessage())));
+        });
+    }
+
+    @Override
+    protected void receive(Object decoded) {
+        MqttMessage message = (MqttMessage) decoded;
+        if (message.decoderResult().isFailure()) {
+            throw malformed(message.decoderResult().cause());
+        }
+        MqttMessageType type = message.fixedHeader().messageType();
+        Violation.check(
+                (type == MqttMessageType.CONNECT) == (parts == null),
+                Violation.PROTOCOL_ERROR,
+                "CONNECT must come first, and only once");
+        if (parts == null) {
+            connect((MqttConnectMessage) message);
+            return;
+        }
+        switch (type) {
+            case PUBLISH -> parts.inbound().publish((MqttPublishMessage) message);
+            case PUBREL ->
+                parts.inbound().release(((MqttMessageIdVariableHeader) message.variableHeader()).messageId());
+            case PUBACK, PUBREC, PUBCOMP ->
+                parts.outbound()
+                        .onReply(
+                                type,
+                                ((MqttMessageIdVariableHeader) message.variableHeader()).messageId(),
+                                message.variableHeader() instanceof MqttPubReplyMessageVariableHeader reply
+                                        && reply.reasonCode() < 0);
+            case SUBSCRIBE -> parts.subscriptions().subscribe((MqttSubscribeMessage) message);
+            case UNSUBSCRIBE -> parts.subscriptions().unsubscribe((MqttUnsubscribeMessage) message);
+            case PINGREQ -> send(MqttMessage.PINGRESP);
+            case DISCONNECT -> disconnect(message, parts.held());
+            default -> throw new Violation(Violation.PROTOCOL_ERROR, "a client does not send " + type + " here");
+        }
+    }
+
+    @Override
+    protected void deliver(Delivery delivery) {
+        requireNonNull(parts).outbound().deliver(delivery);
+    }
+
+    @Override
+    protected boolean mayDeliver() {
+        return parts == null || parts.outbound().hasRoom();
+    }
+
+    @Override
+    protected long unacknowledgedBytes() {
+        return parts == null ? 0 : parts.outbound().bytesOfFlights();
+    }
+
+    @Override
+    protected boolean hasSaidGoodbye() {
+        return hasSaidGoodbye;
+    }
+
+    @Override
+    protected void fail(Throwable error) {
+        if (error instanceof Violation broken && !session.isClosed()) {
+            violation = broken;
+            stopReading();
+            abortAfterResponses(new SluiceException(
+                    broken.code == Violation.TOO_LARGE ? Code.TOO_LARGE : Code.PROTOCOL_ERROR,
+                    false,
+                    String.valueOf(broken.getMessage())));
+        } else if (!(error instanceof Violation)) {
+            super.fail(error);
+        }
+    }
+
+    @Override
+    protected @Nullable Object closeFrame(@Nullable SluiceException reason) {
+        if (reason == null) {
+            return null;
+        }
+        int code = violation != null ? violation.code : Violation.codeOf(reason, isConnected);
+        if (isConnected) {
+            return packets.isV5 ? packets.disconnect(code, String.valueOf(reason.getMessage())) : null;
+        }
+        // Before version 5, a CONNECT that breaks the rules gets no answer.
+        boolean isAnswered = code == Violation.UNSUPPORTED_VERSION
+                || code == Violation.BAD_CLIENT_ID
+                || (connect != null && (packets.isV5 || violation == null));
+        return isAnswered ? packets.connAck(code, false, packets.reason(reason.getMessage(), 0)) : null;
+    }
+
+    @Override
+    protected void onSessionClosed() {
+ if (parts != null) {
+ Session held = parts.held();
+ MqttSessions.Will owed = isBrokerStopping() || !isConnected ? null : will;
+ // By way of this thread, on which the answers to its last publishes still touch the session.
+ session.afterEarlierWork(() -> execute(() -> sessions.leave(held, owed))); } }
+
+    private void connect(MqttConnectMessage message) {
+        MqttConnectVariableHeader header = message.variableHeader();
+        MqttConnectPayload payload = message.payload();
+        MqttProperties properties = header.properties();
+        connect = message;
+        packets = new Packets(header.version() == 5, properties, clock);
+        Violation.check(
+                header.isWillFlag() ? header.willQos() < 3 : header.willQos() == 0 && !header.isWillRetain(),
+                Violation.MALFORMED,
+                "the will's flags are not valid");
+        Violation.check(
+                packets.isV5 || header.hasUserName() || !header.hasPassword(),
+                Violation.MALFORMED,
+                "there is a password and no user name");
+        Violation.check(
+                Packets.number(properties, MqttProperties.RECEIVE_MAXIMUM, 1) > 0
+                        && Packets.number(properties, MqttProperties.MAXIMUM_PACKET_SIZE, 1) > 0
+                        && Packets.number(properties, MqttProperties.REQUEST_PROBLEM_INFORMATION, 0) <= 1
+                        && Packets.number(properties, MqttProperties.REQUEST_RESPONSE_INFORMATION, 0) <= 1,
+                Violation.PROTOCOL_ERROR,
+                "a property of the CONNECT is out of range");
+        Violation.check(
+                properties.getProperty(MqttProperties.AUTHENTICATION_METHOD) == null,
+                Violation.BAD_AUTHENTICATION_METHOD,
+                "this broker has no enhanced authentication; give a password or a token");
+        Violation.check(
+                Packets.userProperties(properties).stream().noneMatch(pair -> pair.key.matches("selector|\\$where")),
+                Violation.IMPLEMENTATION_SPECIFIC,
+                "a filter is a user property of SUBSCRIBE, not of CONNECT");
+        String clientId = payload.clientIdentifier();
+        Violation.check(
+                clientId.length() <= MAX_CLIENT_ID_CHARACTERS
+                        && (!clientId.isEmpty() || packets.isV5 || header.isCleanSession()),
+                Violation.BAD_CLIENT_ID,
+                "a client id has at most " + MAX_CLIENT_ID_CHARACTERS + " characters, and a lasting session needs one");
+        String secret = header.hasPassword() ? new String(payload.passwordInBytes(), UTF_8) : "";
+        logIn(new Credentials(header.hasUserName() ? payload.userName() : "", secret), () -> {
+            if (header.isWillFlag()) {
+                SluiceException fault = willEvent(packets, message, 1).fault(limits.maxEventBytes(), user());
+if (fault != null) { throw fault; }
+            }
+            pause(true);
+            sessions.claim(clientId.isEmpty() ? sessions.newClientId() : clientId, this);
+        });
+    }
+
+    private void begin(MqttConnectMessage message, Session held, boolean isPresent) {
+ MqttConnectVariableHeader header = message.variableHeader();
+ held.expirySeconds = Packets.number(header.properties(), MqttProperties.SESSION_EXPIRY_INTERVAL, packets.isV5 || header.isCleanSession() ? 0 : Session.NEVER);
+ held.isStored |= held.expirySeconds > 0;
+ SessionWriter state = new SessionWriter(this, session, held);
+ MqttSubscriptions own = new MqttSubscriptions(this, session, held, state, packets, sessionQueues);
+ long receiveMaximum = Packets.number(header.properties(), MqttProperties.RECEIVE_MAXIMUM, Integer.MAX_VALUE);
+ parts = new Parts(held, new Inbound(this, session, held, state, packets), new Outbound(this, session, held, state, packets, own, receiveMaximum, meters, clock), own);
+ if (header.isWillFlag()) {
+   Packets maker = packets;
+   will = new MqttSessions.Will(() -> willEvent(maker, message, held.publisherId), Packets.number(message.payload().willProperties(), MqttProperties.WILL_DELAY_INTERVAL, 0)); }
+ state.writeThenSend(held::head,
+                packets.connAck(
+                        0,
+                        isPresent,
+                        abilities(message.payload().clientIdentifier().isEmpty() ? held.clientId : null)));
+        reserve().set((Runnable) () -> isConnected = true);
+        own.resume();
+        parts.outbound().resume();
+        if (header.keepAliveTimeSeconds() > 0) {
+            keepAlive(
+                    1500L * header.keepAliveTimeSeconds() / KEEP_ALIVE_CHECKS,
+                    KEEP_ALIVE_CHECKS,
+                    "the client has been silent for one and a half times its keep-alive",
+                    () -> {});
+        }
+        pause(false);
+    }
+
+    private MqttProperties abilities(@Nullable String assignedId) {
+        MqttProperties properties = new MqttProperties();
+        properties.add(new MqttProperties.IntegerProperty(MqttProperties.RECEIVE_MAXIMUM, Inbound.RECEIVE_MAXIMUM));
+        properties.add(new MqttProperties.IntegerProperty(MqttProperties.TOPIC_ALIAS_MAXIMUM, Inbound.TOPIC_ALIASES));
+        properties.add(
+                new MqttProperties.IntegerProperty(MqttProperties.MAXIMUM_PACKET_SIZE, limits.maxFrameBytes()));
+        if (assignedId != null) {
+            properties.add(new MqttProperties.StringProperty(MqttProperties.ASSIGNED_CLIENT_IDENTIFIER, assignedId));
+        }
+        return properties;
+    }
+
+    private void disconnect(MqttMessage message, Session held) {
+        int code = 0;
+        if (packets.isV5 && message.variableHeader() instanceof MqttReasonCodeAndPropertiesVariableHeader header) {
+            long expiry =
+                    Packets.number(header.properties(), MqttProperties.SESSION_EXPIRY_INTERVAL, held.expirySeconds);
+            Violation.check(
+                    expiry == 0 || held.expirySeconds != 0,
+                    Violation.PROTOCOL_ERROR,
+                    "a session that was to end with its connection cannot be prolonged");
+            held.expirySeconds = expiry;
+            code = header.reasonCode();
+        }
+        will = code == 0 ? null : will;
+        hasSaidGoodbye = true;
+        stopReading();
+        abortAfterResponses(null);
+    }
+
+    private static InboundMessage willEvent(Packets packets, MqttConnectMessage message, long publisherId) {
+        MqttConnectPayload payload = message.payload();
+        return packets.toMessage(
+                payload.willTopic(),
+                payload.willMessageInBytes(),
+                payload.willProperties(),
+                message.variableHeader().willQos(),
+                message.variableHeader().isWillRetain(),
+                publisherId);
+    }
+
+    private static Violation malformed(Throwable cause) {
+        int code = cause instanceof MqttUnacceptableProtocolVersionException
+                ? Violation.UNSUPPORTED_VERSION
+                : cause instanceof MqttIdentifierRejectedException
+                        ? Violation.BAD_CLIENT_ID
+                        : cause instanceof TooLongFrameException ? Violation.TOO_LARGE : Violation.MALFORMED;
+        return new Violation(code, "a packet is not valid: " + cause.getMessage());
+    }
+}

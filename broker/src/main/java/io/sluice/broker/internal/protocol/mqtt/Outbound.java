@@ -1,0 +1,197 @@
+package io.sluice.broker.internal.protocol.mqtt;
+
+import io.netty.handler.codec.mqtt.MqttFixedHeader;
+import io.netty.handler.codec.mqtt.MqttMessage;
+import io.netty.handler.codec.mqtt.MqttMessageType;
+import io.netty.handler.codec.mqtt.MqttQoS;
+import io.sluice.broker.internal.delivery.Delivery;
+import io.sluice.broker.internal.event.MessageProperties;
+import io.sluice.broker.internal.event.OffsetAndFlags;
+import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.protocol.ProtocolConnection;
+import io.sluice.broker.internal.queue.Disposition;
+import io.sluice.broker.internal.queue.QueueConsumer;
+import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.broker.internal.session.ClientSession;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The events that an MQTT client is sent, until it has acknowledged them. */
+final class Outbound {
+    private static final int MAX_IN_FLIGHT = 4096;
+    private static final int MAX_PACKET_ID = 65_535;
+
+    /** A flight with its key and its entry in the map. */
+    private static final int FLIGHT_BYTES = 96;
+
+    
+    private final ProtocolConnection connection;
+private final ClientSession client;
+    private final Session session;
+private final SessionWriter state;
+private final Packets packets;
+    private final MqttSubscriptions subscriptions;
+    private final long window;
+private final Meters meters;
+private final Clock clock;
+
+    /** The flights of earlier connections. Their queues deliver them again, and they keep their packet ids [MQTT-4.4.0-1]. */
+    private final Map<Session.Origin, Session.Flight> resumed = new HashMap<>();
+
+    private int inFlight;
+    private int lastPacketId;
+
+    Outbound(ProtocolConnection connection, ClientSession client, Session session, SessionWriter state, Packets packets, MqttSubscriptions subscriptions, long receiveMaximum, Meters meters, Clock clock) {
+this.connection = connection; this.client = client; this.session = session; this.state = state; this.packets = packets;this.meters = meters; this.clock = clock;
+        this.subscriptions = subscriptions;
+        this.window = Math.min(MAX_IN_FLIGHT, receiveMaximum);
+    }
+
+    void resume() {
+        Set<String> own = session.subscriptions.values().stream()
+                .filter(each -> !each.filter().isShared())
+                .map(Session.Subscription::queue)
+                .collect(Collectors.toSet());
+        for (Session.Flight flight : List.copyOf(session.flights.values())) {
+            flight.isSent = flight.isReleased;
+            flight.consumer = null;
+            if (flight.isReleased) {
+                inFlight++;
+                connection.send(packets.reply(MqttMessageType.PUBREL, flight.packetId, 0, null));
+            } else if (flight.origin != null && own.contains(flight.origin.queue())) {
+                resumed.put(flight.origin, flight);
+            } else {
+                session.flights.remove(flight.packetId);
+                state.write(() -> session.flightChange(flight.packetId));
+            }
+        }
+    }
+
+    boolean hasRoom() {
+        return inFlight < window && (session.flights.size() < MAX_PACKET_ID || !resumed.isEmpty());
+    }
+
+    long bytesOfFlights() {
+        return (long) inFlight * FLIGHT_BYTES;
+    }
+
+    /** One message for all the subscriptions of the delivery, at the highest of their QoS. */
+    void deliver(Delivery delivery) {
+        MessageProperties properties = delivery.properties();
+        boolean isRetainedMessage = delivery.has(OffsetAndFlags.RETAINED_MESSAGE);
+        boolean isFromQueue = delivery.isFromStore() && !isRetainedMessage;
+        Session.Origin origin = null;
+        int qos = -1;
+        boolean retain = isRetainedMessage;
+        List<Integer> identifiers = new ArrayList<>(0);
+
+        for (int i = 0; i < delivery.idCount(); i++) {
+            Session.Subscription subscription = subscriptions.inEffect(delivery.id(i));
+            if (subscription == null
+                    || subscription.filter().hides(delivery)
+                    || (subscription.noLocal() && properties.publisher() == session.publisherId)) {
+                continue;
+            }
+            qos = Math.max(qos, Math.min(subscription.qos(), properties.qos()));
+            retain |= subscription.retainAsPublished() && properties.retain();
+            if (subscription.identifier() != 0) {
+                identifiers.add(subscription.identifier());
+            }
+            origin = isFromQueue ? new Session.Origin(subscription.queue(), delivery.offset()) : null;
+        }
+        QueueConsumer consumer = isFromQueue ? client.consumer(delivery.id(0)) : null;
+        Session.Flight earlier = origin == null ? null : resumed.remove(origin);
+        boolean hasExpired = properties.expiresAtMillis() != 0 && properties.expiresAtMillis() <= clock.currentTimeMillis();
+        boolean isSent = false;
+        if (earlier != null || (qos >= 0 && !hasExpired)) {
+            Session.Flight flight =
+                    earlier != null ? earlier : qos == 0 ? null : new Session.Flight(freePacketId(), qos, origin);
+            MqttFixedHeader header = new MqttFixedHeader(
+                    MqttMessageType.PUBLISH,
+                    earlier != null,
+                    MqttQoS.valueOf(flight == null ? 0 : flight.qos),
+                    retain,
+                    0);
+            isSent = send(
+                    packets.publish(delivery, properties, header, flight == null ? 0 : flight.packetId, identifiers),
+                    flight,
+                    consumer);
+        } else if (qos >= 0) {
+            meters.dropped.add("expired", 1);
+        }
+        if (!isSent) {
+            client.settle(consumer, delivery.offset(), Disposition.ACCEPTED);
+        }
+    }
+
+    /** Takes a PUBACK, PUBREC or PUBCOMP. */
+    void onReply(MqttMessageType type, int packetId, boolean isFailure) {
+        Session.Flight flight = session.flights.get(packetId);
+        if (flight == null && type == MqttMessageType.PUBREC && !isFailure) {
+            connection.send(packets.reply(MqttMessageType.PUBREL, packetId, Violation.UNKNOWN_PACKET_ID, null));
+        }
+        // One from an earlier connection will be sent again, and answered again.
+        if (flight == null || !flight.isSent) {
+            return;
+        }
+        Violation.check(
+                type == MqttMessageType.PUBACK
+                        ? flight.qos == 1
+                        : flight.qos == 2 && (type == MqttMessageType.PUBREC || flight.isReleased),
+                Violation.PROTOCOL_ERROR,
+                type + " does not answer packet " + packetId);
+        // The settlement shares a commit with the change of state that follows it.
+client.settle(flight.consumer, flight.origin == null ? 0 : flight.origin.offset(), Disposition.ACCEPTED);
+flight.consumer = null;
+        if (type == MqttMessageType.PUBREC && !isFailure) {
+            flight.isReleased = true;
+            state.writeThenSend(
+                    () -> session.flightChange(packetId),
+                    packets.reply(MqttMessageType.PUBREL, packetId, 0, null));
+        } else {
+            session.flights.remove(packetId);
+            state.write(() -> session.flightChange(packetId));
+            inFlight--;
+            connection.writeSoon();
+        }
+    }
+
+    /** Says whether an answer is awaited. */
+    private boolean send(@Nullable MqttMessage message, Session.@Nullable Flight flight, @Nullable QueueConsumer consumer) {
+        if (message == null) {
+            meters.dropped.add("too_large", 1);
+        }
+        if (message == null || flight == null) {
+            if (message != null) {
+                connection.send(message);
+            } else if (flight != null && session.flights.remove(flight.packetId) != null) {
+                state.write(() -> session.flightChange(flight.packetId));
+            }
+            return false;
+        }
+        flight.isSent = true;
+        flight.consumer = consumer;
+        inFlight++;
+        session.flights.put(flight.packetId, flight);
+        if (flight.qos == 2) {
+            state.writeThenSend(() -> session.flightChange(flight.packetId), message);
+        } else {
+            state.write(() -> session.flightChange(flight.packetId));
+            connection.send(message);
+        }
+        return true;
+    }
+
+    private int freePacketId() {
+        Violation.check(session.flights.size() < MAX_PACKET_ID, Violation.QUOTA_EXCEEDED, "every packet id is in use");
+        do {
+            lastPacketId = lastPacketId % MAX_PACKET_ID + 1;
+        } while (session.flights.containsKey(lastPacketId));
+        return lastPacketId;
+    }
+}

@@ -1,0 +1,85 @@
+package io.sluice.broker.internal.protocol.stomp;
+
+import io.sluice.broker.internal.queue.QueueOptions;
+import io.sluice.broker.internal.session.SubscriptionSpec;
+import io.sluice.broker.internal.store.QueueAttributes;
+import io.sluice.client.SluiceException.Code;
+import io.sluice.client.SluiceException;
+import io.sluice.client.internal.Storage;
+import io.sluice.core.FilterSyntaxException;
+import io.sluice.core.internal.syntax.Parser;
+import io.sluice.core.internal.syntax.Printer;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a {@code destination} header names.
+ *
+ * @param prefix as the client wrote it, and so as its messages name their destination
+ */
+record Destination(String prefix, String name, boolean isQueue) {
+    /** As in ActiveMQ, a queue belongs to no user, and a consumer may keep an event for as long as it is connected. */
+ private static final QueueOptions COMMON_QUEUE = new QueueOptions(true, false, QueueAttributes.NONE);
+
+ static Destination of(Frame frame) {
+        String written = frame.required("destination");
+        for (String prefix : List.of("/topic/", "/queue/")) {
+            if (written.startsWith(prefix)) {
+                return new Destination(prefix, written.substring(prefix.length()), prefix.equals("/queue/")).checked();
+            }
+        }
+        if (written.startsWith("/")) {
+            throw new SluiceException(
+                    Code.BAD_TOPIC, false, "a destination is /topic/NAME or /queue/NAME, not " + written);
+        }
+        return new Destination("", written, "ANYCAST".equals(frame.any("destination-type", "subscription-type")))
+                .checked();
+    }
+
+    /** The subscription to it. ActiveMQ's wildcards, which stand between dots, become a test of the topic. */
+    SubscriptionSpec spec(int id, String selector, @Nullable Storage storage) {
+        if (name.matches("(?s)(.*/)[*>](/.*)?|[*>]/.*")) {
+            throw new SluiceException(Code.BAD_TOPIC, false, "between slashes, the wildcards are + and #");
+        }
+        if (!hasDotWildcards()) {
+            return new SubscriptionSpec(id, name, selector, storage, isQueue ? COMMON_QUEUE : QueueOptions.DEFAULT, false);
+        }
+        try {
+            Parser.parse(selector);
+        } catch (FilterSyntaxException e) {
+            throw new SluiceException(Code.BAD_FILTER, false, e.getMessage(), e.column());
+        }
+        List<String> parts = List.of(name.split("\\.", -1));
+        StringBuilder regex = new StringBuilder("(?s)^");
+        for (int i = 0; i < parts.size(); i++) {
+            String dot = i == 0 ? "" : "\\.";
+            regex.append(
+                    switch (parts.get(i)) {
+                        case "*" -> dot + "[^.]*";
+                        case ">" -> "(" + dot + ".*)?";
+                        default -> dot + parts.get(i).replaceAll("\\p{Punct}", "\\\\$0");
+                    });
+        }
+        String start = parts.stream().takeWhile(part -> !part.matches("[*>]")).collect(Collectors.joining("."));
+        String test = "$topic LIKE " + Printer.quote(start.replaceAll("[%_!]", "!$0") + "%")
+                + " ESCAPE '!' AND $topic REGEXP " + Printer.quote(regex + "$");
+        return new SubscriptionSpec(id, "#", selector.isBlank() ? test : test + " AND (" + selector + ")", storage);
+    }
+
+    private boolean hasDotWildcards() {
+        return Stream.of(name.split("\\.", -1)).anyMatch(part -> part.equals("*") || part.equals(">"));
+    }
+
+    private Destination checked() {
+        SluiceException fault = isQueue ? Storage.nameFault(name) : null;
+        if (fault != null || (isQueue && hasDotWildcards())) {
+            throw new SluiceException(
+                    Code.BAD_TOPIC,
+                    false,
+                    "a queue has no wildcards" + (fault == null ? "" : ", and " + fault.getMessage()));
+        }
+        return this;
+    }
+}

@@ -1,0 +1,49 @@
+package io.sluice.broker.internal.protocol.stomp;
+
+import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.protocol.BrokerContext;
+import io.sluice.broker.internal.protocol.Coalescer;
+import io.sluice.broker.internal.protocol.Protocol;
+import io.sluice.broker.internal.protocol.ProtocolProvider;
+import io.sluice.broker.internal.session.PendingConnection;
+import java.util.regex.Pattern;
+
+/** STOMP, whose connections start with a command on a line of its own, or with an empty line. */
+public final class StompProvider implements ProtocolProvider {
+    static final String NAME = "stomp";
+
+    private static final Pattern START = Pattern.compile("[A-Z]*[\r\n]");
+
+    @Override
+    public String name() {
+        return NAME;
+    }
+
+    @Override
+    public Protocol start(BrokerContext broker) {
+        Limits limits = broker.limits();
+        return new Protocol() {
+            @Override
+            public Recognition recognize(String start) {
+                return Recognition.of(START, start);
+            }
+
+            @Override
+            public boolean runsOverWebSocket() {
+                return true;
+            }
+
+            @Override
+            public void install(PendingConnection pending, Runnable detectInWebSocket) {
+                StompConnection connection = new StompConnection(pending, broker.connections(), limits);
+                StompDecoder decoder = new StompDecoder(limits.maxFrameBytes());
+                if (pending.isWebSocket()) {
+                    // Each frame must stay a message of its own.
+                    connection.install(decoder);
+                } else {
+                    connection.install(new Coalescer(), decoder);
+                }
+            }
+        };
+    }
+}

@@ -1,0 +1,196 @@
+package io.sluice.broker.internal.queue;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.broker.internal.event.MessageProperties;
+import io.sluice.broker.internal.routing.MatchedBatch;
+import io.sluice.broker.internal.routing.PublishBatch;
+import io.sluice.broker.internal.security.Users;
+import io.sluice.broker.internal.store.Database;
+import io.sluice.broker.internal.store.LastValueIndex;
+import io.sluice.broker.internal.store.MessageStore;
+import io.sluice.broker.internal.store.QueueDefinition;
+import io.sluice.client.SluiceException.Code;
+import io.sluice.client.SluiceException;
+import io.sluice.core.internal.read.EventBatch;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Decides which queues take an event, and whether they have room for it. It looks at one event at a time. */
+public final class Admission {
+    private final Database database;
+    private final LastValueIndex lastValues;
+    private final Retention retention;
+    private final ExpirySweeper sweeper;
+    private final Users users;
+    private final QueuePolicy policy;
+
+    // About the event that was last given to select.
+    private final List<DurableQueue> queues = new ArrayList<>();
+    private final Map<DurableQueue, String> keys = new HashMap<>();
+
+    public Admission(
+            Database database,
+            LastValueIndex lastValues,
+            Retention retention,
+            ExpirySweeper sweeper,
+            Users users,
+            QueuePolicy policy) {
+        this.database = database;
+        this.lastValues = lastValues;
+        this.retention = retention;
+        this.sweeper = sweeper;
+        this.users = users;
+        this.policy = policy;
+    }
+
+    /** The queues that take the event. The list holds until the next call. */
+    List<DurableQueue> select(MatchedBatch matched, int event) {
+        PublishBatch batch = matched.batch();
+        EventBatch events = batch.events();
+        queues.clear();
+        keys.clear();
+        boolean mayRepeat = false;
+        for (int match = matched.firstMatch(event), end = matched.endOfMatches(event); match < end; match++) {
+            if (matched.binding(match) instanceof QueueBinding binding) {
+                DurableQueue queue = binding.queueAt(matched.version());
+                // A queue's old and new bindings both count for a batch that was matched across the change.
+                mayRepeat |= queue != null && !binding.equals(queue.binding);
+                if (queue != null && wants(queue, batch, event)) {
+                    queues.add(queue);
+                }
+            }
+        }
+        if (batch.kind() == PublishBatch.Kind.DEAD_LETTERS && database.refusalToWrite() == null) {
+            queues.add(retention.deadLetters());
+            mayRepeat = true;
+        }
+        if (isRetainedValue(events, event) && database.refusalToWrite() == null) {
+            DurableQueue retained = retention.retainedMessages();
+            queues.add(retained);
+            keys.put(retained, events.topic(event));
+        }
+        return mayRepeat ? withoutRepeats() : queues;
+    }
+
+    /** The selected event's key in a queue of last values. */
+    String keyIn(DurableQueue queue) {
+        return requireNonNull(keys.get(queue));
+    }
+
+    /**
+     * Why the selected event cannot be taken, or null.
+     *
+     * @param alsoAdded the bytes that each queue would have got before it, beyond those that it counts
+     */
+    @Nullable
+    SluiceException refusal(PublishBatch batch, int event, Map<DurableQueue, Long> alsoAdded) {
+        if (queues.isEmpty()) {
+            return writesAnyway(batch, event) ? database.refusalToWrite() : null;
+        }
+        SluiceException refusal = database.refusalToAdd();
+        int size = MessageStore.sizeOf(batch.events(), event);
+        for (int i = 0; refusal == null && i < queues.size(); i++) {
+            DurableQueue queue = queues.get(i);
+            if (!hasRoom(queue, size + (alsoAdded.isEmpty() ? 0 : alsoAdded.getOrDefault(queue, 0L)))) {
+                refusal = new SluiceException(
+                        Code.BACKLOG_FULL,
+                        true,
+                        queue + " cannot take the event within its limit of " + policy.maxBacklogBytes()
+                                + " bytes (max-backlog)");
+            }
+        }
+        return refusal;
+    }
+
+    /** Why an atomic batch cannot be taken whole, or null. */
+    @Nullable
+    SluiceException refusalOfAll(MatchedBatch matched) {
+        PublishBatch batch = matched.batch();
+        Map<DurableQueue, Long> added = new HashMap<>();
+        long total = 0;
+        for (int event = matched.firstEvent(); event < matched.endOfEvents(); event++) {
+            total += MessageStore.sizeOf(batch.events(), event);
+        }
+        for (int event = matched.firstEvent(); event < matched.endOfEvents(); event++) {
+            List<DurableQueue> selected = select(matched, event);
+            SluiceException refusal = matched.refusal(event) != null ? matched.refusal(event) : refusal(batch, event, added);
+            if (refusal != null) {
+                return refusal;
+            }
+            long size = MessageStore.sizeOf(batch.events(), event);
+            for (DurableQueue queue : selected) {
+                // Most queues have room for the whole batch, and need no sum.
+                if (queue.bytes() + total > policy.maxBacklogBytes()) {
+                    added.merge(queue, size, Long::sum);
+                }
+            }
+        }
+        return null;
+    }
+
+    /** Whether the event is a tombstone: retained and empty, so that it deletes its topic's retained message. */
+    static boolean isTombstone(EventBatch events, int event) {
+        return MessageProperties.isRetained(events, event) && events.bodyLength(event) == 0;
+    }
+
+    private static boolean isRetainedValue(EventBatch events, int event) {
+        return MessageProperties.isRetained(events, event) && events.bodyLength(event) > 0;
+    }
+
+    /** Whether the event needs the store whatever the filters say. */
+    private boolean writesAnyway(PublishBatch batch, int event) {
+        return batch.companionOf(event) != null
+                || isRetainedValue(batch.events(), event)
+                || (isTombstone(batch.events(), event) && database.exists());
+    }
+
+    private boolean wants(DurableQueue queue, PublishBatch batch, int event) {
+        QueueDefinition definition = queue.definition();
+        EventBatch events = batch.events();
+        // Or a user could fill a queue, and so have publishers refused, with events that the user may not read.
+        if (!users.named(definition.owner()).mayRead(events, event)) {
+            return false;
+        }
+        if (queue.keyField != null) {
+            String key = queue.keyField.keyOf(events, event);
+            if (key != null) {
+                keys.put(queue, key);
+            }
+            return key != null;
+        }
+        // A group on # would otherwise be handed the very event that it has just given up on.
+        if (definition.kind() == QueueDefinition.Kind.GROUP && batch.kind() == PublishBatch.Kind.DEAD_LETTERS) {
+            return Retention.namesDeadLetters(definition.topicPattern());
+        }
+        return !definition.attributes().dropsAtMostOnceWhileOffline()
+                || queue.hasConsumers()
+                || !MessageProperties.isAtMostOnce(events, event);
+    }
+
+    /** A history drops its oldest events instead, and a last value takes the place of the one before it. */
+    private boolean hasRoom(DurableQueue queue, long bytes) {
+        while (queue.bytes() + bytes > policy.maxBacklogBytes()) {
+            if (queue.kind() == QueueDefinition.Kind.HISTORY
+                    || (queue.keyField != null && lastValues.get(queue, keyIn(queue)) != null)) {
+                return true;
+            }
+            if (!queue.definition().attributes().discardsExpired() || !sweeper.step()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private List<DurableQueue> withoutRepeats() {
+        Set<DurableQueue> distinct = new LinkedHashSet<>(queues);
+        queues.clear();
+        queues.addAll(distinct);
+        return queues;
+    }
+}

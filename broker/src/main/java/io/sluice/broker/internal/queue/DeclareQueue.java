@@ -1,0 +1,44 @@
+package io.sluice.broker.internal.queue;
+
+import io.sluice.broker.internal.store.QueueAttributes;
+import io.sluice.broker.internal.store.QueueDefinition;
+import io.sluice.client.SluiceException.Code;
+import io.sluice.client.SluiceException;
+import io.sluice.core.internal.syntax.TopicPattern;
+
+/** Makes a group that takes the whole topic of its name, before anything is sent to it, so that nothing sent is lost. */
+final class DeclareQueue extends QueueRequest {
+    private final QueueRegistry registry;
+    private final String name;
+    private final QueueBinding binding;
+    private boolean isMade;
+
+    DeclareQueue(QueueRegistry registry, String name, QueueBinding binding) {
+        this.registry = registry;
+        this.name = name;
+        this.binding = binding;
+    }
+
+    @Override
+    void change() {
+        DurableQueue existing = registry.find(name);
+        if (existing == null) {
+            registry.define(
+                    new QueueDefinition(QueueDefinition.Kind.GROUP, name, name, "", "", QueueAttributes.NONE), binding);
+            isMade = true;
+        } else if (existing.kind() != QueueDefinition.Kind.GROUP
+                || !TopicPattern.parse(existing.definition().topicPattern()).matches(name)) {
+            throw new SluiceException(
+                    Code.CONFLICT,
+                    false,
+                    "the queue's name is in use by " + existing + ", which would not keep what is sent to it");
+        }
+    }
+
+    @Override
+    void finish(boolean isCommitted) {
+        if (!isCommitted || !isMade) {
+            registry.discard(binding);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+package io.sluice.broker.internal.queue;
+
+import io.sluice.broker.internal.store.MessageReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An event of a queue that its dispatcher has in memory.
+ *
+ * <pre>
+ * AVAILABLE --deliver--> DELIVERED --accept--> SETTLED
+ *     ^                      |                    ^
+ *     +-------requeue--------+--last failure--> DEAD_LETTERING
+ * </pre>
+ */
+final class InFlight {
+    enum State {
+        /** It waits for a consumer with credit. */
+        AVAILABLE,
+        /** A consumer has it, and owes an answer. */
+        DELIVERED,
+        /** It has failed too often, and leaves the queue in the commit that stores its dead letter. */
+        DEAD_LETTERING,
+        /** It is done with, and its reference is to be deleted. */
+        SETTLED
+    }
+
+    /** About the heap that it takes, with its reference and its entries in maps. */
+    static final int BYTES = 200;
+
+    MessageReference reference;
+    State state = State.AVAILABLE;
+
+    /** The consumer that has it. While it is available, the one that last failed with it, if any. */
+    @Nullable
+    QueueConsumer consumer;
+
+    /** When it was last delivered or requeued. */
+    long changedAt;
+
+    /** Whether the store has yet to hear of its failures, or that it is settled. */
+    boolean isUnwritten;
+
+    InFlight(MessageReference reference) {
+        this.reference = reference;
+    }
+
+    long offset() {
+        return reference.offset();
+    }
+}

@@ -1,0 +1,30 @@
+package io.sluice.broker.internal.queue;
+
+import io.sluice.broker.internal.limits.Limits;
+
+/** Bounds the memory of all {@link InFlight} records. As it fills, consumers get fewer events at a time, but never none. */
+final class InFlightMemory {
+    private static final int REDUCED_PREFETCH = 64;
+    private static final int MAX_WAITING = 4096;
+
+    private final long limit;
+    private long records;
+
+    InFlightMemory(Limits limits) {
+        this.limit = limits.inFlightMemoryBytes() / InFlight.BYTES;
+    }
+
+    /** Negative to give back. */
+    void add(int count) {
+        records += count;
+    }
+
+    int maxPrefetch() {
+        return records < limit / 2 ? Integer.MAX_VALUE : records < limit ? REDUCED_PREFETCH : 1;
+    }
+
+    /** How many events of one queue may wait in memory, with no consumer. */
+    int maxWaiting() {
+        return records < limit / 4 ? MAX_WAITING : Math.min(maxPrefetch(), REDUCED_PREFETCH);
+    }
+}

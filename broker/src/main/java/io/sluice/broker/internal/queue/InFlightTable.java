@@ -1,0 +1,175 @@
+package io.sluice.broker.internal.queue;
+
+import io.sluice.broker.internal.store.Database;
+import io.sluice.broker.internal.store.MessageReference;
+import io.sluice.broker.internal.store.MessageStore;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The part of one queue that is in memory: an {@link InFlight} record for each reference below a cursor. It reads more
+ * from the store, and writes back what has become of them.
+ */
+final class InFlightTable {
+    private final DurableQueue queue;
+    private final Database database;
+    private final MessageStore messages;
+    private final InFlightMemory memory;
+
+    /** All but the settled ones, by offset. */
+    private final Map<Long, InFlight> records = new HashMap<>(0);
+
+    private final TreeMap<Long, InFlight> available = new TreeMap<>();
+    private List<InFlight> unwritten = new ArrayList<>(0);
+    private int deadLettering;
+
+    /** Every reference below this offset has a record, or is settled. */
+    private long cursor;
+
+    InFlightTable(DurableQueue queue, Database database, MessageStore messages, InFlightMemory memory) {
+        this.queue = queue;
+        this.database = database;
+        this.messages = messages;
+        this.memory = memory;
+    }
+
+    @Nullable
+    InFlight find(long offset) {
+        return records.get(offset);
+    }
+
+    /** The first available record at or after the offset, or null. */
+    @Nullable
+    InFlight nextAvailable(long from) {
+        Map.Entry<Long, InFlight> next = available.ceilingEntry(from);
+        return next == null ? null : next.getValue();
+    }
+
+    boolean hasRead(long offset) {
+        return offset < cursor;
+    }
+
+    boolean hasMoreToDeliver() {
+        return !available.isEmpty() || queue.mayHaveReferencesFrom(cursor);
+    }
+
+    boolean hasDelivered() {
+        return records.size() > available.size() + deadLettering;
+    }
+
+    /** Whether the store knows all that this table does. */
+    boolean isClean() {
+        return queue.isDeleted() || (unwritten.isEmpty() && deadLettering == 0);
+    }
+
+    /** Reads up to that many more references, as far as memory allows, and returns their records. */
+    List<InFlight> read(int most) {
+        int wanted = Math.min(most, room());
+        if (wanted <= 0) {
+            return List.of();
+        }
+        List<InFlight> read = new ArrayList<>();
+        messages.references(queue, cursor, wanted).forEach(reference -> read.add(add(reference)));
+        if (read.size() < wanted) {
+            cursor = Math.max(cursor, queue.readableEnd());
+        }
+        return read;
+    }
+
+    /** Takes a reference that has just been committed, if nothing unread is before it. That spares reading it back. */
+    void offer(MessageReference reference, long previousEnd) {
+        if (cursor >= previousEnd && reference.offset() < queue.readableEnd() && room() > 0) {
+            add(reference);
+        }
+    }
+
+    /** The one place where a record changes its state. */
+    void move(InFlight record, InFlight.State next) {
+        switch (record.state) {
+            case AVAILABLE -> available.remove(record.offset());
+            case DEAD_LETTERING -> deadLettering--;
+            case SETTLED -> remember(record);
+            case DELIVERED -> {}
+        }
+        record.state = next;
+        switch (next) {
+            case AVAILABLE -> available.put(record.offset(), record);
+            case DEAD_LETTERING -> deadLettering++;
+            case SETTLED -> {
+                records.remove(record.offset());
+                memory.add(-1);
+                markUnwritten(record);
+            }
+            case DELIVERED -> {}
+        }
+    }
+
+    void countFailure(InFlight record) {
+        record.reference = record.reference.failedOnceMore();
+        markUnwritten(record);
+    }
+
+    /** Notes on disk how far the queue's events may have been sent, so that they are marked if they come again. */
+    void writeWatermark() {
+        if (database.isWritable() && queue.sentUpTo() > queue.watermark()) {
+            queue.raiseWatermark(database.transaction(), queue.sentUpTo());
+        }
+    }
+
+    /** Writes failures and settlements in the current transaction. If that is refused, they are kept for the next. */
+    void writeChanges() {
+        List<InFlight> written = unwritten;
+        unwritten = new ArrayList<>(0);
+        for (InFlight record : written) {
+            record.isUnwritten = false;
+            // The purge releases all references of a deleted queue.
+            if (queue.isDeleted()) {
+                continue;
+            }
+            if (record.state == InFlight.State.SETTLED) {
+                messages.release(queue, record.reference);
+            } else {
+                messages.update(queue, record.reference);
+            }
+        }
+        database.transaction().onFailure(() -> written.forEach(this::markUnwritten));
+    }
+
+    /** Only while it {@link #isClean}, and no consumer has any of its events. */
+    void close() {
+        if (!queue.isDeleted()) {
+            queue.raiseFloor(available.isEmpty() ? cursor : available.firstKey());
+        }
+        memory.add(-records.size());
+        records.clear();
+        available.clear();
+    }
+
+    private int room() {
+        return memory.maxWaiting() - available.size() - deadLettering;
+    }
+
+    private InFlight add(MessageReference reference) {
+        InFlight record = new InFlight(reference);
+        remember(record);
+        available.put(record.offset(), record);
+        cursor = record.offset() + 1;
+        return record;
+    }
+
+    private void remember(InFlight record) {
+        records.put(record.offset(), record);
+        memory.add(1);
+    }
+
+    private void markUnwritten(InFlight record) {
+        if (!record.isUnwritten) {
+            record.isUnwritten = true;
+            unwritten.add(record);
+        }
+    }
+}

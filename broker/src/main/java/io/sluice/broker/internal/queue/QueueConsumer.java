@@ -1,0 +1,76 @@
+package io.sluice.broker.internal.queue;
+
+import io.sluice.broker.internal.delivery.Outbox;
+import io.sluice.broker.internal.routing.Subscriber;
+import io.sluice.broker.internal.security.User;
+import io.sluice.client.SluiceException;
+import io.sluice.client.internal.Storage;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One connection's subscription to a queue. Outside this package it is only a handle. */
+public final class QueueConsumer {
+    private static final int DURABLE_PREFETCH = 4096;
+    private static final int GROUP_PREFETCH = 16;
+
+    final Subscriber subscriber;
+    final int id;
+    final QueueOptions options;
+
+    /** The events that it has not answered, oldest first. */
+    final Set<InFlight> delivered = new LinkedHashSet<>(0);
+
+    /** When it last settled its oldest in-flight event. The ack timeout of prefetched events starts here. */
+    long progressAt;
+
+    /** Whether it has an event on its last try. It gets only one at a time, so that a poison event takes no others with it. */
+    boolean hasLastTry;
+
+    /** After it has let an event time out, it gets one at a time until it answers again. */
+    boolean hasTimedOut;
+
+    /** Null before it is attached, and after it is detached. The connection's thread reads it too. */
+    volatile @Nullable QueueDispatcher dispatcher;
+
+    private final Storage.Queue queue;
+
+    QueueConsumer(Subscriber subscriber, int id, Storage.Queue queue, QueueOptions options) {
+        this.subscriber = subscriber;
+        this.id = id;
+        this.queue = queue;
+        this.options = options;
+    }
+
+    /** What it asked for. */
+    public Storage.Queue queue() {
+        return queue;
+    }
+
+    /** For any thread. */
+    public boolean isAttached() {
+        return dispatcher != null;
+    }
+
+    User user() {
+        return subscriber.user();
+    }
+
+    boolean hasRoom(Runnable whenRoom) {
+        return subscriber.hasRoomForStored(whenRoom);
+    }
+
+    void stopWaiting(Runnable whenRoom) {
+        subscriber.stopWaiting(whenRoom);
+    }
+
+    void end(SluiceException reason) {
+        subscriber.send(new Outbox.Ended(id, reason));
+    }
+
+    /** How many more events it may be sent, if no consumer may have more than {@code maxPrefetch}. */
+    int credit(int maxPrefetch) {
+        int prefetch = queue.window() != 0 ? queue.window() : queue.isGroup() ? GROUP_PREFETCH : DURABLE_PREFETCH;
+        return (hasTimedOut ? 1 : Math.min(prefetch, maxPrefetch)) - delivered.size();
+    }
+}

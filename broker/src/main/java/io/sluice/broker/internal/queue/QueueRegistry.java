@@ -1,0 +1,230 @@
+package io.sluice.broker.internal.queue;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.broker.internal.limits.Footprint;
+import io.sluice.broker.internal.limits.SubscriptionQuota;
+import io.sluice.broker.internal.routing.CompileTask;
+import io.sluice.broker.internal.routing.FilterCompiler;
+import io.sluice.broker.internal.routing.PreparedFilter;
+import io.sluice.broker.internal.routing.Router;
+import io.sluice.broker.internal.store.Database;
+import io.sluice.broker.internal.store.MessageReference;
+import io.sluice.broker.internal.store.MessageStore;
+import io.sluice.broker.internal.store.QueueCatalog;
+import io.sluice.broker.internal.store.QueueDefinition;
+import io.sluice.client.SluiceException;
+import io.sluice.core.internal.match.Job;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The queues by name and by id. Changes are part of the current transaction, and are undone if it is refused. */
+public final class QueueRegistry {
+    private static final int COMPILED_PER_JOB = 1024;
+    private static final int PURGED_PER_STEP = 1024;
+
+    private final Database database;
+    private final QueueCatalog catalog;
+    private final MessageStore messages;
+    private final Router router;
+private final FilterCompiler compiler;
+    private final SubscriptionQuota.Account account;
+    private final Map<String, DurableQueue> byName = new HashMap<>();
+    private final Long2ObjectHashMap<DurableQueue> byId = new Long2ObjectHashMap<>();
+    private final ArrayDeque<DurableQueue> deleted = new ArrayDeque<>();
+
+    /** Histories and last values. Other threads read this for the metrics. */
+    private final List<DurableQueue> replayable = new CopyOnWriteArrayList<>();
+
+    private final List<QueueBinding> unusedBindings = new ArrayList<>();
+
+    /** Rises whenever a queue is deleted. */
+    private final AtomicLong deletions = new AtomicLong();
+
+    public QueueRegistry(
+            Database database, QueueCatalog catalog, MessageStore messages, Router router, FilterCompiler compiler, SubscriptionQuota quota) {
+        this.database = database;
+        this.catalog = catalog;
+        this.messages = messages;
+        this.router = router;
+this.compiler = compiler;
+        this.account = quota.newAccount("the durable subscriptions and groups");
+    }
+
+    /** Releases some references of deleted queues. */
+    public boolean purge() {
+        while (!deleted.isEmpty() && deleted.element().count() == 0) {
+            byId.remove(deleted.remove().id());
+        }
+        DurableQueue queue = deleted.peek();
+        List<MessageReference> references = queue == null ? List.of() : messages.references(queue, 0, PURGED_PER_STEP);
+        for (MessageReference reference : references) {
+            messages.release(requireNonNull(queue), reference);
+            queue.raiseFloor(reference.offset() + 1);
+        }
+        return !references.isEmpty();
+    }
+
+    /**
+     * Reads the stored queues. No limit keeps out what was stored under an earlier one.
+     *
+     * @param loader runs each job, on any thread, and puts the bindings that it returns into the pipeline
+     */
+    void load(Consumer<Supplier<Job.Changes>> loader) {
+        List<DurableQueue> toCompile = new ArrayList<>();
+        Runnable flush = () -> {
+            List<DurableQueue> some = List.copyOf(toCompile);
+            toCompile.clear();
+            loader.accept(() -> compile(some));
+        };
+        catalog.load(DurableQueue::new, queue -> {
+            if (queue.isDeleted()) {
+                byId.put(queue.id(), queue);
+                deleted.add(queue);
+            } else {
+                register(queue);
+            }
+            if (queue.kind().isConsumed() && toCompile.add(queue) && toCompile.size() == COMPILED_PER_JOB) {
+                flush.run();
+            }
+        });
+        flush.run();
+    }
+
+    /** Gives each queue the binding that its definition describes. For any thread. */
+    Job.Changes compile(List<DurableQueue> queues) {
+        Job.Changes changes = new Job.Changes(() -> {});
+        for (DurableQueue queue : queues) {
+            QueueDefinition definition = queue.definition();
+            String filter = queue.kind().isConsumed() ? definition.filter() : "";
+            PreparedFilter compiled = compiler.compileStored(new CompileTask(definition.topicPattern(), filter, false, queue.kind() == QueueDefinition.Kind.GROUP));
+            queue.bind(new QueueBinding(compiled, definition.name(), definition.topicPattern(), filter));
+            changes.add(requireNonNull(queue.binding), compiled.plan());
+            account.add(footprintOf(queue.kind(), queue.binding));
+        }
+        return changes;
+    }
+
+    @Nullable
+    DurableQueue find(String name) {
+        return byName.get(name);
+    }
+
+    /** A deleted queue is found for as long as it has references. */
+    DurableQueue get(long id) {
+        return requireNonNull(byId.get(id));
+    }
+
+    Set<String> names() {
+        return byName.keySet();
+    }
+
+    /** For any thread. */
+    List<DurableQueue> replayable() {
+        return replayable;
+    }
+
+    /** For any thread. */
+    long deletions() {
+        return deletions.get();
+    }
+
+    /** Makes the queue, or gives it a new definition and binding. Throws {@link SluiceException} if it can do neither. */
+    DurableQueue define(QueueDefinition definition, @Nullable QueueBinding binding) {
+        DurableQueue existing = byName.get(definition.name());
+        if (existing != null && existing.definition().equals(definition)) {
+            return existing;
+        }
+        account.check(footprintOf(definition.kind(), binding)
+                .minus(footprintOf(definition.kind(), existing == null ? null : existing.binding)));
+        throwIfPresent(
+                existing == null && definition.kind().isConsumed() ? database.refusalToAdd() : database.refusalToWrite());
+        DurableQueue queue = existing != null ? existing : catalog.create(DurableQueue::new, definition);
+        if (existing != null) {
+            catalog.redefine(existing, definition);
+        } else {
+            register(queue);
+            database.transaction().onFailure(() -> {
+                unregister(queue);
+                byId.remove(queue.id());
+            });
+        }
+        rebind(queue, binding);
+        return queue;
+    }
+
+    /** Throws {@link SluiceException} if the store cannot be written. */
+    void delete(DurableQueue queue) {
+        throwIfPresent(database.refusalToWrite());
+        rebind(queue, null);
+        unregister(queue);
+        // Registered before the definition changes, so that it runs after that change has been undone.
+        database.transaction().onFailure(() -> register(queue));
+        database.transaction().afterCommit(() -> deleted.add(queue));
+        catalog.delete(queue);
+        deletions.incrementAndGet();
+    }
+
+    /** Has a binding taken out of the pipeline, because no queue uses it. */
+    void discard(QueueBinding binding) {
+        unusedBindings.add(binding);
+    }
+
+    void removeUnusedBindings() {
+        if (!unusedBindings.isEmpty()) {
+            router.remove(unusedBindings);
+            unusedBindings.clear();
+        }
+    }
+
+    private void rebind(DurableQueue queue, @Nullable QueueBinding next) {
+        QueueBinding before = queue.binding;
+        Footprint change = footprintOf(queue.kind(), next).minus(footprintOf(queue.kind(), before));
+        queue.bind(next);
+        account.add(change);
+        database.transaction().onFailure(() -> {
+            queue.bind(before);
+            account.remove(change);
+        });
+        if (before != null) {
+            database.transaction().afterCommit(() -> {
+                before.replacedAt = next == null ? 0 : next.addedAt;
+                discard(before);
+            });
+        }
+    }
+
+    private void register(DurableQueue queue) {
+        byName.put(queue.definition().name(), queue);
+        byId.put(queue.id(), queue);
+        if (!queue.kind().isConsumed()) {
+            replayable.add(queue);
+        }
+    }
+
+    private void unregister(DurableQueue queue) {
+        byName.remove(queue.definition().name());
+        replayable.remove(queue);
+    }
+
+    /** The broker's own histories count against no limit. */
+    private static Footprint footprintOf(QueueDefinition.Kind kind, @Nullable QueueBinding binding) {
+        return binding == null || !kind.isConsumed() ? Footprint.NONE : binding.footprint();
+    }
+
+    private static void throwIfPresent(@Nullable SluiceException refusal) {
+        if (refusal != null) {
+            throw refusal;
+        }
+    }
+}

@@ -1,0 +1,232 @@
+package io.sluice.broker.internal.queue;
+
+import io.sluice.broker.internal.codec.RecordReader;
+import io.sluice.broker.internal.routing.BindingChanges;
+import io.sluice.broker.internal.routing.CommitPath;
+import io.sluice.broker.internal.routing.LiveBinding;
+import io.sluice.broker.internal.routing.Producer;
+import io.sluice.broker.internal.routing.PublishBatch;
+import io.sluice.broker.internal.routing.StoreTask;
+import io.sluice.broker.internal.routing.Subscriber;
+import io.sluice.broker.internal.routing.SubscriptionInfo;
+import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.store.Database;
+import io.sluice.broker.internal.store.Offsets;
+import io.sluice.broker.internal.store.QueueDefinition;
+import io.sluice.broker.internal.store.SessionStateStore;
+import io.sluice.client.SluiceException;
+import io.sluice.client.internal.Storage;
+import io.sluice.core.internal.match.Job;
+import io.sluice.core.internal.syntax.Expr;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a protocol sees of storage. For any thread, unless a method says otherwise.
+ *
+ * <p>A method that returns a task only describes a change. The caller adds the task to its {@link BindingChanges},
+ * which orders it among its events. The other methods take effect by themselves, in the order of the calls.
+ */
+public final class QueueService {
+    private final CommitPath commitPath;
+    private final Database database;
+    private final Offsets offsets;
+    private final QueueRegistry registry;
+    private final Retention retention;
+    private final Dispatchers dispatchers;
+    private final StoreReaders readers;
+    private final Producers producers;
+    private final SessionStateStore sessionState;
+    private final FanOutWriter fanOut;
+
+    /** The queues whose deletion the store has refused. Only the store's thread uses this. */
+    private final List<String> undeleted = new ArrayList<>();
+
+    public QueueService(
+            CommitPath commitPath,
+            Database database,
+            Offsets offsets,
+            QueueRegistry registry,
+            Retention retention,
+            Dispatchers dispatchers,
+            StoreReaders readers,
+            Producers producers,
+            SessionStateStore sessionState,
+            FanOutWriter fanOut) {
+        this.commitPath = commitPath;
+        this.database = database;
+        this.offsets = offsets;
+        this.registry = registry;
+        this.retention = retention;
+        this.dispatchers = dispatchers;
+        this.readers = readers;
+        this.producers = producers;
+        this.sessionState = sessionState;
+        this.fanOut = fanOut;
+    }
+
+    /**
+     * Opens the store and reads its queues, before the store's thread starts.
+     *
+     * @param loader runs each job, on any thread, and puts the bindings that it returns into the pipeline
+     */
+    public void load(Consumer<Supplier<Job.Changes>> loader) throws IOException {
+        database.load();
+        if (database.exists()) {
+            producers.load();
+            registry.load(loader);
+            fanOut.load();
+        }
+        Job.Changes histories = retention.start();
+        loader.accept(() -> histories);
+    }
+
+    /** Visits what a protocol has stored, in the order of its keys. Only before the store's thread starts. */
+    public void loadSessionState(String namespace, BiConsumer<String, RecordReader> visitor) {
+        if (database.exists()) {
+            sessionState.load(namespace, visitor);
+        }
+    }
+
+    /** Only before the store's thread starts. */
+    public List<String> queueNamesWith(String prefix) {
+        return registry.names().stream().filter(name -> name.startsWith(prefix)).toList();
+    }
+
+    /** Makes a group that belongs to no user and takes the topic of its name, unless there is one. */
+    public QueueRequest declare(String name, QueueBinding binding) {
+        return new DeclareQueue(registry, name, binding);
+    }
+
+    public QueueRequest delete(String name, User user) {
+        return new DeleteQueue(registry, retention, name, user, () -> {});
+    }
+
+    /** Deletes a queue that a protocol made for itself. If the store refuses, it is tried again until it succeeds. */
+    public void discard(String name) {
+        commitPath.post(new DeleteQueue(registry, retention, name, User.ANYONE, () -> undeleted.add(name)));
+    }
+
+    /** The chore that tries refused {@link #discard discards} again. */
+    public boolean retryDiscards() {
+        undeleted.forEach(this::discard);
+        undeleted.clear();
+        return false;
+    }
+
+    /** Rises whenever a queue is deleted, so that a connection can tell whether one that it has declared still exists. */
+    public long deletions() {
+        return registry.deletions();
+    }
+
+    /** A consumer that is not attached yet. Its window is its credit, and each settlement gives one back. */
+    public QueueConsumer newConsumer(Subscriber subscriber, int id, Storage.Queue queue, QueueOptions options) {
+        return new QueueConsumer(subscriber, id, queue, options);
+    }
+
+    /** Makes the consumer's queue or sets its filter, and attaches the consumer. The same changes must add the binding. */
+    public QueueRequest attach(QueueConsumer consumer, String topicPattern, String filter, QueueBinding binding) {
+        QueueDefinition definition = new QueueDefinition(
+                consumer.queue().isGroup() ? QueueDefinition.Kind.GROUP : QueueDefinition.Kind.DURABLE,
+                consumer.queue().name(),
+                topicPattern,
+                filter,
+                consumer.options.isCommon() ? "" : consumer.user().name(),
+                consumer.options.attributes());
+        return new AttachConsumer(registry, dispatchers, consumer, definition, binding);
+    }
+
+    /** The consumer's unanswered events go to others. With {@code hasFailed}, each counts as a failure. */
+    public StoreTask detach(QueueConsumer consumer, boolean hasFailed) {
+        return failure -> {
+            QueueDispatcher dispatcher = consumer.dispatcher;
+            if (dispatcher != null) {
+                dispatcher.detach(consumer, hasFailed);
+            }
+        };
+    }
+
+    /**
+     * Settles events and changes session state, in one commit. If the store cannot be written, both wait in memory.
+     *
+     * @param isAwaited whether a client is told of it, so that it must be synced first
+     * @param whenDone gets the reason why it is not on disk yet, or null, on the store's thread
+     */
+    public void settle(
+            List<Settlement> settlements,
+            List<SessionStateStore.Change> state,
+            boolean isAwaited,
+            Consumer<@Nullable SluiceException> whenDone) {
+        commitPath.post(new StoreTask() {
+            private @Nullable SluiceException refusal;
+
+            @Override
+            public void prepare() {
+                for (Settlement settlement : settlements) {
+                    QueueDispatcher dispatcher = settlement.consumer().dispatcher;
+                    if (dispatcher != null) {
+                        dispatcher.settle(settlement.consumer(), settlement.offset(), settlement.disposition());
+                    }
+                }
+                state.forEach(sessionState::set);
+                refusal = state.isEmpty() ? null : database.refusalToWrite();
+                if (isAwaited && database.isWritable()) {
+                    sessionState.syncWithCommit();
+                }
+            }
+
+            @Override
+            public void complete(@Nullable SluiceException failure) {
+                whenDone.accept(refusal != null ? refusal : failure);
+            }
+        });
+    }
+
+    /** Changes session state in the commit that takes the batch's last event, and not at all if that event is refused. */
+    public void setStateWithLast(PublishBatch batch, SessionStateStore.Change change) {
+        batch.commitWithLast(() -> sessionState.setInTransaction(change));
+    }
+
+    /** Throws {@link SluiceException} if nothing is kept for the pattern. The same changes must add the binding. */
+    public StoreReader replay(
+            Subscriber subscriber, int id, String topicPattern, Expr filter, LiveBinding binding, Storage.Replay start) {
+        return readers.replay(subscriber, id, topicPattern, filter, binding, start);
+    }
+
+    public StoreReader retainedMessages(Subscriber subscriber, int id, String topicPattern, Expr filter) {
+        return readers.retainedMessages(subscriber, id, topicPattern, filter);
+    }
+
+    public Producer connectProducer(UUID id) {
+        return producers.connect(id);
+    }
+
+    public void disconnectProducer(Producer producer, boolean hasPublished) {
+        producers.disconnect(producer, hasPublished);
+    }
+
+    /** See {@link Offsets}. */
+    public long epoch() {
+        return offsets.epoch();
+    }
+
+    public Database.Status status() {
+        return database.status();
+    }
+
+    /** The queues that hold events and have no binding: retained messages, dead letters, and histories that are no longer set. */
+    public List<SubscriptionInfo> unboundQueues() {
+        return registry.replayable().stream()
+                .filter(queue -> queue.binding == null)
+                .map(DurableQueue::info)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+}

@@ -1,0 +1,41 @@
+package io.sluice.broker.internal.routing;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.client.SluiceException;
+import org.jspecify.annotations.Nullable;
+
+/** One topic pattern and filter for the {@link FilterCompiler}, and later what became of them. */
+public final class CompileTask {
+    final String topicPattern;
+    final String filter;
+    final boolean wantsTree;
+    final boolean wantsFingerprint;
+
+    @Nullable
+    PreparedFilter prepared;
+
+    @Nullable
+    SluiceException rejection;
+
+    /** {@link PreparedFilter} explains the two parts that are made only on request. */
+    public CompileTask(String topicPattern, String filter, boolean wantsTree, boolean wantsFingerprint) {
+        this.topicPattern = topicPattern;
+        this.filter = filter;
+        this.wantsTree = wantsTree;
+        this.wantsFingerprint = wantsFingerprint;
+    }
+
+    /** Once it has been compiled. Throws {@link SluiceException} if it was rejected. */
+    public PreparedFilter result() {
+        if (rejection != null) {
+            throw rejection;
+        }
+        return requireNonNull(prepared);
+    }
+
+    /** What the compiler has reserved for the result, which the caller must give back. */
+    public long reservedBytes() {
+        return prepared == null ? 0 : prepared.bytes() + prepared.treeBytes();
+    }
+}

@@ -1,0 +1,93 @@
+package io.sluice.broker.internal.routing;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.broker.internal.delivery.DeliveryBatch;
+import io.sluice.broker.internal.event.OffsetAndFlags;
+import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.broker.internal.security.User;
+import io.sluice.core.internal.read.EventBatch;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** Puts matched events into the outboxes of ordinary subscribers, and counts them. */
+final class LiveDelivery {
+    private final Meters meters;
+    private final Clock clock;
+
+    LiveDelivery(Meters meters, Clock clock) {
+        this.meters = meters;
+        this.clock = clock;
+    }
+
+    /**
+     * A full outbox takes its events all the same, and holds the publisher. The collector and the store's thread both
+     * call this, one at a time.
+     *
+     * @param offsets the {@link OffsetAndFlags} of each event from the first; null if none is stored or withheld
+     */
+    synchronized void deliver(MatchedBatch matched, long @Nullable [] offsets) {
+        PublishBatch batch = matched.batch();
+        EventBatch events = batch.events();
+        List<Subscriber> reached = new ArrayList<>();
+        for (int event = matched.firstEvent(); event < matched.endOfEvents(); event++) {
+            long offset = offsets == null ? OffsetAndFlags.NOT_STORED : offsets[event - matched.firstEvent()];
+            int end = offset == OffsetAndFlags.WITHHELD ? 0 : matched.endOfMatches(event);
+            String topic = null;
+            for (int match = matched.firstMatch(event); match < end; match++) {
+                if (!(matched.binding(match) instanceof LiveBinding binding)) {
+                    continue;
+                }
+                Subscriber subscriber = binding.subscriber;
+                User user = subscriber.user();
+                if (!user.isAdmin()) {
+                    topic = topic != null ? topic : events.topic(event);
+                    if (!user.mayRead(topic)) {
+                        continue;
+                    }
+                }
+                binding.matches++;
+                if ((OffsetAndFlags.flags(offset) & binding.replayFlag) != 0) {
+                    continue;
+                }
+                if (subscriber.filling == null) {
+                    subscriber.filling = DeliveryBatch.live(events, batch.memory(), batch.readNanos);
+                    reached.add(subscriber);
+                }
+                subscriber.filling.add(event, offset, binding.id);
+            }
+        }
+        // Counted first, so that whoever hears of an event finds it in the metrics.
+        count(matched, event -> offsets == null || offsets[event - matched.firstEvent()] != OffsetAndFlags.WITHHELD);
+        for (Subscriber subscriber : reached) {
+            subscriber.outbox.add(requireNonNull(subscriber.filling), matched.publisher);
+            subscriber.filling = null;
+        }
+    }
+
+    private void count(MatchedBatch matched, IntPredicate isPublished) {
+        EventBatch events = matched.batch().events();
+        int published = 0;
+        int unmatched = 0;
+        long matches = 0;
+        long bytes = 0;
+        for (int event = matched.firstEvent(); event < matched.endOfEvents(); event++) {
+            if (isPublished.test(event)) {
+                int found = matched.endOfMatches(event) - matched.firstMatch(event);
+                published++;
+                matches += found;
+                unmatched += found == 0 ? 1 : 0;
+                bytes += events.bodyLength(event);
+            }
+        }
+        meters.published.add(published);
+        meters.publishedBytes.add(bytes);
+        meters.matches.add(matches);
+        meters.unmatched.add(unmatched);
+        meters.publishLatency.record(clock.nanoTime() - matched.batch().readNanos, published);
+        meters.recent.offer(events, matched.firstEvent(), matched.endOfEvents(), isPublished);
+    }
+}

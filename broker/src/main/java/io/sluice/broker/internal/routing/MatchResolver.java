@@ -1,0 +1,72 @@
+package io.sluice.broker.internal.routing;
+
+import io.sluice.client.SluiceException;
+import io.sluice.core.internal.match.Matches;
+import io.sluice.core.internal.util.MemoryPool;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the pipeline's matches, which are ids and may be unconfirmed, into the bindings of a {@link MatchedBatch}. */
+final class MatchResolver {
+    private final FilterPipeline pipeline;
+    private final BackgroundEvaluator evaluator;
+    private final MemoryPool matchingMemory;
+
+    MatchResolver(FilterPipeline pipeline, BackgroundEvaluator evaluator, MemoryPool matchingMemory) {
+        this.pipeline = pipeline;
+        this.evaluator = evaluator;
+        this.matchingMemory = matchingMemory;
+    }
+
+    /**
+     * Adds events until one is unconfirmed, or they are as much as one turn may bring the store.
+     *
+     * @return the confirmation that must be evaluated before the batch goes on, or null
+     */
+    @Nullable
+    Confirmation resolve(Turn turn, Matches matches, MatchedBatch into) {
+        boolean mayCut = turn.batch().kind() != PublishBatch.Kind.ATOMIC;
+        for (int event = matches.firstEvent(); event < matches.endOfEvents(); event++) {
+            if (mayCut && into.needsStore() && into.storeCost() > 2 * FairScheduler.STORE_COST_PER_TURN) {
+                return null;
+            }
+            if (matches.isOversized(event)) {
+                into.refuseEvent(BackgroundEvaluator.tooLarge(matchingMemory));
+            } else if (matches.isConfirmed(event)) {
+                for (int match = matches.firstMatch(event), end = matches.endOfMatches(event); match < end; match++) {
+                    into.addMatch(pipeline.binding(matches.id(match)));
+                }
+                into.endEvent();
+            } else {
+                Confirmation needed = resolveUnconfirmed(turn, matches, event, into);
+                if (needed != null) {
+                    // A later event may only have been short of what the earlier ones used, so it first gets a turn of its own.
+                    return event == 0 ? needed : null;
+                }
+            }
+        }
+        return null;
+    }
+
+    private @Nullable Confirmation resolveUnconfirmed(Turn turn, Matches matches, int event, MatchedBatch into) {
+        PublishBatch batch = turn.batch();
+        Confirmation confirmation = batch.confirmation != null && batch.confirmation.event == turn.first + event
+                ? batch.confirmation
+                : new Confirmation(batch.events(), turn.first + event, evaluator);
+        List<Binding> candidates = IntStream.range(matches.firstMatch(event), matches.endOfMatches(event))
+                .mapToObj(match -> pipeline.binding(matches.id(match)))
+                .toList();
+        if (!confirmation.decides(candidates)) {
+            return confirmation;
+        }
+        SluiceException refusal = confirmation.refusal();
+        if (refusal != null) {
+            into.refuseEvent(refusal);
+        } else {
+            candidates.stream().filter(confirmation::matches).forEach(into::addMatch);
+            into.endEvent();
+        }
+        return null;
+    }
+}

@@ -1,0 +1,155 @@
+package io.sluice.broker.internal.routing;
+
+import io.sluice.broker.internal.delivery.Outbox;
+import io.sluice.client.SluiceException;
+import io.sluice.core.internal.match.Matches;
+import io.sluice.core.internal.util.Ints;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Consecutive events of a {@link PublishBatch}, each with the bindings that it matched. Events keep their numbers in that batch. */
+public final class MatchedBatch {
+    /** For more queues than this, an event's references are written through the fan-out journal. */
+    public static final int MAX_DIRECT_QUEUES = 64;
+
+    private static final int BYTES_PER_STORE_COST = 512;
+    private static final int JOURNALLED_PER_STORE_COST = 8;
+    private static final int LIVE_MATCHES_PER_STORE_COST = 4;
+
+    // An atomic batch's memory: for a match and its delivery, and for a stored event's writes.
+    private static final int BYTES_PER_MATCH = 12;
+    private static final int BYTES_PER_STORED_EVENT = 256;
+
+    final PublishQueue publisher;
+
+    /** What it holds of the memory for atomic batches. */
+    long reservedBytes;
+
+    private final PublishBatch batch;
+    private final int first;
+    private final long version;
+    private final Ints ends;
+    private Binding[] bindings;
+    private int size;
+    private Map<Integer, SluiceException> refusals = Map.of();
+    private @Nullable SluiceException refusalOfAll;
+    private int queueMatchesOfEvent;
+    private int storedEvents;
+    private long writes;
+    private long liveMatches;
+
+    MatchedBatch(PublishBatch batch, PublishQueue publisher, int first, long version, Matches expected) {
+        this.batch = batch;
+        this.publisher = publisher;
+        this.first = first;
+        this.version = version;
+        this.ends = new Ints(expected.endOfEvents() - expected.firstEvent());
+        this.bindings = new Binding[expected.size()];
+    }
+
+    public PublishBatch batch() {
+        return batch;
+    }
+
+    /** Holding it keeps the publisher's later events back. */
+    public Outbox.Publisher publisher() {
+        return publisher;
+    }
+
+    public int firstEvent() {
+        return first;
+    }
+
+    public int endOfEvents() {
+        return first + ends.size;
+    }
+
+    public int firstMatch(int event) {
+        return event == first ? 0 : endOfMatches(event - 1);
+    }
+
+    public int endOfMatches(int event) {
+        return ends.items[event - first];
+    }
+
+    public Binding binding(int match) {
+        return bindings[match];
+    }
+
+    /** The number of changes that the router had seen when the first of these events was matched. */
+    public long version() {
+        return version;
+    }
+
+    /** Why the event could not be matched, or null. */
+    public @Nullable SluiceException refusal(int event) {
+        return refusalOfAll != null || refusals.isEmpty() ? refusalOfAll : refusals.get(event);
+    }
+
+    int size() {
+        return size;
+    }
+
+    boolean endsBatch() {
+        return endOfEvents() == batch.events().size();
+    }
+
+    /** Whether the store has a part in it: a queue wants an event, or a refusal must be remembered. */
+    boolean needsStore() {
+        return storedEvents > 0 || refusalOfAll != null || !refusals.isEmpty() || batch.alwaysNeedsStore();
+    }
+
+    /** What it would cost the store's thread, in the units of {@link CommitPath}. */
+    int storeCost() {
+        return (int) Math.min(Integer.MAX_VALUE, 1 + ends.size / 8 + writes + liveMatches / LIVE_MATCHES_PER_STORE_COST);
+    }
+
+    long memoryBytes() {
+        return (long) BYTES_PER_MATCH * size + (long) BYTES_PER_STORED_EVENT * storedEvents;
+    }
+
+    /** Adds a match to the event that is ended next. */
+    void addMatch(Binding binding) {
+        if (size == bindings.length) {
+            bindings = Arrays.copyOf(bindings, size + size / 2 + 16);
+        }
+        bindings[size++] = binding;
+        if (binding instanceof LiveBinding) {
+            liveMatches++;
+        } else {
+            queueMatchesOfEvent++;
+        }
+    }
+
+    void endEvent() {
+        int queues = queueMatchesOfEvent;
+        if (queues > 0 || batch.alwaysNeedsStore()) {
+            storedEvents++;
+            writes += 1 + batch.events().bodyLength(endOfEvents()) / BYTES_PER_STORE_COST;
+            writes += queues <= MAX_DIRECT_QUEUES ? queues : queues / JOURNALLED_PER_STORE_COST;
+        }
+        queueMatchesOfEvent = 0;
+        ends.add(size);
+    }
+
+    /** Ends an event that has no matches, because it is refused. */
+    void refuseEvent(SluiceException cause) {
+        refusals = refusals.isEmpty() ? new HashMap<>() : refusals;
+        refusals.put(endOfEvents(), cause);
+        ends.add(size);
+    }
+
+    /** Forgets all matches, and covers the rest of the batch with one refusal. */
+    void refuseAll(SluiceException cause) {
+        refusalOfAll = cause;
+        bindings = new Binding[0];
+        size = 0;
+        storedEvents = 0;
+        writes = 0;
+        liveMatches = 0;
+        ends.size = batch.events().size() - first;
+        ends.items = new int[ends.size];
+    }
+}

@@ -1,0 +1,23 @@
+package io.sluice.broker.internal.routing;
+
+import io.sluice.core.internal.plan.Plan;
+import io.sluice.core.internal.syntax.Expr;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A compiled topic pattern and filter, ready to become a {@link Binding}.
+ *
+ * @param check what confirms a match that the pipeline left open, or null if the index alone decides
+ * @param bytes an estimate of the heap that it will take in the pipeline
+ * @param tree the parsed filter, if that was asked for
+ * @param treeBytes an upper estimate of the tree's heap
+ * @param fingerprint if it was asked for: equal for filters that differ only in how they are written
+ */
+public record PreparedFilter(
+        Plan plan,
+        @Nullable Expr check,
+        boolean isIndexed,
+        long bytes,
+        @Nullable Expr tree,
+        long treeBytes,
+        long fingerprint) {}

@@ -1,0 +1,163 @@
+package io.sluice.broker.internal.routing;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.broker.internal.delivery.SharedBytes;
+import io.sluice.broker.internal.event.InboundMessage;
+import io.sluice.broker.internal.event.MessageProperties;
+import io.sluice.broker.internal.limits.InboundMemory;
+import io.sluice.client.SluiceException;
+import io.sluice.core.internal.read.EventBatch;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** Events of one publisher on their way through the broker, and what became of them. It is filled before it is queued. */
+public final class PublishBatch implements Work {
+    /** {@code event} is its place in the batch, and {@code sequence} the number by which its publisher knows it. */
+ public record Refusal(int event, long sequence, SluiceException cause) {}
+
+    public enum Kind {
+        /** Each event is taken or refused by itself. */
+        PLAIN,
+        /** If one event is refused, all are. */
+        ATOMIC,
+        /** Plain, and kept in the history of dead letters whatever the filters say. */
+        DEAD_LETTERS
+    }
+
+    /** What an event takes in memory beside its bytes. */
+    public static final int EVENT_OVERHEAD_BYTES = 64;
+
+    final long readNanos;
+
+    /** The first event that is not in the pipeline or past it. The scheduler's lock guards it. */
+    int nextEvent;
+
+    /** The matches so far of an atomic batch that takes several turns. */
+    @Nullable
+    MatchedBatch gathered;
+
+    /** How often an atomic batch has had to start again. */
+    int restarts;
+
+    /** The background evaluation of the one event that the batch is stopped at, if any. */
+    @Nullable
+    Confirmation confirmation;
+
+    private final EventBatch events;
+    private final Kind kind;
+    private final @Nullable Producer producer;
+    private final InboundMemory inbound;
+    private final List<Refusal> refusals = new ArrayList<>(0);
+    private Map<Integer, Runnable> companions = Map.of();
+    private Consumer<List<Refusal>> whenRouted = unused -> {};
+    private @Nullable SharedBytes memory;
+    private long chargedBytes;
+    private boolean alwaysNeedsStore;
+    private long firstSequence;
+
+    /** Null while the events' sequence numbers are consecutive. */
+    private long @Nullable [] sequences;
+
+    /** With a producer, the events that it has sent before are dropped. */
+    PublishBatch(EventBatch events, Kind kind, @Nullable Producer producer, InboundMemory inbound, long readNanos) {
+        this.events = events;
+        this.kind = kind;
+        this.producer = producer;
+        this.inbound = inbound;
+        this.readNanos = readNanos;
+        this.alwaysNeedsStore = kind == Kind.DEAD_LETTERS;
+    }
+
+    public EventBatch events() {
+        return events;
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    public @Nullable Producer producer() {
+        return producer;
+    }
+
+    /** Adds an event, whose sequence number is its place in the batch. */
+ public void add(InboundMessage message) {
+        message.addTo(events);
+        numberLast(events.size() - 1);
+        charge(message.size() + EVENT_OVERHEAD_BYTES);
+        
+    }
+
+    /** For an event that was put into {@link #events} directly: gives it the number by which its publisher knows it. */
+    public void numberLast(long sequence) {
+        int event = events.size() - 1;
+        alwaysNeedsStore |= MessageProperties.isRetained(events, event);
+        if (event == 0) {
+            firstSequence = sequence;
+        }
+        if (sequences == null && sequence != firstSequence + event) {
+            sequences = LongStream.range(firstSequence, firstSequence + event).toArray();
+        }
+        if (sequences != null) {
+            sequences = event < sequences.length ? sequences : Arrays.copyOf(sequences, 2 * event + 1);
+            sequences[event] = sequence;
+        }
+    }
+
+    /** Counts memory against the limit on waiting input, until the batch has been routed. */
+    public void charge(long bytes) {
+        chargedBytes += bytes;
+        inbound.charge(bytes);
+    }
+
+    public long chargedBytes() {
+        return chargedBytes;
+    }
+
+    /** Runs a write in the transaction that takes the last event, on the store's thread, unless that event is refused. */
+    public void commitWithLast(Runnable write) {
+        companions = companions.isEmpty() ? new HashMap<>() : companions;
+        companions.put(events.size() - 1, write);
+        alwaysNeedsStore = true;
+    }
+
+    /** The write that was given to {@link #commitWithLast} for the event, or null. */
+    public @Nullable Runnable companionOf(int event) {
+        return companions.isEmpty() ? null : companions.get(event);
+    }
+
+    public long sequence(int event) {
+        return sequences == null ? firstSequence + event : sequences[event];
+    }
+
+    /** Events are refused in their order. */
+    public void refuse(int event, SluiceException cause) {
+        refusals.add(new Refusal(event, sequence(event), cause));
+    }
+
+    /** Only once the batch has been queued. */
+    public SharedBytes memory() {
+        return requireNonNull(memory);
+    }
+
+    boolean alwaysNeedsStore() {
+        return alwaysNeedsStore;
+    }
+
+    void seal(Consumer<List<Refusal>> callback) {
+        memory = new SharedBytes(events);
+        whenRouted = callback;
+    }
+
+    void finish() {
+        inbound.charge(-chargedBytes);
+        whenRouted.accept(refusals);
+    }
+}

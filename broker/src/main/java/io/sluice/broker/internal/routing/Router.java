@@ -1,0 +1,263 @@
+package io.sluice.broker.internal.routing;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.broker.internal.delivery.OutboundMemory;
+import io.sluice.broker.internal.event.OffsetAndFlags;
+import io.sluice.broker.internal.limits.InboundMemory;
+import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.core.internal.match.Job;
+import io.sluice.core.internal.match.Matches;
+import io.sluice.core.internal.read.EventBatch;
+import io.sluice.core.internal.util.MemoryPool;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes publishers' events through matching, and on to subscribers or the store.
+ *
+ * <p>Events and changes of bindings share one sequence in the pipeline, whose collector calls back here. Events that no
+ * queue wants are delivered at once. The others go on the {@link CommitPath}, and are delivered after their commit. So
+ * does whatever must stay behind something that is on that path.
+ */
+public final class Router {
+    private static final int REMOVALS_PER_TURN = 1024;
+
+    private final CommitPath commitPath;
+    private final InboundMemory inbound;
+    private final OutboundMemory outbound;
+    private final Meters meters;
+    private final Clock clock;
+    private final FairScheduler scheduler;
+    private final MatchResolver resolver;
+    private final AtomicBatches atomicBatches;
+    private final LiveDelivery delivery;
+    private final PublishQueue removals;
+
+    /** How many sets of changes have taken effect. Only the collector uses it. */
+    private long version;
+
+ /** The last ticket that a change of some subscriber's has had. Only the collector uses it. */
+ private long lastChangeTicket;
+
+    public Router(
+            FilterPipeline pipeline,
+            int threads,
+            CommitPath commitPath,
+            BackgroundEvaluator evaluator,
+            InboundMemory inbound,
+            OutboundMemory outbound,
+            Limits limits,
+            Meters meters,
+            Clock clock) {
+        this.commitPath = commitPath;
+        this.inbound = inbound;
+        this.outbound = outbound;
+        this.meters = meters;
+        this.clock = clock;
+        MemoryPool memory = new MemoryPool(limits.matchingMemoryBytes());
+        this.scheduler = new FairScheduler(pipeline, threads, commitPath, outbound, memory, clock, this::jobOf);
+        this.resolver = new MatchResolver(pipeline, evaluator, memory);
+        this.atomicBatches = new AtomicBatches(limits);
+        this.delivery = new LiveDelivery(meters, clock);
+        this.removals = new PublishQueue(scheduler);
+    }
+
+    /** A queue for one publisher. What is added to it takes effect in order, and nobody else waits while it is held. */
+    public PublishQueue newQueue() {
+        return new PublishQueue(scheduler);
+    }
+
+    /** A batch that takes over these events, which may still be added to. It must be added to a queue. */
+    public PublishBatch newBatch(EventBatch events, PublishBatch.Kind kind, @Nullable Producer producer) {
+        return new PublishBatch(events, kind, producer, inbound, clock.nanoTime());
+    }
+
+    /** Takes bindings out of the pipeline, in no order with any publisher. */
+    public void remove(List<? extends Binding> bindings) {
+        for (int from = 0; from < bindings.size(); from += REMOVALS_PER_TURN) {
+            BindingChanges changes = new BindingChanges(null, () -> {});
+            bindings.subList(from, Math.min(bindings.size(), from + REMOVALS_PER_TURN))
+                    .forEach(changes::remove);
+            removals.add(changes);
+        }
+    }
+
+    /** Completes when an empty task has gone through the pipeline and the store's thread. */
+    public CompletableFuture<Void> probe() {
+        CompletableFuture<Void> reached = new CompletableFuture<>();
+        BindingChanges changes = new BindingChanges(null, () -> reached.complete(null));
+        changes.addTask(failure -> {});
+        newQueue().add(changes);
+        return reached;
+    }
+
+    /**
+     * Gives events to their ordinary subscribers, and tells their publisher if they were the last of its batch.
+     *
+     * @param offsets the {@link OffsetAndFlags} of each event from the first; null if none is stored or withheld
+     */
+    public void deliver(MatchedBatch matched, long @Nullable [] offsets) {
+        delivery.deliver(matched, offsets);
+        atomicBatches.release(matched);
+        if (matched.endsBatch()) {
+            matched.batch().finish();
+        }
+    }
+
+    /** The store's thread calls this for each entry of the commit path, in order, once its tasks are complete. */
+    public void onCompleted(CommitPath.Entry entry) {
+        if (entry.ticket() != 0) {
+            commitPath.complete(entry);
+            scheduler.startTurns();
+        }
+    }
+
+    private Job jobOf(Turn turn) {
+        if (turn.work instanceof BindingChanges changes) {
+            Job.Changes job = new Job.Changes(() -> onChanges(turn, changes));
+            for (int i = 0; i < changes.added.size(); i++) {
+                job.add(changes.added.get(i), changes.plans.get(i));
+            }
+            changes.plans.clear();
+            changes.removed.forEach(job::remove);
+            return job;
+        }
+        EventBatch events = turn.batch().events();
+        return new Job.Events(
+                turn.end - turn.first == events.size() ? events : events.slice(turn.first, turn.end),
+                requireNonNull(turn.allowance),
+                matches -> onMatches(turn, matches));
+    }
+
+    private void onChanges(Turn turn, BindingChanges changes) {
+        version++;
+        changes.added.forEach(binding -> binding.onAdded(version));
+        changes.removed.forEach(binding -> binding.isRemoved = true);
+        Subscriber subscriber = changes.subscriber;
+        if (changes.tasks.isEmpty()
+                && !commitPath.isPending(turn.queue.lastTicket)
+                && (subscriber == null || !commitPath.isPending(subscriber.lastTicket))) {
+            changes.whenDone.run();
+        } else {
+            List<StoreTask> tasks = new ArrayList<>(changes.tasks);
+            tasks.add(failure -> changes.whenDone.run());
+            turn.queue.lastTicket = commitPath.add(changes.storeCost(), null, tasks);
+            if (subscriber != null) {
+                subscriber.lastTicket = turn.queue.lastTicket;
+                subscriber.changeTicket = turn.queue.lastTicket;
+ lastChangeTicket = turn.queue.lastTicket;
+            }
+        }
+        scheduler.finish(turn, 0);
+    }
+
+    private void onMatches(Turn turn, Matches matches) {
+        turn.matches += matches.size();
+        if (!turn.isCancelled) {
+            int expectedEnd = matches.isLast() ? turn.end : turn.first + matches.endOfEvents();
+            int start = turn.first + matches.firstEvent();
+            if (outbound.isOverCeiling()) {
+                scheduler.sendBack(turn, start);
+            } else {
+                route(turn, matches, start, expectedEnd);
+            }
+        }
+        if (matches.isLast()) {
+            scheduler.finish(turn, matches.endOfEvents());
+        }
+    }
+
+    private void route(Turn turn, Matches matches, int start, int expectedEnd) {
+        PublishBatch batch = turn.batch();
+        MatchedBatch matched =
+                batch.gathered != null ? batch.gathered : new MatchedBatch(batch, turn.queue, start, version, matches);
+        Confirmation needed = resolver.resolve(turn, matches, matched);
+        AtomicBatches.Progress progress = batch.kind() == PublishBatch.Kind.ATOMIC
+                ? atomicBatches.advance(matched)
+                : AtomicBatches.Progress.COMPLETE;
+        boolean isTaken = switch (progress) {
+            case PARTIAL -> true;
+            case COMPLETE -> passOn(turn, matched);
+            case STALE -> false;
+        };
+        int next = isTaken ? matched.endOfEvents() : matched.firstEvent();
+        boolean confirms = needed != null && needed.event == next;
+        if (confirms) {
+            turn.queue.hold();
+            batch.confirmation = needed;
+        }
+        if (!isTaken || next != expectedEnd) {
+            scheduler.sendBack(turn, next);
+        }
+        if (confirms) {
+            requireNonNull(needed).evaluate(turn.queue::release);
+        }
+    }
+
+    /** Delivers the events, or puts them on the commit path. Returns false if that is too full to take them. */
+    private boolean passOn(Turn turn, MatchedBatch matched) {
+        PublishBatch batch = matched.batch();
+        int count = matched.endOfEvents() - matched.firstEvent();
+        if (count == 0 && !matched.endsBatch()) {
+            return true;
+        }
+        turn.routedEvents += count;
+        boolean takesPath = matched.needsStore() || mustFollowCommitPath(matched);
+        if (takesPath) {
+            turn.storeCost += matched.storeCost();
+            // The scheduler could not know that these events would need the store. A large atomic batch has its own limit.
+            if (commitPath.cost() > 2L * CommitPath.FULL_COST && matched.reservedBytes == 0) {
+                return false;
+            }
+        }
+        meters.matchLatency.record(clock.nanoTime() - batch.readNanos, count);
+        Producer producer = batch.producer();
+        if (!takesPath) {
+            if (producer != null && count > 0) {
+                producer.advanceTo(batch.sequence(matched.endOfEvents() - 1));
+            }
+            deliver(matched, null);
+            return true;
+        }
+        long ticket = commitPath.add(matched.storeCost(), matched, List.of());
+        turn.queue.lastTicket = ticket;
+        if (producer != null) {
+            producer.lastTicket = ticket;
+        }
+        for (int match = 0; match < matched.size(); match++) {
+            if (matched.binding(match) instanceof LiveBinding binding) {
+                binding.subscriber.lastTicket = ticket;
+            }
+        }
+        return true;
+    }
+
+    /** Whether events that need no storing could else overtake their publisher's, or a subscriber's confirmation, or are duplicates. */
+    private boolean mustFollowCommitPath(MatchedBatch matched) {
+        PublishBatch batch = matched.batch();
+        Producer producer = batch.producer();
+        if (commitPath.isPending(matched.publisher.lastTicket)
+                || (producer != null && commitPath.isPending(producer.lastTicket))) {
+            return true;
+        }
+        if (producer != null
+                && matched.firstEvent() < matched.endOfEvents()
+                && producer.hasSeen(batch.sequence(matched.firstEvent()))) {
+            return true;
+        }
+        if (!commitPath.isPending(lastChangeTicket)) {
+            return false;
+        }
+        for (int match = 0; match < matched.size(); match++) {
+            if (commitPath.isPending(((LiveBinding) matched.binding(match)).subscriber.changeTicket)) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

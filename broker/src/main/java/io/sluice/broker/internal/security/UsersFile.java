@@ -1,0 +1,110 @@
+package io.sluice.broker.internal.security;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.core.internal.syntax.TopicPattern;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** A line for each user, with tabs between: the name, the secret, and any of {@code admin}, {@code publish=P} and {@code subscribe=P}. */
+public final class UsersFile {
+    public record Account(User user, Secret secret) {}
+
+    private UsersFile() {}
+
+    public static Map<String, Account> read(Path file) throws IOException {
+        List<String> lines;
+        try {
+            lines = Files.readAllLines(file);
+        } catch (IOException e) {
+            throw new IOException(
+                    "cannot read the users file " + file + ": "
+                            + (Files.exists(file)
+                                    ? "it is not readable UTF-8"
+                                    : "no such file; 'sluice passwd' makes it"),
+                    e);
+        }
+        Map<String, Account> accounts = new LinkedHashMap<>();
+        for (int number = 1; number <= lines.size(); number++) {
+            String line = lines.get(number - 1).replace("\uFEFF", "").strip();
+            try {
+                Account account = line.isEmpty() || line.startsWith("#") ? null : parse(line.split("\t+", -1));
+                if (account != null && accounts.put(account.user().name(), account) != null) {
+                    throw new IllegalArgumentException("the user is there twice");
+                }
+            } catch (IllegalArgumentException e) {
+                throw new IOException(file + ":" + number + ": " + e.getMessage(), e);
+            }
+        }
+        return accounts;
+    }
+
+    /** Replaces the file in one step. A new one is readable by its owner alone. */
+    public static void write(Path file, Collection<Account> accounts) throws IOException {
+        boolean exists = Files.exists(file);
+        Path target = exists ? file.toRealPath() : file.toAbsolutePath();
+        Path inbound = Files.createTempFile(requireNonNull(target.getParent()), ".users", "");
+        try {
+            if (exists) {
+                Files.copy(target, inbound, StandardCopyOption.REPLACE_EXISTING, StandardCopyOption.COPY_ATTRIBUTES);
+            }
+            Files.write(inbound, accounts.stream().map(UsersFile::format).toList());
+            Files.move(inbound, target, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(inbound);
+        }
+    }
+
+    /** Throws {@link IllegalArgumentException} for what a line could not hold. */
+    public static User user(String name, List<String> publish, List<String> subscribe, boolean isAdmin) {
+        if (!name.matches("[^#:\\s\\p{Cc}][^:\\s\\p{Cc}]{0,63}")) {
+            throw new IllegalArgumentException(
+                    "a user's name has 1 to 64 characters, no space or colon, and does not start with #");
+        }
+        return new User(name, patterns(publish), patterns(subscribe), isAdmin);
+    }
+
+    private static List<TopicPattern> patterns(List<String> written) {
+        if (written.stream()
+                .anyMatch(pattern ->
+                        pattern.chars().anyMatch(Character::isISOControl) || !pattern.equals(pattern.strip()))) {
+            throw new IllegalArgumentException(
+                    "a right's pattern has no control characters, and no space at either end");
+        }
+        return written.stream().map(TopicPattern::parse).toList();
+    }
+
+    private static Account parse(String[] cells) {
+        List<String> rights = Stream.of(cells).skip(2).toList();
+        if (cells.length < 2 || !rights.stream().allMatch(right -> right.matches("admin|(publish|subscribe)=.*"))) {
+            throw new IllegalArgumentException(
+                    "a line is a name, a secret, and any of admin, publish=PATTERN and subscribe=PATTERN, with tabs between");
+        }
+        return new Account(
+                user(cells[0], after("publish=", rights), after("subscribe=", rights), rights.contains("admin")),
+                new Secret(cells[1]));
+    }
+
+    private static List<String> after(String prefix, List<String> rights) {
+        return rights.stream()
+                .filter(right -> right.startsWith(prefix))
+                .map(right -> right.substring(prefix.length()))
+                .toList();
+    }
+
+    private static String format(Account account) {
+        User user = account.user();
+        StringBuilder line =
+                new StringBuilder(user.name() + "\t" + account.secret().stored() + (user.isAdmin() ? "\tadmin" : ""));
+        user.mayPublish().forEach(pattern -> line.append("\tpublish=").append(pattern));
+        user.maySubscribe().forEach(pattern -> line.append("\tsubscribe=").append(pattern));
+        return line.toString();
+    }
+}

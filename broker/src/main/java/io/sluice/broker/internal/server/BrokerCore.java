@@ -1,0 +1,121 @@
+package io.sluice.broker.internal.server;
+
+import io.sluice.broker.internal.delivery.OutboundMemory;
+import io.sluice.broker.internal.limits.InboundMemory;
+import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.limits.SubscriptionQuota;
+import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.queue.Admission;
+import io.sluice.broker.internal.queue.Appender;
+import io.sluice.broker.internal.queue.Chore;
+import io.sluice.broker.internal.queue.DeadLetterPublisher;
+import io.sluice.broker.internal.queue.DeliveryScheduler;
+import io.sluice.broker.internal.queue.Dispatchers;
+import io.sluice.broker.internal.queue.ExpirySweeper;
+import io.sluice.broker.internal.queue.FanOutWriter;
+import io.sluice.broker.internal.queue.Producers;
+import io.sluice.broker.internal.queue.QueuePolicy;
+import io.sluice.broker.internal.queue.QueueRegistry;
+import io.sluice.broker.internal.queue.QueueService;
+import io.sluice.broker.internal.queue.Retention;
+import io.sluice.broker.internal.queue.StoreAgent;
+import io.sluice.broker.internal.queue.StoreReaders;
+import io.sluice.broker.internal.routing.BackgroundEvaluator;
+import io.sluice.broker.internal.routing.CommitPath;
+import io.sluice.broker.internal.routing.FilterCompiler;
+import io.sluice.broker.internal.routing.FilterPipeline;
+import io.sluice.broker.internal.routing.Router;
+import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.broker.internal.security.Users;
+import io.sluice.broker.internal.session.SessionFactory;
+import io.sluice.broker.internal.store.CommitLog;
+import io.sluice.broker.internal.store.Database;
+import io.sluice.broker.internal.store.DiskQuota;
+import io.sluice.broker.internal.store.ExpiryIndex;
+import io.sluice.broker.internal.store.FanOutJournal;
+import io.sluice.broker.internal.store.KeyValueStore;
+import io.sluice.broker.internal.store.LastValueIndex;
+import io.sluice.broker.internal.store.MessageCache;
+import io.sluice.broker.internal.store.MessageStore;
+import io.sluice.broker.internal.store.Offsets;
+import io.sluice.broker.internal.store.ProducerStore;
+import io.sluice.broker.internal.store.QueueCatalog;
+import io.sluice.broker.internal.store.SessionStateStore;
+import io.sluice.core.internal.util.MemoryPool;
+import java.util.List;
+import java.util.concurrent.Executor;
+
+/**
+ * Wires the router, the queues and the store together. It starts no thread and opens no socket: the pipeline, the
+ * executors, the clock and the key-value store are given to it, so a simulation can run it on one thread.
+ */
+public final class BrokerCore {
+    /** Where work runs that is too slow for the threads that all clients share. */
+    public record Background(Executor smallFilters, Executor largeFilters, Executor costlyEvents) {}
+
+    public final SubscriptionQuota quota;
+    public final InboundMemory inbound;
+    public final OutboundMemory outbound;
+    public final CommitPath commitPath = new CommitPath();
+    public final Router router;
+    public final Database database;
+    public final QueueService queues;
+    public final StoreAgent agent;
+    public final SessionFactory sessions;
+
+    /** {@link QueueService#load} must follow. */
+    public BrokerCore(
+            CoreSettings settings,
+            FilterPipeline pipeline,
+            int matchingThreads,
+            KeyValueStore store,
+            CommitLog log,
+            Background background,
+            Users users,
+            Meters meters,
+            Clock clock) {
+        Limits limits = settings.limits();
+        QueuePolicy policy = settings.queues();
+
+        quota = new SubscriptionQuota(limits);
+        inbound = new InboundMemory(limits);
+        outbound = new OutboundMemory(limits, quota);
+        var compiler = new FilterCompiler(background.smallFilters(), background.largeFilters(), quota, limits);
+        var evaluator = new BackgroundEvaluator(background.costlyEvents(), new MemoryPool(limits.matchingMemoryBytes()));
+        router = new Router(pipeline, matchingThreads, commitPath, evaluator, inbound, outbound, limits, meters, clock);
+
+        var offsets = new Offsets(clock);
+        var disk = new DiskQuota(store, settings.store(), clock);
+        database = new Database(store, log, offsets, disk, settings.store(), clock);
+        var expiries = new ExpiryIndex(database);
+        var cache = new MessageCache(limits.messageCacheBytes());
+        var messages = new MessageStore(database, offsets, disk, expiries, cache);
+        var lastValues = new LastValueIndex(database);
+        var journal = new FanOutJournal(database, messages);
+        var producerStore = new ProducerStore(database);
+        var sessionState = new SessionStateStore(database);
+        var catalog = new QueueCatalog(database, offsets);
+
+        var registry = new QueueRegistry(database, catalog, messages, router, compiler, quota);
+        var retention = new Retention(database, messages, registry, policy, clock);
+        var deliveries = new DeliveryScheduler(database, commitPath, clock);
+        var deadLetters = new DeadLetterPublisher(database, messages, router, commitPath, inbound, meters, clock);
+        var sweeper = new ExpirySweeper(registry, messages, expiries, lastValues, database, meters, clock);
+        var fanOut = new FanOutWriter(journal, registry, deliveries);
+        var producers = new Producers(producerStore, database, policy, clock);
+        var dispatchers = new Dispatchers(database, messages, deliveries, deadLetters, policy, limits, clock);
+        var readers = new StoreReaders(
+                database, offsets, messages, lastValues, registry, retention, deliveries, evaluator, commitPath);
+        var admission = new Admission(database, lastValues, retention, sweeper, users, policy);
+        var appender = new Appender(
+                admission, messages, cache, lastValues, journal, fanOut, retention, producerStore, router, meters);
+        queues = new QueueService(
+                commitPath, database, offsets, registry, retention, dispatchers, readers, producers, sessionState, fanOut);
+        List<Chore> chores =
+                List.of(fanOut, retention, registry::purge, sweeper, deadLetters, producers, queues::retryDiscards);
+        agent = new StoreAgent(
+                commitPath, router, database, appender, registry, deliveries, sessionState, fanOut, chores, settings.store());
+
+        sessions = new SessionFactory(router, queues, compiler, users, quota, inbound, outbound, limits, meters, clock);
+    }
+}

@@ -1,0 +1,123 @@
+package io.sluice.broker.internal.server;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelPipeline;
+import io.netty.handler.codec.ByteToMessageDecoder;
+import io.netty.handler.ssl.SslContext;
+import io.sluice.broker.internal.protocol.Protocol;
+import io.sluice.broker.internal.protocol.ProtocolConnection;
+import io.sluice.broker.internal.session.PendingConnection;
+import io.sluice.client.SluiceException.Code;
+import io.sluice.client.SluiceException;
+import io.sluice.client.internal.Wire;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Tells a connection's protocol from its first bytes, and hands it over. It does so again inside TLS and inside a WebSocket. */
+@SuppressWarnings("FutureReturnValueIgnored") // The connection is being closed either way.
+final class ProtocolDetector extends ByteToMessageDecoder {
+    private static final String UNKNOWN =
+            "This port speaks the Sluice protocol, whose first bytes are F5 53 4C 43, and STOMP, MQTT and HTTP.\n";
+    private static final int TLS_RECORD = 0x16;
+
+    private final PendingConnection pending;
+    private final List<Protocol> protocols;
+
+    /** Null unless TLS may start here. */
+    private final @Nullable SslContext tls;
+
+    private final boolean allowsPlain;
+    private final ChannelHandler guard = new FirstFrameGuard();
+    private boolean isRefused;
+
+    ProtocolDetector(PendingConnection pending, List<Protocol> protocols, @Nullable SslContext tls, boolean allowsPlain) {
+        this.pending = pending;
+        this.protocols = protocols;
+        this.tls = tls;
+        this.allowsPlain = allowsPlain;
+    }
+
+    @Override
+    public void handlerAdded(ChannelHandlerContext context) {
+        if (pending.isWebSocket()) {
+            context.pipeline().addFirst(guard);
+        }
+    }
+
+    @Override
+    protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
+        String start = in.toString(in.readerIndex(), Math.min(in.readableBytes(), Protocol.MAX_START_BYTES), ISO_8859_1);
+        Protocol.Recognition result = isRefused ? Protocol.Recognition.NO : handOver(context.pipeline(), start);
+        if (result == Protocol.Recognition.YES) {
+            if (pending.isWebSocket()) {
+                context.pipeline().remove(guard);
+            }
+            context.pipeline().remove(this);
+        } else if (result == Protocol.Recognition.NO || start.length() == Protocol.MAX_START_BYTES) {
+            in.skipBytes(in.readableBytes());
+            refuse(context, start.charAt(0));
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        context.close();
+    }
+
+    private Protocol.Recognition handOver(ChannelPipeline pipeline, String start) {
+        if (tls != null && start.charAt(0) == TLS_RECORD) {
+            pipeline.addLast(tls.newHandler(pipeline.channel().alloc()), inner(pending));
+            return Protocol.Recognition.YES;
+        }
+        PendingConnection checked = tls == null || allowsPlain
+                ? pending
+                : pending.refused(new SluiceException(Code.UNSUPPORTED, false, "this port takes only TLS"));
+        Protocol.Recognition best = Protocol.Recognition.NO;
+        for (Protocol protocol : protocols) {
+            Protocol.Recognition result =
+                    pending.isWebSocket() && !protocol.runsOverWebSocket() ? Protocol.Recognition.NO : protocol.recognize(start);
+            if (result == Protocol.Recognition.YES) {
+                protocol.install(checked, () -> pipeline.addLast(inner(checked.overWebSocket())));
+                return result;
+            }
+            best = result == Protocol.Recognition.NO ? best : result;
+        }
+        return best;
+    }
+
+    private ProtocolDetector inner(PendingConnection inside) {
+        return new ProtocolDetector(inside, protocols, null, true);
+    }
+
+    private void refuse(ChannelHandlerContext context, char first) {
+        if (!isRefused) {
+            isRefused = true;
+            // A client of a binary protocol would take the words for a packet.
+            boolean mayRead = first < 0x80 || first == Wire.MAGIC >>> 24;
+            context.writeAndFlush(Unpooled.copiedBuffer(mayRead ? UNKNOWN : "", UTF_8))
+                    .addListener(ChannelFutureListener.CLOSE);
+        }
+    }
+
+    /** A WebSocket gathers a whole frame before anyone sees it, and nobody counts that memory until the protocol is known. */
+    private static final class FirstFrameGuard extends ChannelInboundHandlerAdapter {
+        private long bytes;
+
+        @Override
+        public void channelRead(ChannelHandlerContext context, Object message) {
+            bytes += ((ByteBuf) message).readableBytes();
+            context.fireChannelRead(message);
+            if (bytes > ProtocolConnection.MAX_HANDSHAKE_BYTES && !context.isRemoved()) {
+                context.close();
+            }
+        }
+    }
+}

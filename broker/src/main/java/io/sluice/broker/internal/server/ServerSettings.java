@@ -1,0 +1,25 @@
+package io.sluice.broker.internal.server;
+
+import io.sluice.core.internal.match.EngineProvider;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a broker is started with.
+ *
+ * @param hosts the names by which web clients may call it
+ * @param origins the origins whose pages may use it
+ */
+public record ServerSettings(
+        String bind,
+        List<Port> ports,
+        Set<String> hosts,
+        Set<String> origins,
+        EngineProvider engine,
+        int threads,
+        Path data,
+        @Nullable Path usersFile,
+        long recentEventBytes,
+        CoreSettings core) {}

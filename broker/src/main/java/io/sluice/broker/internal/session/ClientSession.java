@@ -1,0 +1,282 @@
+package io.sluice.broker.internal.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.broker.internal.delivery.Outbox;
+import io.sluice.broker.internal.event.InboundMessage;
+import io.sluice.broker.internal.limits.InboundMemory;
+import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.limits.SubscriptionQuota;
+import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.queue.Disposition;
+import io.sluice.broker.internal.queue.QueueConsumer;
+import io.sluice.broker.internal.queue.QueueService;
+import io.sluice.broker.internal.queue.Settlement;
+import io.sluice.broker.internal.routing.BindingChanges;
+import io.sluice.broker.internal.routing.CompileTask;
+import io.sluice.broker.internal.routing.FilterCompiler;
+import io.sluice.broker.internal.routing.Producer;
+import io.sluice.broker.internal.routing.PublishBatch;
+import io.sluice.broker.internal.routing.PublishQueue;
+import io.sluice.broker.internal.routing.Router;
+import io.sluice.broker.internal.routing.Subscriber;
+import io.sluice.broker.internal.runtime.SerialExecutor;
+import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.security.Users;
+import io.sluice.broker.internal.store.SessionStateStore;
+import io.sluice.client.SluiceException;
+import io.sluice.client.internal.Credentials;
+import io.sluice.client.internal.Storage;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one connected client has in the broker, whatever its protocol: a queue of publishes and requests that take effect
+ * in order, its subscriptions, and an outbox. It knows nothing of sockets, and belongs to the connection's thread.
+ *
+ * <p>Calls only gather work, and {@link #flush} passes it on. A request's {@code id} names its answer, which comes
+ * through the outbox in an {@link Answers}, and {@code requestBytes} is what the request took on the wire.
+ */
+public final class ClientSession {
+    // Beyond these, the session is congested.
+    private static final int MAX_WAITING_BATCHES = 256;
+    private static final long MAX_UNANSWERED_BYTES = 1 << 20;
+
+    private final QueueService queues;
+    private final Users users;
+    private final InboundMemory inbound;
+    private final Limits limits;
+    private final Meters meters;
+    private final Subscriber subscriber;
+    private final PublishQueue queue;
+    private final PublishBatcher publishes;
+    private final SubscriptionTable subscriptions;
+    private final RequestQueue requests;
+    private final AckBuffer acks;
+    private @Nullable Producer producer;
+    private boolean hasPublished;
+    private boolean isClosed;
+
+    /** {@code onProgress} runs on the executor after something has completed. It must lead to a {@link #flush}. */
+    ClientSession(
+            Router router,
+            QueueService queues,
+            FilterCompiler compiler,
+            Users users,
+            SubscriptionQuota quota,
+            InboundMemory inbound,
+            Limits limits,
+            Meters meters,
+            Subscriber subscriber,
+            SerialExecutor executor,
+            Runnable onProgress) {
+        this.queues = queues;
+        this.users = users;
+        this.inbound = inbound;
+        this.limits = limits;
+        this.meters = meters;
+        this.subscriber = subscriber;
+        this.queue = router.newQueue();
+        this.publishes = new PublishBatcher(router, queue, executor, onProgress);
+        this.subscriptions = new SubscriptionTable(subscriber, queue, queues, quota, executor, this::onReaderFailed);
+        this.requests = new RequestQueue(queue, subscriber, compiler, inbound, executor, this::apply, onProgress);
+        this.acks = new AckBuffer(queues, inbound, executor, onProgress);
+    }
+
+    /** {@link User#NOBODY} until {@link #setUser}. */
+    public User user() {
+        return subscriber.user();
+    }
+
+    /** As {@link Users#logIn}. */
+    public CompletableFuture<User> authenticate(
+            Credentials credentials, Supplier<@Nullable String> certifiedName, BooleanSupplier isWanted) {
+        return users.logIn(credentials, users.isOpen() ? null : certifiedName.get(), isWanted);
+    }
+
+    public void setUser(User user) {
+        subscriber.setUser(user);
+    }
+
+    /** From now on, events that this producer has sent before, on any connection, are dropped. */
+    public void identifyProducer(UUID id) {
+        // One user cannot have another's events taken for duplicates.
+        String name = user().name();
+        producer = queues.connectProducer(name.isEmpty() ? id : UUID.nameUUIDFromBytes((id + name).getBytes(UTF_8)));
+        publishes.identify(producer);
+    }
+
+    /** Throws {@link SluiceException}, and counts the refusal, unless the broker takes such an event from this user. */
+    public InboundMessage check(InboundMessage message) {
+        SluiceException fault = message.fault(limits.maxEventBytes(), user());
+        if (fault != null) {
+            meters.refused.add(fault);
+            throw fault;
+        }
+        return message;
+    }
+
+    /** Publishes a checked message. A change of state is stored in the event's commit, unless the event is refused. */
+    public void publish(InboundMessage message, SessionStateStore.@Nullable Change state, CompletionCallback outcome) {
+        beforePublish();
+        PublishBatch batch = publishes.add(message, outcome);
+        if (state != null) {
+            // An earlier change to the same key must not follow it.
+            acks.flush();
+            queues.setStateWithLast(batch, state);
+        }
+    }
+
+    /** Publishes checked messages, all or none. */
+    public void publishAtomically(List<InboundMessage> messages, CompletionCallback outcome) {
+        beforePublish();
+        publishes.addAtomic(messages, outcome);
+    }
+
+    /** Publishes the events of a frame, which it takes over. The decoder must check them. */
+    public void publishFrame(byte[] frame, FrameEvents decoder, Consumer<List<PublishBatch.Refusal>> whenRouted) {
+        beforePublish();
+        publishes.addFrame(frame, decoder, whenRouted);
+    }
+
+    /** Replaces whatever subscription has the spec's id. */
+    public void subscribe(SubscriptionSpec spec, int requestBytes) {
+        CompileTask filter = new CompileTask(
+                spec.topicPattern(),
+                spec.filter(),
+                spec.wantsRetainedMessages() || spec.storage() instanceof Storage.Replay,
+                spec.storage() instanceof Storage.Queue wanted && wanted.isGroup());
+        request(requestBytes, filter, batch -> subscriptions.subscribe(batch, spec, filter));
+    }
+
+    public void unsubscribe(int id, int requestBytes) {
+        request(requestBytes, null, batch -> {
+            subscriptions.end(batch, id, false);
+            batch.answer(id, null);
+        });
+    }
+
+    /** Makes a group that belongs to no user and takes the topic of its name, unless there is one. */
+    public void declareQueue(int id, String name, int requestBytes) {
+        CompileTask filter = new CompileTask(name, "", false, true);
+        request(requestBytes, filter, batch -> subscriptions.declare(batch, id, name, filter));
+    }
+
+    /** Deletes a durable subscription or a group. */
+    public void deleteQueue(int id, String name, int requestBytes) {
+        request(requestBytes, null, batch -> batch.answerAfter(id, queues.delete(name, user())));
+    }
+
+    /** Answers, in its turn, a request that changes nothing. */
+    public void answer(int id, @Nullable SluiceException rejection, int requestBytes) {
+        request(requestBytes, null, batch -> batch.answer(id, rejection));
+    }
+
+    /** The consumer of the durable subscription or group that has this id, or null. */
+    public @Nullable QueueConsumer consumer(int id) {
+        return subscriptions.consumer(id);
+    }
+
+    /** With no consumer there is nothing to settle. */
+    public void settle(@Nullable QueueConsumer consumer, long offset, Disposition disposition) {
+        if (consumer != null) {
+            acks.add(new Settlement(consumer, offset, disposition));
+        }
+    }
+
+    /** Stores a change, in one commit with the settlements just before it. With a callback, it is synced first. */
+    public void setState(SessionStateStore.Change change, @Nullable CompletionCallback whenWritten) {
+        acks.add(change, whenWritten);
+    }
+
+    /** Runs a step, on any thread, once everything that the session has taken so far is done. */
+    public void afterEarlierWork(Runnable step) {
+        acks.flush();
+        publishes.seal();
+        requests.seal();
+        queue.add(new BindingChanges(null, step));
+    }
+
+    /** Must be told of each {@link Answers} and {@link Outbox.Ended} that is read from the outbox. */
+    public void onRead(Outbox.Item notice) {
+        if (notice instanceof Answers answers) {
+            answers.afterWriting.forEach(Runnable::run);
+        } else if (notice instanceof Outbox.Ended ended) {
+            subscriptions.forgetIfDetached(ended.id());
+        }
+    }
+
+    public void flush() {
+        acks.flush();
+        publishes.flush();
+        requests.seal();
+    }
+
+    /** The memory of the events that have been taken and not yet routed. */
+    public long publishingBytes() {
+        return publishes.waitingBytes();
+    }
+
+    /** Whether so much of its work is waiting that the connection should read no more for now. */
+    public boolean isCongested() {
+        return queue.size() >= MAX_WAITING_BATCHES
+                || (inbound.isFull() && (publishes.waitingBytes() > 0 || requests.isWaiting()))
+                || acks.waitingBytes() >= MAX_UNANSWERED_BYTES;
+    }
+
+    /** Whether the connection should read no more until the client has read its answers. */
+    public boolean hasTooManyUnanswered() {
+        return requests.unansweredBytes() >= MAX_UNANSWERED_BYTES;
+    }
+
+    /** Rises whenever any queue is deleted. */
+    public long queueDeletions() {
+        return queues.deletions();
+    }
+
+    public boolean isClosed() {
+        return isClosed;
+    }
+
+    /**
+     * Ends the subscriptions. What has been published or requested still takes effect.
+     *
+     * @param hasFailed whether each event that a group's consumer has not answered counts as a failure
+     */
+    public void close(boolean hasFailed) {
+        isClosed = true;
+        request(0, null, batch -> subscriptions.endAll(batch, hasFailed));
+        Producer leaving = producer;
+        if (leaving != null) {
+            boolean wasUsed = hasPublished;
+            afterEarlierWork(() -> queues.disconnectProducer(leaving, wasUsed));
+        }
+        flush();
+    }
+
+    private void beforePublish() {
+        hasPublished = true;
+        requests.seal();
+    }
+
+    private void request(int requestBytes, @Nullable CompileTask filter, Consumer<RequestBatch> request) {
+        publishes.seal();
+        requests.add(requestBytes, filter, request);
+    }
+
+    private void apply(RequestBatch batch) {
+        // A request may detach a consumer, whose earlier settlements must reach the store first.
+        acks.flush();
+        subscriptions.apply(batch);
+    }
+
+    private void onReaderFailed(int id) {
+        request(0, null, batch -> subscriptions.endIfFailed(batch, id));
+        flush();
+    }
+}

@@ -1,0 +1,141 @@
+package io.sluice.broker.internal.session;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.broker.internal.event.InboundMessage;
+import io.sluice.broker.internal.routing.Producer;
+import io.sluice.broker.internal.routing.PublishBatch;
+import io.sluice.broker.internal.routing.PublishQueue;
+import io.sluice.broker.internal.routing.Router;
+import io.sluice.broker.internal.runtime.SerialExecutor;
+import io.sluice.client.SluiceException;
+import io.sluice.core.internal.read.EventBatch;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers a connection's events into batches, and tells it what became of them. It belongs to the connection's thread. */
+final class PublishBatcher {
+    /** Small publishes are joined up to this size while they wait, so that a turn is worth its hand-over. */
+    private static final int JOINED_BYTES = 32 << 10;
+
+    /** One publish within a batch. It covers the events after the part before it, up to and without {@code end}. */
+    private record Part(int end, Consumer<List<PublishBatch.Refusal>> whenRouted) {}
+
+    private final Router router;
+    private final PublishQueue queue;
+    private final SerialExecutor executor;
+    private final Runnable onProgress;
+    private @Nullable Producer producer;
+    private @Nullable PublishBatch open;
+    private List<Part> openParts = new ArrayList<>(0);
+    private int queuedBatches;
+    private long queuedBytes;
+
+    PublishBatcher(Router router, PublishQueue queue, SerialExecutor executor, Runnable onProgress) {
+        this.router = router;
+        this.queue = queue;
+        this.executor = executor;
+        this.onProgress = onProgress;
+    }
+
+    /** Later events are that producer's. */
+    void identify(Producer known) {
+        producer = known;
+    }
+
+    /** Returns the batch that has the message as its last event. */
+    PublishBatch add(InboundMessage message, CompletionCallback outcome) {
+        PublishBatch batch = hasRoom(message.size()) ? requireNonNull(open) : begin(new EventBatch(), false);
+        batch.add(message);
+        endPart(batch, refusals -> outcome.accept(firstCause(refusals)));
+        return batch;
+    }
+
+    /** If one of the messages must be refused, all are. */
+    void addAtomic(List<InboundMessage> messages, CompletionCallback outcome) {
+        int bytes = Math.toIntExact(
+                messages.stream().mapToLong(InboundMessage::size).sum());
+        PublishBatch batch = begin(new EventBatch(new byte[bytes], 0, messages.size()), true);
+        messages.forEach(batch::add);
+        endPart(batch, refusals -> outcome.accept(firstCause(refusals)));
+        seal();
+    }
+
+    /** Takes the frame over. If decoding throws, none of its events is published. */
+    void addFrame(byte[] frame, FrameEvents decoder, Consumer<List<PublishBatch.Refusal>> whenRouted) {
+        boolean joins = hasRoom(frame.length);
+        PublishBatch batch = joins
+                ? requireNonNull(open)
+                : begin(new EventBatch(frame, frame.length, 1 + frame.length / 128), false);
+        EventBatch events = batch.events();
+        int before = events.size();
+        try {
+            decoder.addTo(batch, joins ? events.append(frame, 0, frame.length) : 0);
+        } catch (RuntimeException e) {
+            events.truncate(before);
+            throw e;
+        }
+        batch.charge(frame.length + (long) PublishBatch.EVENT_OVERHEAD_BYTES * (events.size() - before));
+        endPart(batch, whenRouted);
+    }
+
+    /** Queues the open batch, unless it would only wait behind others. It can then take more events meanwhile. */
+    void flush() {
+        if (open != null && (queuedBatches == 0 || !hasRoom(1) || queue.size() == 0)) {
+            seal();
+        }
+    }
+
+    /** Queues the open batch. */
+    void seal() {
+        PublishBatch batch = open;
+        if (batch != null) {
+            List<Part> parts = openParts;
+            open = null;
+            openParts = new ArrayList<>();
+            queuedBatches++;
+            queuedBytes += batch.chargedBytes();
+            queue.add(batch, refusals -> executor.execute(() -> onRouted(batch, parts, refusals)));
+        }
+    }
+
+    /** The memory of the events that have been taken and not yet routed. */
+    long waitingBytes() {
+        return queuedBytes + (open == null ? 0 : open.chargedBytes());
+    }
+
+    private boolean hasRoom(long bytes) {
+        return open != null && open.events().usedBytes() + bytes <= JOINED_BYTES;
+    }
+
+    private PublishBatch begin(EventBatch events, boolean isAtomic) {
+        seal();
+        open = router.newBatch(events, isAtomic ? PublishBatch.Kind.ATOMIC : PublishBatch.Kind.PLAIN, producer);
+        return open;
+    }
+
+    private void endPart(PublishBatch batch, Consumer<List<PublishBatch.Refusal>> whenRouted) {
+        openParts.add(new Part(batch.events().size(), whenRouted));
+    }
+
+    private void onRouted(PublishBatch batch, List<Part> parts, List<PublishBatch.Refusal> refusals) {
+        queuedBatches--;
+        queuedBytes -= batch.chargedBytes();
+        int from = 0;
+        for (Part part : parts) {
+            int end = from;
+            while (end < refusals.size() && refusals.get(end).event() < part.end()) {
+                end++;
+            }
+            part.whenRouted().accept(end == from ? List.of() : refusals.subList(from, end));
+            from = end;
+        }
+        onProgress.run();
+    }
+
+    private static @Nullable SluiceException firstCause(List<PublishBatch.Refusal> refusals) {
+        return refusals.isEmpty() ? null : refusals.get(0).cause();
+    }
+}

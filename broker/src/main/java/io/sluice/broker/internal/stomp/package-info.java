@@ -1,5 +1,0 @@
-/** STOMP 1.0 to 1.2. */
-@NullMarked
-package io.sluice.broker.internal.stomp;
-
-import org.jspecify.annotations.NullMarked;

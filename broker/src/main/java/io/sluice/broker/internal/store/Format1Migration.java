@@ -1,0 +1,161 @@
+package io.sluice.broker.internal.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.broker.internal.codec.RecordReader;
+import io.sluice.broker.internal.event.MessageProperties;
+import io.sluice.broker.internal.runtime.Log;
+import io.sluice.core.internal.read.EventBatch;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Brings a store of format 1 to format 2, in place. Each step can be repeated, and the last write marks the store as
+ * migrated, so a migration that is killed simply runs again.
+ *
+ * <p>Format 1 knew MQTT's queues by their names. Those names appear here only to turn them into attributes.
+ */
+final class Format1Migration {
+    private static final byte NOTE = 'N';
+    private static final int MUTATIONS_PER_COMMIT = 4096;
+ private static final int PAGE_BYTES = 64 << 10;
+
+    private final KeyValueStore store;
+    private final CommitLog log;
+    private MutationBatch batch = new MutationBatch();
+    private long lastTimeMillis;
+
+    Format1Migration(KeyValueStore store, CommitLog log) {
+        this.store = store;
+        this.log = log;
+    }
+
+    void runIfNeeded() throws IOException {
+        byte[] stored = store.get(Keys.PROGRESS);
+        if (stored == null) {
+            return;
+        }
+        RecordReader progress = Keys.fields(stored);
+        long commits = progress.number();
+        long nextOffset = progress.number();
+        // Format 2 adds the time of the last event.
+        if (progress.hasMore()) {
+            return;
+        }
+        Log.info("migrating " + store.description() + " from format 1 to format 2");
+        forEach(Keys.of(Keys.DEFINITION), Keys.endOf(Keys.DEFINITION), (key, value) -> migrateQueue(key, value, nextOffset));
+        forEach(new byte[] {NOTE}, Keys.endOf(NOTE), this::moveNote);
+        batch.put(
+                Keys.PROGRESS,
+                Keys.newValue(Keys.PROGRESS[0])
+                        .number(commits + 1)
+                        .number(nextOffset)
+                        .number(lastTimeMillis)
+                        .toArray());
+        commit();
+    }
+
+    private void migrateQueue(byte[] key, byte[] value, long nextOffset) throws IOException {
+        QueueDefinition old = QueueDefinition.read(Keys.fields(value));
+        boolean isSession = old.name().startsWith("$mqtt:");
+        QueueAttributes attributes = new QueueAttributes(
+                isSession,
+                isSession || old.name().startsWith("$share:") || old.name().equals("$retained-messages"),
+                old.kind() == QueueDefinition.Kind.LAST_VALUES && old.filter().equals("$topic"));
+        QueueIndex queue = new QueueIndex(Keys.number(key, 0), old.withAttributes(attributes));
+        if (!attributes.equals(QueueAttributes.NONE)) {
+            batch.put(key, queue.definition().write().toArray());
+        }
+        if (attributes.discardsExpired()) {
+            forEach(
+                    Keys.of(Keys.REFERENCE, queue.id),
+                    Keys.of(Keys.REFERENCE, queue.id + 1),
+                    (referenceKey, reference) -> indexExpiry(queue, referenceKey, reference));
+        }
+        if (old.kind() == QueueDefinition.Kind.HISTORY) {
+            findLastTime(queue, nextOffset);
+        }
+    }
+
+    private void indexExpiry(QueueIndex queue, byte[] key, byte[] value) {
+        long offset = Keys.number(key, 1);
+        EventBatch event = EventRecord.read(requireNonNull(store.get(Keys.of(Keys.EVENT, offset))));
+        long expiry = MessageProperties.expiryOf(event, 0);
+        if (expiry == 0) {
+            return;
+        }
+        MessageReference reference =
+                MessageReference.read(offset, Keys.fields(value)).expiringAt(expiry);
+        batch.put(key, reference.writeTo(Keys.newValue(Keys.REFERENCE)).toArray())
+                .put(ExpiryIndex.keyOf(queue.id, reference), ExpiryIndex.valueOf(reference).toArray());
+        if (queue.kind() == QueueDefinition.Kind.LAST_VALUES) {
+            batch.put(LastValueIndex.keyOf(queue, event.topic(0)), LastValueIndex.valueOf(reference).toArray());
+        }
+    }
+
+    /** Only histories are searched by time. A binary search finds the last reference without reading them all. */
+    private void findLastTime(QueueIndex history, long nextOffset) {
+        long[] low = {0};
+        for (long high = nextOffset; low[0] < high; ) {
+            long middle = (low[0] + high) >>> 1;
+            store.scan(Keys.of(Keys.REFERENCE, history.id, middle), Keys.of(Keys.REFERENCE, history.id, high), (key, value) -> {
+                low[0] = Keys.number(key, 1) + 1;
+                lastTimeMillis = Math.max(
+                        lastTimeMillis, MessageReference.read(0, Keys.fields(value)).timeMillis());
+                return false;
+            });
+            high = low[0] > middle ? high : middle;
+        }
+    }
+
+    /** All notes were MQTT's. A note's value started with its letter, and session state does not. */
+    private void moveNote(byte[] key, byte[] value) {
+        batch.delete(key)
+                .put(
+                        SessionStateStore.keyOf("mqtt", new String(key, 1, key.length - 1, UTF_8)),
+                        Arrays.copyOfRange(value, 1, value.length));
+    }
+
+    private interface Step {
+        void migrate(byte[] key, byte[] value) throws IOException;
+    }
+
+    /** Reads a page at a time, so that no scan is open during a commit. A commit never divides one key's changes. */
+    private void forEach(byte[] from, byte[] end, Step step) throws IOException {
+        List<byte[][]> page = new ArrayList<>();
+        for (byte[] start = from; ; start = Keys.after(page.get(page.size() - 1)[0])) {
+            page.clear();
+            long[] bytes = {0};
+            store.scan(start, end, (key, value) -> {
+                page.add(new byte[][] {key, value});
+                bytes[0] += key.length + value.length;
+                return bytes[0] < PAGE_BYTES;
+            });
+            if (page.isEmpty()) {
+                return;
+            }
+            for (byte[][] entry : page) {
+                step.migrate(entry[0], entry[1]);
+            }
+            if (batch.mutations().size() >= MUTATIONS_PER_COMMIT || bytes[0] >= PAGE_BYTES) {
+                commit();
+            }
+        }
+    }
+
+    private void commit() throws IOException {
+        if (batch.mutations().isEmpty()) {
+            return;
+        }
+        CommitLog.Outcome outcome = log.commit(batch, true);
+        batch = new MutationBatch();
+        if (outcome instanceof CommitLog.Refused refused) {
+            throw refused.cause();
+        } else if (outcome instanceof CommitLog.Unknown unknown) {
+            throw unknown.cause();
+        }
+    }
+}

@@ -1,0 +1,148 @@
+package io.sluice.broker.internal.store;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.broker.internal.delivery.SharedBytes;
+import io.sluice.broker.internal.event.MessageProperties;
+import io.sluice.core.internal.read.EventBatch;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Events, and the references to them in queues. An event is stored once, and deleted with its last reference. */
+public final class MessageStore {
+    /** About what a reference and its event's key take on disk, so that even empty events fill a backlog. */
+    private static final int OVERHEAD_BYTES = 32;
+
+    private final Database database;
+    private final Offsets offsets;
+    private final DiskQuota quota;
+    private final ExpiryIndex expiries;
+    private final MessageCache cache;
+
+    public MessageStore(
+            Database database, Offsets offsets, DiskQuota quota, ExpiryIndex expiries, MessageCache cache) {
+        this.database = database;
+        this.offsets = offsets;
+        this.quota = quota;
+        this.expiries = expiries;
+        this.cache = cache;
+    }
+
+    /** What an event counts for in a queue's backlog. */
+    public static int sizeOf(EventBatch events, int event) {
+        return events.length(event) + OVERHEAD_BYTES;
+    }
+
+    /** Stores an event. In the same transaction, the caller must add it to exactly that many queues. */
+    public MessageReference append(EventBatch events, int event, int queues) {
+        Transaction transaction = database.transaction();
+        transaction.isAcknowledged = true;
+        MessageReference reference = new MessageReference(
+                offsets.take(transaction),
+                sizeOf(events, event),
+                offsets.timeMillis(),
+                queues > 1,
+                0,
+                MessageProperties.expiryOf(events, event));
+        transaction.put(Keys.of(Keys.EVENT, reference.offset()), EventRecord.write(events, event));
+        if (reference.isShared()) {
+            setReferenceCount(reference, queues);
+        }
+        quota.added(reference.size() + (long) OVERHEAD_BYTES * queues);
+        return reference;
+    }
+
+    public void enqueue(QueueIndex queue, MessageReference reference) {
+        database.transaction().willChange(queue);
+        queue.added(reference);
+        writeNew(queue, reference);
+    }
+
+    /** Stores a change to a reference that the queue has. */
+    public void update(QueueIndex queue, MessageReference reference) {
+        database.transaction()
+                .put(
+                        Keys.of(Keys.REFERENCE, queue.id, reference.offset()),
+                        reference.writeTo(Keys.newValue(Keys.REFERENCE)));
+    }
+
+    /** Takes a reference out of its queue, which must have it. */
+    public void release(QueueIndex queue, MessageReference reference) {
+        Transaction transaction = database.transaction();
+        transaction.willChange(queue);
+        queue.removed(reference);
+        transaction.delete(Keys.of(Keys.REFERENCE, queue.id, reference.offset()));
+        expiries.remove(queue, reference);
+        int others = 0;
+        if (reference.isShared()) {
+            others = requireNonNull(transaction.get(Keys.of(Keys.REFERENCE_COUNT, reference.offset())))
+                            .intNumber()
+                    - 1;
+            setReferenceCount(reference, others);
+        }
+        if (others == 0) {
+            transaction.delete(Keys.of(Keys.EVENT, reference.offset()));
+        }
+        quota.deleted(others == 0 ? reference.size() : OVERHEAD_BYTES);
+    }
+
+    /** Up to {@code most} of the queue's committed references, from an offset on. */
+    public List<MessageReference> references(QueueIndex queue, long from, int most) {
+        List<MessageReference> found = new ArrayList<>();
+        long start = Math.max(from, queue.floor());
+        if (queue.mayHaveReferencesFrom(start)) {
+            database.scan(
+                    Keys.of(Keys.REFERENCE, queue.id, start),
+                    Keys.of(Keys.REFERENCE, queue.id, queue.readableEnd()),
+                    (key, value) -> {
+                        found.add(MessageReference.read(Keys.number(key, 1), Keys.fields(value)));
+                        return found.size() < most;
+                    });
+        }
+        return found;
+    }
+
+    /** An offset that divides the queue's references into those stored before the time, and the rest. */
+    public long offsetAt(QueueIndex queue, long timeMillis) {
+        long low = 0;
+        for (long high = queue.readableEnd(); low < high; ) {
+            long middle = (low + high) >>> 1;
+            List<MessageReference> found = references(queue, middle, 1);
+            if (found.isEmpty() || found.get(0).timeMillis() >= timeMillis) {
+                high = middle;
+            } else {
+                low = found.get(0).offset() + 1;
+            }
+        }
+        return low;
+    }
+
+    /** The event of a committed reference. */
+    public StoredMessage read(MessageReference reference) {
+        StoredMessage message = cache.find(reference.offset());
+        if (message == null) {
+            byte[] record = database.get(Keys.of(Keys.EVENT, reference.offset()));
+            EventBatch events = EventRecord.read(requireNonNull(record, "a stored event is missing"));
+            message = new StoredMessage(events, 0, new SharedBytes(events));
+            if (message.isLarge()) {
+                cache.add(reference.offset(), events, new int[1], message.memory());
+            }
+        }
+        return message;
+    }
+
+    /** Writes a reference that the queue's totals count already. */
+    void writeNew(QueueIndex queue, MessageReference reference) {
+        update(queue, reference);
+        if (queue.definition().attributes().discardsExpired()) {
+            expiries.add(queue, reference);
+        }
+    }
+
+    private void setReferenceCount(MessageReference reference, int count) {
+        database.transaction()
+                .set(
+                        Keys.of(Keys.REFERENCE_COUNT, reference.offset()),
+                        count == 0 ? null : Keys.newValue(Keys.REFERENCE_COUNT).number(count));
+    }
+}

@@ -97,7 +97,7 @@ public final class Broker implements AutoCloseable {
         private int maxConnections = 50_000;
         private long maxSubscriptions = Runtime.getRuntime().maxMemory() / 512;
         private long subscriptionMemoryBytes = Runtime.getRuntime().maxMemory() / 2;
-private int maxFilterBytes = Parser.MAX_BYTES;
+        private int maxFilterBytes = Parser.MAX_BYTES;
         private long maxUnindexedCost = 100_000;
         private long recentEventBytes = 4 << 20;
         private Path data = Path.of("sluice-data");
@@ -141,7 +141,7 @@ private int maxFilterBytes = Parser.MAX_BYTES;
         /** Restricts one of the ports to some of {@code native}, {@code stomp}, {@code mqtt} and {@code http}. */
         public Builder protocols(int port, String... names) {
             List<String> known = protocolNames();
-if (names.length == 0 || !known.containsAll(List.of(names))) {
+            if (names.length == 0 || !known.containsAll(List.of(names))) {
                 throw new IllegalArgumentException(
                         "the protocols are " + String.join(", ", known) + "; not " + String.join(",", names));
             }
@@ -266,11 +266,12 @@ if (names.length == 0 || !known.containsAll(List.of(names))) {
         }
 
         /** The heap that subscriptions, connections and sessions may take, as the broker estimates it. The default is half. */
- public Builder subscriptionMemoryBytes(long bytes) {
- this.subscriptionMemoryBytes = inRange("the memory for subscriptions in bytes", bytes, 1 << 20, 1L << 40);
- return this; }
+        public Builder subscriptionMemoryBytes(long bytes) {
+            this.subscriptionMemoryBytes = inRange("the memory for subscriptions in bytes", bytes, 1 << 20, 1L << 40);
+            return this;
+        }
 
- /** The default, and the most, is 1 MiB. */
+        /** The default, and the most, is 1 MiB. */
         public Builder maxFilterBytes(int bytes) {
             this.maxFilterBytes = (int) inRange("the filter limit in bytes", bytes, 1, Parser.MAX_BYTES);
             return this;
@@ -308,7 +309,8 @@ if (names.length == 0 || !known.containsAll(List.of(names))) {
             QueuePolicy.History before = retention(topicPattern);
             retentions.put(
                     before.pattern(),
-                    new QueuePolicy.History(before.pattern(), inRange("the age", maxAge, 1, FOR_EVER), before.maxBytes()));
+                    new QueuePolicy.History(
+                            before.pattern(), inRange("the age", maxAge, 1, FOR_EVER), before.maxBytes()));
             return this;
         }
 
@@ -381,14 +383,34 @@ if (names.length == 0 || !known.containsAll(List.of(names))) {
                     drainTimeout,
                     maxHoldPerMinute,
                     maxConnections,
-                    maxSubscriptions, subscriptionMemoryBytes, maxFilterBytes, maxUnindexedCost, Runtime.getRuntime().maxMemory());
- QueuePolicy policy = new QueuePolicy(List.copyOf(retentions.values()), List.copyOf(keepLast), maxBacklogBytes, ackTimeout, maxTries, repeatWindow);
- List<Port> listeners = listeners();
- EngineProvider provider = EngineProvider.find(engine).with(engineOptions);
- Set<String> names = new HashSet<>(hosts);
- names.add(bind.toLowerCase(Locale.ROOT));
- return new Broker(Server.start(new ServerSettings(bind, listeners, names, Set.copyOf(origins), provider, threads == null ? provider.defaultThreads() : threads, data, users, recentEventBytes,
-   new CoreSettings(limits, new StoreSettings(syncInterval, maxDataBytes, minFreeBytes), policy)))); }
+                    maxSubscriptions,
+                    subscriptionMemoryBytes,
+                    maxFilterBytes,
+                    maxUnindexedCost,
+                    Runtime.getRuntime().maxMemory());
+            QueuePolicy policy = new QueuePolicy(
+                    List.copyOf(retentions.values()),
+                    List.copyOf(keepLast),
+                    maxBacklogBytes,
+                    ackTimeout,
+                    maxTries,
+                    repeatWindow);
+            List<Port> listeners = listeners();
+            EngineProvider provider = EngineProvider.find(engine).with(engineOptions);
+            Set<String> names = new HashSet<>(hosts);
+            names.add(bind.toLowerCase(Locale.ROOT));
+            return new Broker(Server.start(new ServerSettings(
+                    bind,
+                    listeners,
+                    names,
+                    Set.copyOf(origins),
+                    provider,
+                    threads == null ? provider.defaultThreads() : threads,
+                    data,
+                    users,
+                    recentEventBytes,
+                    new CoreSettings(limits, new StoreSettings(syncInterval, maxDataBytes, minFreeBytes), policy))));
+        }
 
         private List<Port> listeners() throws IOException {
             InetAddress address = new InetSocketAddress(bind, 0).getAddress();
@@ -406,10 +428,15 @@ if (names.length == 0 || !known.containsAll(List.of(names))) {
             }
             SslContext tls =
                     certificate == null || key == null ? null : Tls.forServer(certificate, key, clientAuthorities);
- Set<String> all = Set.copyOf(protocolNames());
- return ports.stream().map(port -> new Port(port, protocols.getOrDefault(port, all), tls, allowsPlain)).toList(); }
+            Set<String> all = Set.copyOf(protocolNames());
+            return ports.stream()
+                    .map(port -> new Port(port, protocols.getOrDefault(port, all), tls, allowsPlain))
+                    .toList();
+        }
 
- private static List<String> protocolNames() { return ProtocolProvider.all().stream().map(ProtocolProvider::name).toList(); }
+        private static List<String> protocolNames() {
+            return ProtocolProvider.all().stream().map(ProtocolProvider::name).toList();
+        }
 
         private QueuePolicy.History retention(String topicPattern) {
             TopicPattern pattern = TopicPattern.parse(topicPattern);

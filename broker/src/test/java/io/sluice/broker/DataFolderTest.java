@@ -128,8 +128,8 @@ class DataFolderTest extends StoreFixture {
 
     @Test
     void aNewerFormatIsRefused() throws Exception {
-        Files.writeString(Files.createDirectories(data()).resolve("FORMAT"), "sluice 2\n");
-        assertNotOpened("it has format 2, and this release reads format 1");
+        Files.writeString(Files.createDirectories(data()).resolve("FORMAT"), "sluice 3\n");
+        assertNotOpened("it has format 3, and this release reads formats 1 and 2");
         assertThat(data().resolve("db")).doesNotExist();
     }
 

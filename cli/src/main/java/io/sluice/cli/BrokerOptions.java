@@ -71,8 +71,12 @@ final class BrokerOptions {
     @Option(names = "--max-subscriptions", paramLabel = "N", description = "Default: one for every 512 bytes of heap.")
     private @Nullable Long maxSubscriptions;
 
- @Option(names = "--subscription-memory", paramLabel = "SIZE", converter = Quantities.Size.class, description = "For subscriptions, connections and sessions. Default: half the heap.")
- private @Nullable Long subscriptionMemory;
+    @Option(
+            names = "--subscription-memory",
+            paramLabel = "SIZE",
+            converter = Quantities.Size.class,
+            description = "For subscriptions, connections and sessions. Default: half the heap.")
+    private @Nullable Long subscriptionMemory;
 
     @Option(
             names = "--max-filter",
@@ -170,7 +174,7 @@ final class BrokerOptions {
         set(repeatWindow, settings::repeatWindow);
         set(maxConnections, settings::maxConnections);
         set(maxSubscriptions, settings::maxSubscriptions);
-set(subscriptionMemory, settings::subscriptionMemoryBytes);
+        set(subscriptionMemory, settings::subscriptionMemoryBytes);
         set(maxFilter, bytes -> settings.maxFilterBytes((int) Math.min(bytes, Integer.MAX_VALUE)));
         set(maxUnindexedCost, settings::maxUnindexedCost);
         set(maxFrame, bytes -> settings.maxFrameBytes((int) Math.min(bytes, Integer.MAX_VALUE)));

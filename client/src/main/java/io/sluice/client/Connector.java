@@ -12,8 +12,8 @@ import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.EventLayout;
 import io.sluice.client.internal.FrameReader;
 import io.sluice.client.internal.Hello;
-import io.sluice.client.internal.Transport;
 import io.sluice.client.internal.Storage;
+import io.sluice.client.internal.Transport;
 import io.sluice.client.internal.Welcome;
 import java.net.UnknownHostException;
 import java.util.ArrayList;
@@ -56,7 +56,9 @@ final class Connector implements Link.Owner {
         this.hello = new Hello(
                 (int) Math.min(settings.heartbeat().toMillis(), Integer.MAX_VALUE),
                 settings.reconnect() ? UUID.randomUUID() : null,
-                settings.whenSlow(), settings.credentials(), settings.reconnect());
+                settings.whenSlow(),
+                settings.credentials(),
+                settings.reconnect());
         this.handlers = new HandlerThread(subscriptions, settings.listener(), () -> onLink(Link::adjustReading));
     }
 

@@ -72,7 +72,7 @@ public final class SubscribeOptions {
     }
 
     private Storage.Queue queue() {
- if (!(storage instanceof Storage.Queue queue)) {
+        if (!(storage instanceof Storage.Queue queue)) {
             throw new IllegalArgumentException(
                     "only durable subscriptions and groups have acknowledgements and a window");
         }
@@ -86,6 +86,4 @@ public final class SubscribeOptions {
         }
         return new SubscribeOptions(new Storage.Queue(isGroup, name, 0), false);
     }
-
-    
 }

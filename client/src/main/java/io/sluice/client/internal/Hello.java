@@ -15,7 +15,8 @@ public record Hello(
         int heartbeatMillis,
         @Nullable UUID producer,
         @Nullable String whenSlow,
-        @Nullable Credentials credentials, boolean wantsEpoch) {
+        @Nullable Credentials credentials,
+        boolean wantsEpoch) {
     private static final int PRODUCER = 2;
     private static final int WHEN_SLOW = 3;
     private static final int CREDENTIALS = 4;
@@ -35,7 +36,7 @@ public record Hello(
         UUID producer = null;
         String whenSlow = null;
         Credentials credentials = null;
- boolean wantsEpoch = false;
+        boolean wantsEpoch = false;
         while (frame.hasMore()) {
             int option = frame.varint();
             switch (option) {
@@ -50,7 +51,7 @@ public record Hello(
                         throw Storage.unknownOption(option);
                     }
                     wantsEpoch |= option == WANTS_EPOCH;
- frame.skipBytes();
+                    frame.skipBytes();
                 }
             }
         }
@@ -89,8 +90,8 @@ public record Hello(
                             .toArray());
         }
         if (wantsEpoch) {
- out.varint(WANTS_EPOCH).bytes(new byte[0]);
-}
- return out.end();
+            out.varint(WANTS_EPOCH).bytes(new byte[0]);
+        }
+        return out.end();
     }
 }

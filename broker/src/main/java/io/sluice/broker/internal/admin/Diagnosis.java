@@ -28,7 +28,9 @@ final class Diagnosis {
 
     private final Clock clock;
 
-Diagnosis(Clock clock) { this.clock = clock; }
+    Diagnosis(Clock clock) {
+        this.clock = clock;
+    }
 
     /** For one of many in a list. */
     List<Json> briefly(Expr filter, List<Samples.Entry> events, Samples samples) {

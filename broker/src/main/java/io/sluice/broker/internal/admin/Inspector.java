@@ -11,8 +11,8 @@ import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.store.Database;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -37,15 +37,15 @@ public final class Inspector implements AutoCloseable {
     private static final long STALL_SECONDS = 5;
 
     private final RunningEngine engine;
-private final Router router;
-private final QueueService queues;
-private final OutboundMemory outbound;
-private final SubscriptionQuota quota;
-private final Users users;
-private final Limits limits;
-private final Meters meters;
-private final Clock clock;
-private final Diagnosis diagnosis;
+    private final Router router;
+    private final QueueService queues;
+    private final OutboundMemory outbound;
+    private final SubscriptionQuota quota;
+    private final Users users;
+    private final Limits limits;
+    private final Meters meters;
+    private final Clock clock;
+    private final Diagnosis diagnosis;
 
     // Apart, so that nobody's costly filter keeps the figures waiting.
     private final ExecutorService figures = lane("sluice-figures");
@@ -56,8 +56,26 @@ private final Diagnosis diagnosis;
 
     private CompletableFuture<Void> probe = CompletableFuture.completedFuture(null);
 
-    public Inspector(RunningEngine engine, Router router, QueueService queues, OutboundMemory outbound, SubscriptionQuota quota, Users users, Limits limits, Meters meters, Clock clock) {
-this.engine = engine; this.router = router; this.queues = queues; this.outbound = outbound; this.quota = quota; this.users = users; this.limits = limits; this.meters = meters; this.clock = clock; this.diagnosis = new Diagnosis(clock);
+    public Inspector(
+            RunningEngine engine,
+            Router router,
+            QueueService queues,
+            OutboundMemory outbound,
+            SubscriptionQuota quota,
+            Users users,
+            Limits limits,
+            Meters meters,
+            Clock clock) {
+        this.engine = engine;
+        this.router = router;
+        this.queues = queues;
+        this.outbound = outbound;
+        this.quota = quota;
+        this.users = users;
+        this.limits = limits;
+        this.meters = meters;
+        this.clock = clock;
+        this.diagnosis = new Diagnosis(clock);
     }
 
     /** Sends an empty job through the engine and the store's queue. Those who ask meanwhile share it. */
@@ -99,13 +117,23 @@ this.engine = engine; this.router = router; this.queues = queues; this.outbound 
         diagnoses.shutdownNow();
     }
 
-    private Listing listing(User viewer) { return new Listing(engine, users, viewer, new Samples(meters.recent, viewer), diagnosis, clock); }
+    private Listing listing(User viewer) {
+        return new Listing(engine, users, viewer, new Samples(meters.recent, viewer), diagnosis, clock);
+    }
 
-private Gauges gauges() {
- Database.Status store = queues.status();
- return new Gauges(store.bytes(), store.isAccepting(), queues.epoch(), outbound.used(), outbound.limit(), quota.usedBytes(), limits.subscriptionMemoryBytes()); }
+    private Gauges gauges() {
+        Database.Status store = queues.status();
+        return new Gauges(
+                store.bytes(),
+                store.isAccepting(),
+                queues.epoch(),
+                outbound.used(),
+                outbound.limit(),
+                quota.usedBytes(),
+                limits.subscriptionMemoryBytes());
+    }
 
-private SubscriptionStats stats() {
+    private SubscriptionStats stats() {
         if (stats == null || stats.hasExpired()) {
             stats = new SubscriptionStats(engine, queues.unboundQueues(), clock);
         }

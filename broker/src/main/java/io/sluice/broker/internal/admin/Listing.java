@@ -5,8 +5,8 @@ import io.sluice.broker.internal.routing.SubscriptionInfo;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.security.Users;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.syntax.Parser;
 import io.sluice.core.internal.value.Texts;
 import java.util.ArrayList;
@@ -22,13 +22,20 @@ final class Listing {
     private static final long PAGE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final RunningEngine engine;
-private final Users users;
+    private final Users users;
     private final User viewer;
     private final Samples samples;
-private final Diagnosis diagnosis;
-private final Clock clock;
+    private final Diagnosis diagnosis;
+    private final Clock clock;
 
-    Listing(RunningEngine engine, Users users, User viewer, Samples samples, Diagnosis diagnosis, Clock clock) { this.engine = engine; this.users = users; this.viewer = viewer; this.samples = samples; this.diagnosis = diagnosis; this.clock = clock; }
+    Listing(RunningEngine engine, Users users, User viewer, Samples samples, Diagnosis diagnosis, Clock clock) {
+        this.engine = engine;
+        this.users = users;
+        this.viewer = viewer;
+        this.samples = samples;
+        this.diagnosis = diagnosis;
+        this.clock = clock;
+    }
 
     /** Those from that id on whose name, user, client, pattern or filter holds the text. */
     Json page(int from, int limit, String search) {

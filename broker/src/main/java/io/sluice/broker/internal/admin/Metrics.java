@@ -91,12 +91,7 @@ final class Metrics {
 
     private void addState(Meters meters, RunningEngine engine, Gauges gauges) {
         Labels build = Labels.of(
-                "version",
-                Status.VERSION,
-                "engine",
-                engine.name(),
-                "simd",
-                String.valueOf(engine.isVectorized()));
+                "version", Status.VERSION, "engine", engine.name(), "simd", String.valueOf(engine.isVectorized()));
         all.metricSnapshot(InfoSnapshot.builder()
                 .name(PREFIX + "build")
                 .help("The version and the engine.")
@@ -105,21 +100,21 @@ final class Metrics {
         gauge("uptime_seconds", "Time since the start.", NO_LABEL, one(meters.uptimeSeconds()));
         gauge("engine_threads", "Threads that match.", NO_LABEL, one(engine.threads()));
         gauge("engine_state", "The engine's own figures.", "figure", engine.state());
-        gauge(
-                "store_bytes",
-                "The size of the data folder.",
-                NO_LABEL,
-                one(gauges.storeBytes()));
-        gauge(
-                "store_accepting",
-                "0 while nothing can be stored.",
-                NO_LABEL,
-                one(gauges.isStoreAccepting() ? 1 : 0));
+        gauge("store_bytes", "The size of the data folder.", NO_LABEL, one(gauges.storeBytes()));
+        gauge("store_accepting", "0 while nothing can be stored.", NO_LABEL, one(gauges.isStoreAccepting() ? 1 : 0));
         gauge("buffered_bytes", "What waits for subscribers' sockets.", NO_LABEL, one(gauges.bufferedBytes()));
         gauge("buffer_limit_bytes", "The most that may.", NO_LABEL, one(gauges.bufferLimitBytes()));
-        gauge("subscription_memory_bytes", "What subscriptions and connections take, as estimated.", NO_LABEL, one(gauges.subscriptionBytes()));
-gauge("subscription_memory_limit_bytes", "The most that they may.", NO_LABEL, one(gauges.subscriptionLimitBytes()));
-gauge("heap_bytes", "The heap in use, garbage included.", NO_LABEL, one(Status.heapBytes()));
+        gauge(
+                "subscription_memory_bytes",
+                "What subscriptions and connections take, as estimated.",
+                NO_LABEL,
+                one(gauges.subscriptionBytes()));
+        gauge(
+                "subscription_memory_limit_bytes",
+                "The most that they may.",
+                NO_LABEL,
+                one(gauges.subscriptionLimitBytes()));
+        gauge("heap_bytes", "The heap in use, garbage included.", NO_LABEL, one(Status.heapBytes()));
         gauge(
                 "heap_limit_bytes",
                 "The most that it can be.",

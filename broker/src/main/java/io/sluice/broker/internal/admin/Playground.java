@@ -54,7 +54,8 @@ final class Playground {
                 shown.add(describe(entry).with("matches", new Evaluator(entry.scope()).matches(condition)));
             }
         });
-        return diagnosis.inFull(new Json(), condition, topicPattern, events, samples)
+        return diagnosis
+                .inFull(new Json(), condition, topicPattern, events, samples)
                 .with("indexed", Plan.compile(topicPattern, filter).isIndexed())
                 .with("events", shown);
     }

@@ -29,11 +29,18 @@ public final class RunningEngine {
         return pipeline.isVectorized();
     }
 
-    public Map<String, Long> state() { return pipeline.engineState(); }
+    public Map<String, Long> state() {
+        return pipeline.engineState();
+    }
 
- /** The binding in effect under that id, or null. */
- @Nullable Binding binding(int id) { return (Binding) pipeline.peek(id); }
+    /** The binding in effect under that id, or null. */
+    @Nullable
+    Binding binding(int id) {
+        return (Binding) pipeline.peek(id);
+    }
 
- /** One more than the highest such id. */
- int idLimit() { return pipeline.idLimit(); }
+    /** One more than the highest such id. */
+    int idLimit() {
+        return pipeline.idLimit();
+    }
 }

@@ -17,7 +17,7 @@ final class Status {
     private Status() {}
 
     static Json of(Meters meters, RunningEngine engine, Gauges gauges, SubscriptionStats stats, User viewer) {
-        
+
         return new Json()
                 .with("version", VERSION)
                 .with("uptime_seconds", meters.uptimeSeconds())
@@ -72,17 +72,18 @@ final class Status {
                         "store",
                         new Json()
                                 .with("bytes", gauges.storeBytes())
-                                .with("accepting", gauges.isStoreAccepting()).with("epoch", gauges.epoch()))
+                                .with("accepting", gauges.isStoreAccepting())
+                                .with("epoch", gauges.epoch()))
                 .with(
                         "memory",
                         new Json()
                                 .with("buffered_bytes", gauges.bufferedBytes())
                                 .with("buffer_limit_bytes", gauges.bufferLimitBytes())
-                                .with("subscription_bytes", gauges.subscriptionBytes()).with("subscription_limit_bytes", gauges.subscriptionLimitBytes()).with("heap_bytes", heapBytes())
+                                .with("subscription_bytes", gauges.subscriptionBytes())
+                                .with("subscription_limit_bytes", gauges.subscriptionLimitBytes())
+                                .with("heap_bytes", heapBytes())
                                 .with("heap_limit_bytes", Runtime.getRuntime().maxMemory()));
     }
-
-    
 
     /** Garbage included. */
     static long heapBytes() {

@@ -25,25 +25,28 @@ final class SubscriptionStats {
     private final long[] subscriptions = new long[SubscriptionInfo.Kind.values().length];
     private final long[] backlogEvents = new long[subscriptions.length];
     private final long[] backlogBytes = new long[subscriptions.length];
-    private final PriorityQueue<SubscriptionInfo> largest = new PriorityQueue<>(Comparator.comparingLong(SubscriptionInfo::backlogBytes));
+    private final PriorityQueue<SubscriptionInfo> largest =
+            new PriorityQueue<>(Comparator.comparingLong(SubscriptionInfo::backlogBytes));
     private final long expiresNanos;
     private final Clock clock;
-private long unindexed;
+    private long unindexed;
 
     /** {@code unbound} are the queues that hold events and are no subscription. */
- @SuppressWarnings("EnumOrdinal") // A map would box a million times.
- SubscriptionStats(RunningEngine engine, List<SubscriptionInfo> unbound, Clock clock) {
- this.clock = clock;
- long start = clock.nanoTime();
- for (int id = 0, limit = engine.idLimit(); id < limit; id++) {
- Binding binding = engine.binding(id);
- SubscriptionInfo info = binding == null ? null : binding.info();
- if (binding != null && info != null) {
- subscriptions[info.kind().ordinal()]++;
- unindexed += binding.isIndexed() ? 0 : 1;
- addBacklog(info); } }
- unbound.forEach(this::addBacklog);
- long end = clock.nanoTime();
+    @SuppressWarnings("EnumOrdinal") // A map would box a million times.
+    SubscriptionStats(RunningEngine engine, List<SubscriptionInfo> unbound, Clock clock) {
+        this.clock = clock;
+        long start = clock.nanoTime();
+        for (int id = 0, limit = engine.idLimit(); id < limit; id++) {
+            Binding binding = engine.binding(id);
+            SubscriptionInfo info = binding == null ? null : binding.info();
+            if (binding != null && info != null) {
+                subscriptions[info.kind().ordinal()]++;
+                unindexed += binding.isIndexed() ? 0 : 1;
+                addBacklog(info);
+            }
+        }
+        unbound.forEach(this::addBacklog);
+        long end = clock.nanoTime();
         this.expiresNanos = engine.idLimit() < WORTH_KEEPING ? end : end + VALIDITY * (end - start);
     }
 
@@ -78,12 +81,16 @@ private long unindexed;
     }
 
     @SuppressWarnings("EnumOrdinal")
- private void addBacklog(SubscriptionInfo info) {
- backlogEvents[info.kind().ordinal()] += info.backlogEvents();
- backlogBytes[info.kind().ordinal()] += info.backlogBytes();
- if (info.kind() != SubscriptionInfo.Kind.LIVE && largest.add(info) && largest.size() > LARGEST) { largest.remove(); } }
+    private void addBacklog(SubscriptionInfo info) {
+        backlogEvents[info.kind().ordinal()] += info.backlogEvents();
+        backlogBytes[info.kind().ordinal()] += info.backlogBytes();
+        if (info.kind() != SubscriptionInfo.Kind.LIVE && largest.add(info) && largest.size() > LARGEST) {
+            largest.remove();
+        }
+    }
 
- @SuppressWarnings("EnumOrdinal") private static Map<String, Long> byKind(long[] totals, boolean withLive) {
+    @SuppressWarnings("EnumOrdinal")
+    private static Map<String, Long> byKind(long[] totals, boolean withLive) {
         Map<String, Long> named = new LinkedHashMap<>();
         for (SubscriptionInfo.Kind kind : SubscriptionInfo.Kind.values()) {
             if (withLive || kind != SubscriptionInfo.Kind.LIVE) {

@@ -69,8 +69,7 @@ public final class Delivery {
 
     /** A view of the shared bytes, not a copy. */
     public ByteBuf body() {
-        return Unpooled.wrappedBuffer(
-                events().data(), events().bodyAt(event()), events().bodyLength(event()));
+        return Unpooled.wrappedBuffer(events().data(), events().bodyAt(event()), events().bodyLength(event()));
     }
 
     public MessageProperties properties() {

@@ -11,7 +11,7 @@ public record Footprint(long count, long unindexedCost, long bytes) {
     public static final Footprint NONE = new Footprint(0, 0, 0);
 
     private static final int CHARACTERS_PER_SUBSCRIPTION = 256;
- private static final long STRING_BYTES = 44;
+    private static final long STRING_BYTES = 44;
 
     /** A subscription counts once more for every 256 characters of its text. */
     public static int countOf(int characters) {

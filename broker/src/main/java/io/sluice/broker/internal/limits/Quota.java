@@ -1,7 +1,7 @@
 package io.sluice.broker.internal.limits;
 
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** How much of something is in use, against its limit. For any thread. */

@@ -6,7 +6,6 @@ import java.util.concurrent.atomic.LongAdder;
 
 /** All that one broker has counted since it started. docs/monitoring.md says what each means. For any thread. */
 public final class Meters {
-    
 
     public final LongAdder published = new LongAdder();
     public final LongAdder publishedBytes = new LongAdder();
@@ -14,8 +13,10 @@ public final class Meters {
     public final LongAdder matches = new LongAdder();
     public final LongAdder delivered = new LongAdder();
 
-    public final LabelledCounter refused = new LabelledCounter("bad_topic", "too_large", "forbidden", "backlog_full", "storage");
-    public final LabelledCounter dropped = new LabelledCounter("shed", "disconnected", "repeat", "dead_letter", "expired", "too_large");
+    public final LabelledCounter refused =
+            new LabelledCounter("bad_topic", "too_large", "forbidden", "backlog_full", "storage");
+    public final LabelledCounter dropped =
+            new LabelledCounter("shed", "disconnected", "repeat", "dead_letter", "expired", "too_large");
     public final LabelledCounter connections = new LabelledCounter();
     public final LabelledCounter disconnects =
             new LabelledCounter("client", "slow_subscriber", "timeout", "unauthenticated", "limit_reached");

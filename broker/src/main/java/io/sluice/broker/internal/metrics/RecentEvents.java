@@ -37,7 +37,7 @@ public final class RecentEvents {
     }
 
     private final long limit;
- private final Clock clock;
+    private final Clock clock;
 
     /** The longest silent first. */
     private final Map<String, Topic> topics = new LinkedHashMap<>();
@@ -51,8 +51,8 @@ public final class RecentEvents {
     private long spentNanos;
 
     RecentEvents(long limit, Clock clock) {
- this.clock = clock;
- this.spentNanos = clock.nanoTime() - TimeUnit.SECONDS.toNanos(1);
+        this.clock = clock;
+        this.spentNanos = clock.nanoTime() - TimeUnit.SECONDS.toNanos(1);
         this.limit = limit;
         Arrays.fill(quietFromNanos, clock.nanoTime());
     }

@@ -16,8 +16,8 @@ import io.sluice.broker.internal.session.Connection;
 import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.PendingConnection;
 import io.sluice.broker.internal.session.SubscriptionSpec;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import java.util.ArrayDeque;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -255,8 +255,6 @@ public abstract class ProtocolConnection extends Connection {
         }
         return true;
     }
-
-    
 
     private void writeReadyResponses() {
         while (!responses.isEmpty() && responses.element().isReady) {

@@ -10,8 +10,8 @@ import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.LastValueIndex;
 import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.QueueDefinition;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -119,7 +119,8 @@ public final class Admission {
         }
         for (int event = matched.firstEvent(); event < matched.endOfEvents(); event++) {
             List<DurableQueue> selected = select(matched, event);
-            SluiceException refusal = matched.refusal(event) != null ? matched.refusal(event) : refusal(batch, event, added);
+            SluiceException refusal =
+                    matched.refusal(event) != null ? matched.refusal(event) : refusal(batch, event, added);
             if (refusal != null) {
                 return refusal;
             }

@@ -16,8 +16,8 @@ import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.ProducerStore;
 import io.sluice.broker.internal.store.QueueDefinition;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Wire;
 import io.sluice.core.internal.util.Ints;
 import java.util.ArrayList;
@@ -168,7 +168,8 @@ public final class Appender {
                 companion.run();
                 written.set(event - first);
             }
-            DurableQueue retained = Admission.isTombstone(batch.events(), event) ? retention.findRetainedMessages() : null;
+            DurableQueue retained =
+                    Admission.isTombstone(batch.events(), event) ? retention.findRetainedMessages() : null;
             if (retained != null) {
                 replaceLastValue(retained, batch.events().topic(event), null);
                 written.set(event - first);
@@ -243,6 +244,8 @@ public final class Appender {
 
     private static SluiceException refusedBefore() {
         return new SluiceException(
-                Code.OTHER, true, "the event was refused, and the reason was lost with the connection; publish it anew");
+                Code.OTHER,
+                true,
+                "the event was refused, and the reason was lost with the connection; publish it anew");
     }
 }

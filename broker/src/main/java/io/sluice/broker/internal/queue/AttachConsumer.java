@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.store.QueueDefinition;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a durable subscription or a group if need be, sets its filter, and starts to deliver to a consumer. */
@@ -66,7 +66,8 @@ final class AttachConsumer extends QueueRequest {
 
     private DurableQueue checkSameFilter(DurableQueue group) {
         QueueDefinition own = group.definition();
-        if (!own.topicPattern().equals(wanted.topicPattern()) || requireNonNull(group.binding).fingerprint != binding.fingerprint) {
+        if (!own.topicPattern().equals(wanted.topicPattern())
+                || requireNonNull(group.binding).fingerprint != binding.fingerprint) {
             throw new SluiceException(
                     Code.CONFLICT,
                     false,
@@ -76,6 +77,4 @@ final class AttachConsumer extends QueueRequest {
         }
         return group;
     }
-
-    
 }

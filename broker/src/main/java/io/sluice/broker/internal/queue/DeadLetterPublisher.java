@@ -92,12 +92,15 @@ public final class DeadLetterPublisher implements Chore {
         }
         groups.entrySet()
                 .removeIf(entry -> !entry.getValue().isPublishing
-                        && (entry.getKey().isDeleted() || entry.getValue().waiting.isEmpty()));
+                        && (entry.getKey().isDeleted()
+                                || entry.getValue().waiting.isEmpty()));
         boolean isAnyPublishing = groups.values().stream().anyMatch(group -> group.isPublishing);
         for (Map.Entry<DurableQueue, Group> entry : groups.entrySet()) {
             Group group = entry.getValue();
             // While input fills its memory, only one group at a time adds to it.
-            if (!group.isPublishing && clock.nanoTime() - group.retryAt >= 0 && !(isAnyPublishing && inbound.isFull())) {
+            if (!group.isPublishing
+                    && clock.nanoTime() - group.retryAt >= 0
+                    && !(isAnyPublishing && inbound.isFull())) {
                 publish(entry.getKey(), group);
                 return true;
             }

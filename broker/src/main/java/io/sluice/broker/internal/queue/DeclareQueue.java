@@ -2,8 +2,8 @@ package io.sluice.broker.internal.queue;
 
 import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.broker.internal.store.QueueDefinition;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.syntax.TopicPattern;
 
 /** Makes a group that takes the whole topic of its name, before anything is sent to it, so that nothing sent is lost. */

@@ -1,8 +1,8 @@
 package io.sluice.broker.internal.queue;
 
 import io.sluice.broker.internal.security.User;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import org.jspecify.annotations.Nullable;
 
 /** Removes a queue, and tells its consumers. */

@@ -49,7 +49,9 @@ public final class ExpirySweeper implements Chore {
         }
         for (ExpiryIndex.Expired expired : expiries.takeExpired(now, REFERENCES_PER_STEP)) {
             DurableQueue queue = registry.get(expired.queueId());
-            if (!queue.isDeleted() && release(queue, expired.reference()) && queue.kind().isConsumed()) {
+            if (!queue.isDeleted()
+                    && release(queue, expired.reference())
+                    && queue.kind().isConsumed()) {
                 database.transaction().afterCommit(() -> meters.dropped.add("expired", 1));
             }
         }

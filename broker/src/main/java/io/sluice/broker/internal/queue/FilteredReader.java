@@ -87,7 +87,8 @@ final class FilteredReader {
                     && subscriber.user().mayRead(message.events(), message.event());
             if (matches && verdict != null && verdict.offset() == reference.offset()) {
                 matches = verdict.matches();
-            } else if (matches && !(filter instanceof Expr.And all && all.children().isEmpty())) {
+            } else if (matches
+                    && !(filter instanceof Expr.And all && all.children().isEmpty())) {
                 BackgroundEvaluator.Result result =
                         evaluator.tryNow(message.events(), message.event(), List.of(filter), STEPS_PER_TURN);
                 if (result == null) {
@@ -108,15 +109,19 @@ final class FilteredReader {
 
     private void evaluateInBackground(StoredMessage message, long offset, Runnable wake) {
         isWaiting = true;
-        evaluator.submit(message.events(), message.event(), List.of(filter), result -> commitPath.post(failure -> {
-            isWaiting = false;
-            verdict = new Verdict(offset, result.passed().get(0));
-            SluiceException refusal = result.refusal();
-            if (refusal != null) {
-                hasFailed = true;
-                subscriber.send(new Outbox.Ended(id, refusal));
-            }
-            wake.run();
-        }));
+        evaluator.submit(
+                message.events(),
+                message.event(),
+                List.of(filter),
+                result -> commitPath.post(failure -> {
+                    isWaiting = false;
+                    verdict = new Verdict(offset, result.passed().get(0));
+                    SluiceException refusal = result.refusal();
+                    if (refusal != null) {
+                        hasFailed = true;
+                        subscriber.send(new Outbox.Ended(id, refusal));
+                    }
+                    wake.run();
+                }));
     }
 }

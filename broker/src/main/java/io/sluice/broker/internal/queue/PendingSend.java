@@ -36,8 +36,7 @@ final class PendingSend {
     void add(StoredMessage message, long offsetAndFlags) {
         if (message.isLarge()) {
             open = null;
-            begin(DeliveryBatch.fromStore(message.events(), message.memory()))
-                    .add(message.event(), offsetAndFlags, id);
+            begin(DeliveryBatch.fromStore(message.events(), message.memory())).add(message.event(), offsetAndFlags, id);
         } else {
             open = open != null ? open : begin(DeliveryBatch.fromStore(new EventBatch(), null));
             open.events().add(message.events(), message.event());

@@ -24,15 +24,16 @@ public final class QueueBinding extends Binding {
     long replacedAt;
 
     /** As {@link PreparedFilter#fingerprint}. Only a group has it. */
- final long fingerprint;
+    final long fingerprint;
 
- private final int characters;
+    private final int characters;
 
     public QueueBinding(PreparedFilter prepared, String name, String topicPattern, String filter) {
-        super(prepared,
+        super(
+                prepared,
                 OVERHEAD_BYTES + Footprint.bytesOf(name) + Footprint.bytesOf(topicPattern) + Footprint.bytesOf(filter));
         this.fingerprint = prepared.fingerprint();
- this.characters = name.length() + topicPattern.length() + filter.length();
+        this.characters = name.length() + topicPattern.length() + filter.length();
     }
 
     public Footprint footprint() {

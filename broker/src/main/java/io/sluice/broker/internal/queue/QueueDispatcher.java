@@ -8,8 +8,8 @@ import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.broker.internal.store.StoredMessage;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Wire;
 import java.util.ArrayDeque;
 import java.util.Iterator;
@@ -217,7 +217,8 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             deliver(record, candidate, now);
             if (++taken == DeliveryScheduler.EVENTS_PER_TURN || scheduler.isRoundFull()) {
                 candidates.clear();
-            } else if (candidate.consumer().credit(memory.maxPrefetch()) > 0 && !candidate.send().isFull()) {
+            } else if (candidate.consumer().credit(memory.maxPrefetch()) > 0
+                    && !candidate.send().isFull()) {
                 candidates.add(candidate);
             }
         }

@@ -37,7 +37,7 @@ public final class QueueRegistry {
     private final QueueCatalog catalog;
     private final MessageStore messages;
     private final Router router;
-private final FilterCompiler compiler;
+    private final FilterCompiler compiler;
     private final SubscriptionQuota.Account account;
     private final Map<String, DurableQueue> byName = new HashMap<>();
     private final Long2ObjectHashMap<DurableQueue> byId = new Long2ObjectHashMap<>();
@@ -52,12 +52,17 @@ private final FilterCompiler compiler;
     private final AtomicLong deletions = new AtomicLong();
 
     public QueueRegistry(
-            Database database, QueueCatalog catalog, MessageStore messages, Router router, FilterCompiler compiler, SubscriptionQuota quota) {
+            Database database,
+            QueueCatalog catalog,
+            MessageStore messages,
+            Router router,
+            FilterCompiler compiler,
+            SubscriptionQuota quota) {
         this.database = database;
         this.catalog = catalog;
         this.messages = messages;
         this.router = router;
-this.compiler = compiler;
+        this.compiler = compiler;
         this.account = quota.newAccount("the durable subscriptions and groups");
     }
 
@@ -107,7 +112,8 @@ this.compiler = compiler;
         for (DurableQueue queue : queues) {
             QueueDefinition definition = queue.definition();
             String filter = queue.kind().isConsumed() ? definition.filter() : "";
-            PreparedFilter compiled = compiler.compileStored(new CompileTask(definition.topicPattern(), filter, false, queue.kind() == QueueDefinition.Kind.GROUP));
+            PreparedFilter compiled = compiler.compileStored(new CompileTask(
+                    definition.topicPattern(), filter, false, queue.kind() == QueueDefinition.Kind.GROUP));
             queue.bind(new QueueBinding(compiled, definition.name(), definition.topicPattern(), filter));
             changes.add(requireNonNull(queue.binding), compiled.plan());
             account.add(footprintOf(queue.kind(), queue.binding));
@@ -148,7 +154,9 @@ this.compiler = compiler;
         account.check(footprintOf(definition.kind(), binding)
                 .minus(footprintOf(definition.kind(), existing == null ? null : existing.binding)));
         throwIfPresent(
-                existing == null && definition.kind().isConsumed() ? database.refusalToAdd() : database.refusalToWrite());
+                existing == null && definition.kind().isConsumed()
+                        ? database.refusalToAdd()
+                        : database.refusalToWrite());
         DurableQueue queue = existing != null ? existing : catalog.create(DurableQueue::new, definition);
         if (existing != null) {
             catalog.redefine(existing, definition);

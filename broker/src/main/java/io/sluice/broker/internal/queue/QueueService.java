@@ -196,7 +196,12 @@ public final class QueueService {
 
     /** Throws {@link SluiceException} if nothing is kept for the pattern. The same changes must add the binding. */
     public StoreReader replay(
-            Subscriber subscriber, int id, String topicPattern, Expr filter, LiveBinding binding, Storage.Replay start) {
+            Subscriber subscriber,
+            int id,
+            String topicPattern,
+            Expr filter,
+            LiveBinding binding,
+            Storage.Replay start) {
         return readers.replay(subscriber, id, topicPattern, filter, binding, start);
     }
 

@@ -82,7 +82,8 @@ final class Replay extends StoreReader {
 
     private long firstOffset(List<DurableQueue> queues) {
         if (start instanceof Storage.FromTime time) {
-            // No queue has an event of that time or later below its own answer, so the least of those that have any counts.
+            // No queue has an event of that time or later below its own answer, so the least of those that have any
+            // counts.
             return queues.stream()
                     .flatMap(queue -> messages.references(queue, messages.offsetAt(queue, time.millis()), 1).stream())
                     .mapToLong(MessageReference::offset)

@@ -8,8 +8,8 @@ import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.broker.internal.store.QueueDefinition;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.match.Job;
 import io.sluice.core.internal.syntax.TopicPattern;
 import java.io.IOException;
@@ -194,7 +194,12 @@ public final class Retention implements Chore {
 
     private static QueueDefinition definitionOf(QueuePolicy.History bounds) {
         return new QueueDefinition(
-                QueueDefinition.Kind.HISTORY, nameOf(bounds), bounds.pattern().toString(), "", "", QueueAttributes.NONE);
+                QueueDefinition.Kind.HISTORY,
+                nameOf(bounds),
+                bounds.pattern().toString(),
+                "",
+                "",
+                QueueAttributes.NONE);
     }
 
     private static QueueDefinition definitionOf(QueuePolicy.KeepLast rule) {

@@ -11,7 +11,7 @@ public abstract class StoreReader implements StoreTask, DeliveryScheduler.Sender
 
     private final DeliveryScheduler scheduler;
     private Runnable whenFinished = () -> {};
- private boolean isStopped;
+    private boolean isStopped;
 
     StoreReader(FilteredReader reader, DeliveryScheduler scheduler) {
         this.reader = reader;
@@ -48,9 +48,13 @@ public abstract class StoreReader implements StoreTask, DeliveryScheduler.Sender
 
     @Override
     public final boolean send() {
-        if (isStopped || (!hasFailed() && !reader.isReady(wake))) { return false; }
- if (hasFailed() || !sendPage()) { stop(); }
- return !isStopped;
+        if (isStopped || (!hasFailed() && !reader.isReady(wake))) {
+            return false;
+        }
+        if (hasFailed() || !sendPage()) {
+            stop();
+        }
+        return !isStopped;
     }
 
     /** Returns false once it has sent everything. */

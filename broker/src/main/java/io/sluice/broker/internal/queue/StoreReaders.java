@@ -48,7 +48,12 @@ public final class StoreReaders {
     }
 
     StoreReader replay(
-            Subscriber subscriber, int id, String topicPattern, Expr filter, LiveBinding binding, Storage.Replay start) {
+            Subscriber subscriber,
+            int id,
+            String topicPattern,
+            Expr filter,
+            LiveBinding binding,
+            Storage.Replay start) {
         List<String> names = retention.namesToReplay(topicPattern, start.flag() == Wire.LAST_VALUE);
         FilteredReader reader = reader(subscriber, id, TopicPattern.parse(topicPattern), filter);
         return new Replay(reader, scheduler, registry, messages, offsets, binding, start, names);

@@ -2,8 +2,8 @@ package io.sluice.broker.internal.routing;
 
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.limits.Quota;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 
 /**
  * Gathers the matches of all-or-nothing batches. A large one takes several turns, and nothing of it may be stored or

@@ -1,7 +1,7 @@
 package io.sluice.broker.internal.routing;
 
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.eval.BoundedEvaluator;
 import io.sluice.core.internal.eval.OverLimitException;
 import io.sluice.core.internal.read.EventBatch;
@@ -26,7 +26,8 @@ public final class BackgroundEvaluator {
      * @param passed by the condition's place in the list
      * @param refusal names the limit that stopped the evaluation, or null
      */
-    public record Result(BitSet passed, long steps, @Nullable SluiceException refusal) {}
+    public record Result(
+            BitSet passed, long steps, @Nullable SluiceException refusal) {}
 
     private final Executor executor;
     private final MemoryPool memory;

@@ -2,8 +2,8 @@ package io.sluice.broker.internal.routing;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.syntax.Expr;
 import java.util.HashMap;

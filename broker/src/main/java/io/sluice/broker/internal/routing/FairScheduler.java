@@ -188,7 +188,8 @@ final class FairScheduler {
         Turn turn = queue.waiting.element() instanceof BindingChanges changes
                 ? new Turn(queue, changes, 0, 0, changes.estimatedNanos(), changes.storeCost(), null)
                 : turnOf(queue, (PublishBatch) queue.waiting.element());
-        if (!(turn.work instanceof PublishBatch batch) || batch.nextEvent == batch.events().size()) {
+        if (!(turn.work instanceof PublishBatch batch)
+                || batch.nextEvent == batch.events().size()) {
             queue.waiting.remove();
         }
         queue.inPipeline.add(turn);

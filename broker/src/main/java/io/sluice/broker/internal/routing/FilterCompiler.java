@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.core.FilterSyntaxException;
 import io.sluice.core.internal.eval.OverLimitException;
 import io.sluice.core.internal.plan.CompiledFilter;

@@ -22,7 +22,7 @@ public final class LiveBinding extends Binding {
     private final String filter;
 
     public LiveBinding(Subscriber subscriber, int id, String topicPattern, String filter, PreparedFilter prepared) {
- super(prepared, OVERHEAD_BYTES + Footprint.bytesOf(topicPattern) + Footprint.bytesOf(filter));
+        super(prepared, OVERHEAD_BYTES + Footprint.bytesOf(topicPattern) + Footprint.bytesOf(filter));
         this.subscriber = subscriber;
         this.id = id;
         this.topicPattern = topicPattern.equals("#") ? "#" : topicPattern;

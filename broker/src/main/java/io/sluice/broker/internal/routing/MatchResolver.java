@@ -41,7 +41,8 @@ final class MatchResolver {
             } else {
                 Confirmation needed = resolveUnconfirmed(turn, matches, event, into);
                 if (needed != null) {
-                    // A later event may only have been short of what the earlier ones used, so it first gets a turn of its own.
+                    // A later event may only have been short of what the earlier ones used, so it first gets a turn of
+                    // its own.
                     return event == 0 ? needed : null;
                 }
             }

@@ -103,7 +103,8 @@ public final class MatchedBatch {
 
     /** What it would cost the store's thread, in the units of {@link CommitPath}. */
     int storeCost() {
-        return (int) Math.min(Integer.MAX_VALUE, 1 + ends.size / 8 + writes + liveMatches / LIVE_MATCHES_PER_STORE_COST);
+        return (int)
+                Math.min(Integer.MAX_VALUE, 1 + ends.size / 8 + writes + liveMatches / LIVE_MATCHES_PER_STORE_COST);
     }
 
     long memoryBytes() {

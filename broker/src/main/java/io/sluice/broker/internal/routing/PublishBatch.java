@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Events of one publisher on their way through the broker, and what became of them. It is filled before it is queued. */
 public final class PublishBatch implements Work {
     /** {@code event} is its place in the batch, and {@code sequence} the number by which its publisher knows it. */
- public record Refusal(int event, long sequence, SluiceException cause) {}
+    public record Refusal(int event, long sequence, SluiceException cause) {}
 
     public enum Kind {
         /** Each event is taken or refused by itself. */
@@ -88,11 +88,10 @@ public final class PublishBatch implements Work {
     }
 
     /** Adds an event, whose sequence number is its place in the batch. */
- public void add(InboundMessage message) {
+    public void add(InboundMessage message) {
         message.addTo(events);
         numberLast(events.size() - 1);
         charge(message.size() + EVENT_OVERHEAD_BYTES);
-        
     }
 
     /** For an event that was put into {@link #events} directly: gives it the number by which its publisher knows it. */

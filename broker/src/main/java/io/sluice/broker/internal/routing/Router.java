@@ -41,8 +41,8 @@ public final class Router {
     /** How many sets of changes have taken effect. Only the collector uses it. */
     private long version;
 
- /** The last ticket that a change of some subscriber's has had. Only the collector uses it. */
- private long lastChangeTicket;
+    /** The last ticket that a change of some subscriber's has had. Only the collector uses it. */
+    private long lastChangeTicket;
 
     public Router(
             FilterPipeline pipeline,
@@ -150,7 +150,7 @@ public final class Router {
             if (subscriber != null) {
                 subscriber.lastTicket = turn.queue.lastTicket;
                 subscriber.changeTicket = turn.queue.lastTicket;
- lastChangeTicket = turn.queue.lastTicket;
+                lastChangeTicket = turn.queue.lastTicket;
             }
         }
         scheduler.finish(turn, 0);
@@ -210,7 +210,8 @@ public final class Router {
         boolean takesPath = matched.needsStore() || mustFollowCommitPath(matched);
         if (takesPath) {
             turn.storeCost += matched.storeCost();
-            // The scheduler could not know that these events would need the store. A large atomic batch has its own limit.
+            // The scheduler could not know that these events would need the store. A large atomic batch has its own
+            // limit.
             if (commitPath.cost() > 2L * CommitPath.FULL_COST && matched.reservedBytes == 0) {
                 return false;
             }

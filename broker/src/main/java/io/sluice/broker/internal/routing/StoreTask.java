@@ -15,14 +15,20 @@ public interface StoreTask {
      * Whether it changes which events are kept. Such tasks share no commit with events, because a refused commit would
      * leave those events routed by filters that never took effect.
      */
-    default boolean changesBindings() { return false; }
+    default boolean changesBindings() {
+        return false;
+    }
 
- /** A task that only runs a step, in order with the first halves of the other tasks. */
- static StoreTask preparing(Runnable step) {
-   return new StoreTask() {
-     @Override public void prepare() { step.run(); }
+    /** A task that only runs a step, in order with the first halves of the other tasks. */
+    static StoreTask preparing(Runnable step) {
+        return new StoreTask() {
+            @Override
+            public void prepare() {
+                step.run();
+            }
 
-     @Override public void complete(@Nullable SluiceException failure) {}
-   };
- }
+            @Override
+            public void complete(@Nullable SluiceException failure) {}
+        };
+    }
 }

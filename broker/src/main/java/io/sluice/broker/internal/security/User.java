@@ -2,8 +2,8 @@ package io.sluice.broker.internal.security;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.syntax.TopicPattern;
 import java.util.List;

@@ -3,8 +3,8 @@ package io.sluice.broker.internal.security;
 import static java.util.Objects.requireNonNullElse;
 
 import io.netty.util.concurrent.DefaultThreadFactory;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Credentials;
 import io.sluice.core.internal.value.Texts;
 import java.io.IOException;

@@ -12,7 +12,7 @@ import java.util.concurrent.TimeUnit;
  * but logs a line each second that names no cause. Each listener needs its own, as its bootstrap's {@code handler}.
  */
 final class AcceptBackoff extends ChannelInboundHandlerAdapter {
-    
+
     private static final long PAUSE_SECONDS = 1;
 
     private boolean hasLogged;
@@ -32,8 +32,7 @@ final class AcceptBackoff extends ChannelInboundHandlerAdapter {
         }
         if (!hasLogged) {
             hasLogged = true;
-            Log.warn("cannot accept connections, and will try again each second: " +
-                    Transport.describe(cause));
+            Log.warn("cannot accept connections, and will try again each second: " + Transport.describe(cause));
         }
     }
 }

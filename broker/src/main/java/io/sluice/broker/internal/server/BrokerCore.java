@@ -81,7 +81,8 @@ public final class BrokerCore {
         inbound = new InboundMemory(limits);
         outbound = new OutboundMemory(limits, quota);
         var compiler = new FilterCompiler(background.smallFilters(), background.largeFilters(), quota, limits);
-        var evaluator = new BackgroundEvaluator(background.costlyEvents(), new MemoryPool(limits.matchingMemoryBytes()));
+        var evaluator =
+                new BackgroundEvaluator(background.costlyEvents(), new MemoryPool(limits.matchingMemoryBytes()));
         router = new Router(pipeline, matchingThreads, commitPath, evaluator, inbound, outbound, limits, meters, clock);
 
         var offsets = new Offsets(clock);
@@ -110,11 +111,29 @@ public final class BrokerCore {
         var appender = new Appender(
                 admission, messages, cache, lastValues, journal, fanOut, retention, producerStore, router, meters);
         queues = new QueueService(
-                commitPath, database, offsets, registry, retention, dispatchers, readers, producers, sessionState, fanOut);
+                commitPath,
+                database,
+                offsets,
+                registry,
+                retention,
+                dispatchers,
+                readers,
+                producers,
+                sessionState,
+                fanOut);
         List<Chore> chores =
                 List.of(fanOut, retention, registry::purge, sweeper, deadLetters, producers, queues::retryDiscards);
         agent = new StoreAgent(
-                commitPath, router, database, appender, registry, deliveries, sessionState, fanOut, chores, settings.store());
+                commitPath,
+                router,
+                database,
+                appender,
+                registry,
+                deliveries,
+                sessionState,
+                fanOut,
+                chores,
+                settings.store());
 
         sessions = new SessionFactory(router, queues, compiler, users, quota, inbound, outbound, limits, meters, clock);
     }

@@ -4,8 +4,8 @@ import io.netty.channel.Channel;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.session.HandshakeTimer;
 import io.sluice.broker.internal.session.PendingConnection;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether an accepted socket is served, told that the broker is full, or closed at once. For any thread. */

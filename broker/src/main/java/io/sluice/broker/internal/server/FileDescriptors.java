@@ -16,7 +16,6 @@ import javax.crypto.SecretKeyFactory;
  * if that fails, they stay broken for the life of the process.
  */
 final class FileDescriptors {
-    
 
     /** RocksDB keeps up to 512 tables open. The rest is for its logs, the listeners and the event loops. */
     private static final int MAX_RESERVE = 512 + 128;
@@ -41,10 +40,9 @@ final class FileDescriptors {
         long limit = system.getMaxFileDescriptorCount();
         int room = roomForConnections(limit, system.getOpenFileDescriptorCount());
         if (maxConnections > room) {
-            Log.warn(
-                    "max-connections is " + maxConnections + ", but the limit of " + limit
-                            + " open files leaves room for " + room
-                            + " connections; raise it with ulimit -n, or lower max-connections");
+            Log.warn("max-connections is " + maxConnections + ", but the limit of " + limit
+                    + " open files leaves room for " + room
+                    + " connections; raise it with ulimit -n, or lower max-connections");
         }
         return room;
     }

@@ -10,4 +10,5 @@ import org.jspecify.annotations.Nullable;
  * @param protocols the names of those that it speaks
  * @param tls null for plain text only
  */
-public record Port(int number, Set<String> protocols, @Nullable SslContext tls, boolean allowsPlain) {}
+public record Port(
+        int number, Set<String> protocols, @Nullable SslContext tls, boolean allowsPlain) {}

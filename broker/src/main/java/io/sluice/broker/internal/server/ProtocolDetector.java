@@ -15,8 +15,8 @@ import io.netty.handler.ssl.SslContext;
 import io.sluice.broker.internal.protocol.Protocol;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.session.PendingConnection;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Wire;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +38,8 @@ final class ProtocolDetector extends ByteToMessageDecoder {
     private final ChannelHandler guard = new FirstFrameGuard();
     private boolean isRefused;
 
-    ProtocolDetector(PendingConnection pending, List<Protocol> protocols, @Nullable SslContext tls, boolean allowsPlain) {
+    ProtocolDetector(
+            PendingConnection pending, List<Protocol> protocols, @Nullable SslContext tls, boolean allowsPlain) {
         this.pending = pending;
         this.protocols = protocols;
         this.tls = tls;
@@ -54,7 +55,8 @@ final class ProtocolDetector extends ByteToMessageDecoder {
 
     @Override
     protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
-        String start = in.toString(in.readerIndex(), Math.min(in.readableBytes(), Protocol.MAX_START_BYTES), ISO_8859_1);
+        String start =
+                in.toString(in.readerIndex(), Math.min(in.readableBytes(), Protocol.MAX_START_BYTES), ISO_8859_1);
         Protocol.Recognition result = isRefused ? Protocol.Recognition.NO : handOver(context.pipeline(), start);
         if (result == Protocol.Recognition.YES) {
             if (pending.isWebSocket()) {
@@ -82,8 +84,9 @@ final class ProtocolDetector extends ByteToMessageDecoder {
                 : pending.refused(new SluiceException(Code.UNSUPPORTED, false, "this port takes only TLS"));
         Protocol.Recognition best = Protocol.Recognition.NO;
         for (Protocol protocol : protocols) {
-            Protocol.Recognition result =
-                    pending.isWebSocket() && !protocol.runsOverWebSocket() ? Protocol.Recognition.NO : protocol.recognize(start);
+            Protocol.Recognition result = pending.isWebSocket() && !protocol.runsOverWebSocket()
+                    ? Protocol.Recognition.NO
+                    : protocol.recognize(start);
             if (result == Protocol.Recognition.YES) {
                 protocol.install(checked, () -> pipeline.addLast(inner(checked.overWebSocket())));
                 return result;

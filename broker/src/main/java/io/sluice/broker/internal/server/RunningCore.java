@@ -73,7 +73,9 @@ final class RunningCore implements AutoCloseable {
                     store,
                     new LocalCommitLog(store),
                     new BrokerCore.Background(
-                            pool("sluice-compile", Math.max(1, Runtime.getRuntime().availableProcessors() / 2)),
+                            pool(
+                                    "sluice-compile",
+                                    Math.max(1, Runtime.getRuntime().availableProcessors() / 2)),
                             pool("sluice-compile-large", 1),
                             pool("sluice-evaluate", MAX_EVALUATING_THREADS)),
                     users,
@@ -118,7 +120,8 @@ final class RunningCore implements AutoCloseable {
     private void load(MatchPipeline pipeline) throws IOException {
         Farm<Supplier<Job.Changes>, Job.Changes> compilers =
                 Farm.onDemand(Runtime.getRuntime().availableProcessors(), worker -> Stage.map(Supplier::get));
-        try (RunningPipeline<Supplier<Job.Changes>> flow = Pipeline.of(compilers).start("sluice-load", pipeline::load)) {
+        try (RunningPipeline<Supplier<Job.Changes>> flow =
+                Pipeline.of(compilers).start("sluice-load", pipeline::load)) {
             core.queues.load(flow::put);
             flow.end();
             flow.completion().join();
@@ -134,8 +137,8 @@ final class RunningCore implements AutoCloseable {
         cleanUp.push(() -> timers.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly());
         Limits limits = settings.core().limits();
         RunningEngine engine = new RunningEngine(settings.engine().name(), settings.threads(), pipeline);
-        Inspector inspector =
-                new Inspector(engine, core.router, core.queues, core.outbound, core.quota, users, limits, meters, clock);
+        Inspector inspector = new Inspector(
+                engine, core.router, core.queues, core.outbound, core.quota, users, limits, meters, clock);
         cleanUp.push(inspector::close);
         BrokerContext context = new BrokerContext(
                 new ConnectionServices(core.sessions, core.inbound, meters),

@@ -210,8 +210,8 @@ public final class Server {
             throw new IOException(place + Transport.describe(bound.cause()), bound.cause());
         }
         listeners.add(bound.channel());
-        addresses.add(
-                Transport.format(settings.bind(), ((InetSocketAddress) bound.channel().localAddress()).getPort()));
+        addresses.add(Transport.format(
+                settings.bind(), ((InetSocketAddress) bound.channel().localAddress()).getPort()));
     }
 
     private void accept(Channel channel, Port port, ConnectionLimiter limiter) {
@@ -222,7 +222,8 @@ public final class Server {
         if (running == null || pending == null) {
             channel.close();
         } else {
-            channel.pipeline().addLast(new ProtocolDetector(pending, running.protocols(), port.tls(), port.allowsPlain()));
+            channel.pipeline()
+                    .addLast(new ProtocolDetector(pending, running.protocols(), port.tls(), port.allowsPlain()));
         }
     }
 

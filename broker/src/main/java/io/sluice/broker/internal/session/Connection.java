@@ -17,8 +17,8 @@ import io.sluice.broker.internal.runtime.Failures;
 import io.sluice.broker.internal.runtime.Log;
 import io.sluice.broker.internal.runtime.SerialExecutor;
 import io.sluice.broker.internal.security.User;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Credentials;
 import io.sluice.client.internal.MalformedFrameException;
 import io.sluice.client.internal.Transport;
@@ -386,10 +386,12 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     }
 
     private void evict() {
-        execute(() -> abort(new SluiceException(
-                Code.LIMIT_REACHED,
-                true,
-                "the broker has no more memory for unfinished frames, and this connection's was the oldest (total-buffer)")));
+        execute(
+                () -> abort(
+                        new SluiceException(
+                                Code.LIMIT_REACHED,
+                                true,
+                                "the broker has no more memory for unfinished frames, and this connection's was the oldest (total-buffer)")));
     }
 
     private void end(@Nullable SluiceException reason) {

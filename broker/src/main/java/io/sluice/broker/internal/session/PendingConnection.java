@@ -1,8 +1,8 @@
 package io.sluice.broker.internal.session;
 
 import io.netty.channel.Channel;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +34,8 @@ public record PendingConnection(
         return refusal != null || protocols.contains(protocol)
                 ? refusal
                 : new SluiceException(
-                        Code.UNSUPPORTED, false, "this port speaks only " + String.join(", ", new TreeSet<>(protocols)));
+                        Code.UNSUPPORTED,
+                        false,
+                        "this port speaks only " + String.join(", ", new TreeSet<>(protocols)));
     }
 }

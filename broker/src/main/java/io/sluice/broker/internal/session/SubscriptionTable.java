@@ -174,7 +174,8 @@ final class SubscriptionTable {
         int id = spec.id();
         LiveBinding binding = new LiveBinding(subscriber, id, spec.topicPattern(), spec.filter(), filter);
         LiveBinding replaced = bindings.get(id);
-        account.check(replaced == null ? binding.footprint() : binding.footprint().minus(replaced.footprint()));
+        account.check(
+                replaced == null ? binding.footprint() : binding.footprint().minus(replaced.footprint()));
         StoreReader replay = spec.storage() instanceof Storage.Replay start
                 ? queues.replay(subscriber, id, spec.topicPattern(), requireNonNull(filter.tree()), binding, start)
                 : null;

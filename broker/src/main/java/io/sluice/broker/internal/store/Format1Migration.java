@@ -21,7 +21,7 @@ import java.util.List;
 final class Format1Migration {
     private static final byte NOTE = 'N';
     private static final int MUTATIONS_PER_COMMIT = 4096;
- private static final int PAGE_BYTES = 64 << 10;
+    private static final int PAGE_BYTES = 64 << 10;
 
     private final KeyValueStore store;
     private final CommitLog log;
@@ -46,7 +46,10 @@ final class Format1Migration {
             return;
         }
         Log.info("migrating " + store.description() + " from format 1 to format 2");
-        forEach(Keys.of(Keys.DEFINITION), Keys.endOf(Keys.DEFINITION), (key, value) -> migrateQueue(key, value, nextOffset));
+        forEach(
+                Keys.of(Keys.DEFINITION),
+                Keys.endOf(Keys.DEFINITION),
+                (key, value) -> migrateQueue(key, value, nextOffset));
         forEach(new byte[] {NOTE}, Keys.endOf(NOTE), this::moveNote);
         batch.put(
                 Keys.PROGRESS,
@@ -90,9 +93,13 @@ final class Format1Migration {
         MessageReference reference =
                 MessageReference.read(offset, Keys.fields(value)).expiringAt(expiry);
         batch.put(key, reference.writeTo(Keys.newValue(Keys.REFERENCE)).toArray())
-                .put(ExpiryIndex.keyOf(queue.id, reference), ExpiryIndex.valueOf(reference).toArray());
+                .put(
+                        ExpiryIndex.keyOf(queue.id, reference),
+                        ExpiryIndex.valueOf(reference).toArray());
         if (queue.kind() == QueueDefinition.Kind.LAST_VALUES) {
-            batch.put(LastValueIndex.keyOf(queue, event.topic(0)), LastValueIndex.valueOf(reference).toArray());
+            batch.put(
+                    LastValueIndex.keyOf(queue, event.topic(0)),
+                    LastValueIndex.valueOf(reference).toArray());
         }
     }
 
@@ -101,12 +108,16 @@ final class Format1Migration {
         long[] low = {0};
         for (long high = nextOffset; low[0] < high; ) {
             long middle = (low[0] + high) >>> 1;
-            store.scan(Keys.of(Keys.REFERENCE, history.id, middle), Keys.of(Keys.REFERENCE, history.id, high), (key, value) -> {
-                low[0] = Keys.number(key, 1) + 1;
-                lastTimeMillis = Math.max(
-                        lastTimeMillis, MessageReference.read(0, Keys.fields(value)).timeMillis());
-                return false;
-            });
+            store.scan(
+                    Keys.of(Keys.REFERENCE, history.id, middle),
+                    Keys.of(Keys.REFERENCE, history.id, high),
+                    (key, value) -> {
+                        low[0] = Keys.number(key, 1) + 1;
+                        lastTimeMillis = Math.max(
+                                lastTimeMillis,
+                                MessageReference.read(0, Keys.fields(value)).timeMillis());
+                        return false;
+                    });
             high = low[0] > middle ? high : middle;
         }
     }

@@ -33,6 +33,10 @@ public record MessageReference(
     }
 
     RecordWriter writeTo(RecordWriter out) {
-        return out.number(size).number(timeMillis).flag(isShared).number(failures).number(expiresAtMillis);
+        return out.number(size)
+                .number(timeMillis)
+                .flag(isShared)
+                .number(failures)
+                .number(expiresAtMillis);
     }
 }

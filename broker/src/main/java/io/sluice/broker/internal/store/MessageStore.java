@@ -19,8 +19,7 @@ public final class MessageStore {
     private final ExpiryIndex expiries;
     private final MessageCache cache;
 
-    public MessageStore(
-            Database database, Offsets offsets, DiskQuota quota, ExpiryIndex expiries, MessageCache cache) {
+    public MessageStore(Database database, Offsets offsets, DiskQuota quota, ExpiryIndex expiries, MessageCache cache) {
         this.database = database;
         this.offsets = offsets;
         this.quota = quota;

@@ -56,10 +56,12 @@ public final class Offsets {
     long take(Transaction transaction) {
         if (epochStarts.isEmpty() || epochStarts.lastKey() != epoch) {
             epochStarts.put(epoch, firstOfEpoch);
-            transaction.put(Keys.of(Keys.EPOCH, epoch), Keys.newValue(Keys.EPOCH).number(firstOfEpoch));
+            transaction.put(
+                    Keys.of(Keys.EPOCH, epoch), Keys.newValue(Keys.EPOCH).number(firstOfEpoch));
             transaction.onFailure(() -> epochStarts.remove(epoch));
             while (epochStarts.size() > KEPT_EPOCHS) {
-                transaction.delete(Keys.of(Keys.EPOCH, epochStarts.pollFirstEntry().getKey()));
+                transaction.delete(
+                        Keys.of(Keys.EPOCH, epochStarts.pollFirstEntry().getKey()));
             }
         }
         return next++;

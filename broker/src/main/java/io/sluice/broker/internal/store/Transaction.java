@@ -82,6 +82,5 @@ public final class Transaction {
 
     void finish(boolean isCommitted) {
         (isCommitted ? afterCommit : undoSteps).forEach(Runnable::run);
-        
     }
 }

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 
 class SlowConsumerPolicyTest {
     private final SlowConsumerPolicy rule = new SlowConsumerPolicy(
-            new Limits(1024, 1000, 1 << 20, Duration.ofSeconds(2), Duration.ofSeconds(20), 1, 1, 1, 1));
+            new Limits(1024, 1000, 1 << 20, Duration.ofSeconds(2), Duration.ofSeconds(20), 1, 1, 1, 1, 1, 1));
 
     private static long second(int second) {
         return TimeUnit.SECONDS.toNanos(second);

@@ -30,7 +30,7 @@ final class EventStream {
 
     EventStream(HttpRequest request, Target target) {
         target.allowOnly("topic", "where", "from", "envelope", "drop-oldest", "epoch");
-Map<String, String> given = target.parameters();
+        Map<String, String> given = target.parameters();
         String lastId = request.headers().get("Last-Event-ID", "");
         String from = lastId.isEmpty() ? given.get("from") : lastId;
         if (from != null && !from.matches("[0-9]{1,18}|earliest")) {
@@ -39,13 +39,22 @@ Map<String, String> given = target.parameters();
                     "from is earliest or an offset, and Last-Event-ID the id of an event");
         }
         String epoch = given.get("epoch");
- if (epoch != null && !epoch.matches("[0-9]{1,18}")) {
-   throw new HttpError(HttpResponseStatus.BAD_REQUEST, "epoch is the number in an earlier stream's header Sluice-Epoch");
- }
- // A browser that reconnects repeats the first request's parameters, so their epoch may be out of date.
- Storage storage = from == null ? null : lastId.isEmpty()
-   ? new Storage.FromOffset(false, from.equals("earliest") ? 0 : Long.parseLong(from), epoch == null ? 0 : Long.parseLong(epoch))
-   : new Storage.FromOffset(false, from.equals("earliest") ? 0 : Long.parseLong(from) + 1, Storage.FromOffset.UNKNOWN_EPOCH);
+        if (epoch != null && !epoch.matches("[0-9]{1,18}")) {
+            throw new HttpError(
+                    HttpResponseStatus.BAD_REQUEST, "epoch is the number in an earlier stream's header Sluice-Epoch");
+        }
+        // A browser that reconnects repeats the first request's parameters, so their epoch may be out of date.
+        Storage storage = from == null
+                ? null
+                : lastId.isEmpty()
+                        ? new Storage.FromOffset(
+                                false,
+                                from.equals("earliest") ? 0 : Long.parseLong(from),
+                                epoch == null ? 0 : Long.parseLong(epoch))
+                        : new Storage.FromOffset(
+                                false,
+                                from.equals("earliest") ? 0 : Long.parseLong(from) + 1,
+                                Storage.FromOffset.UNKNOWN_EPOCH);
         // A + that was not encoded arrives as a space.
         String pattern = given.getOrDefault("topic", "#").replaceAll("(?<=^|/) (?=/|$)", "+");
         this.spec = new SubscriptionSpec(0, pattern, given.getOrDefault("where", ""), storage);
@@ -63,13 +72,17 @@ Map<String, String> given = target.parameters();
     }
 
     static HttpContent format(Outbox.Item gap) {
-   if (gap instanceof Outbox.Dropped dropped) { return event("event: missed\n", Long.toString(dropped.events())); }
-   return event("event: expired\n", gap == Outbox.HistoryGap.REWOUND
-     ? "the store has been restored from an older copy, so the stream goes on from where that copy ended"
-     : "part of the history had expired, and was skipped");
- }
+        if (gap instanceof Outbox.Dropped dropped) {
+            return event("event: missed\n", Long.toString(dropped.events()));
+        }
+        return event(
+                "event: expired\n",
+                gap == Outbox.HistoryGap.REWOUND
+                        ? "the store has been restored from an older copy, so the stream goes on from where that copy ended"
+                        : "part of the history had expired, and was skipped");
+    }
 
- static HttpContent chunk(String text) {
+    static HttpContent chunk(String text) {
         return new DefaultHttpContent(Unpooled.wrappedBuffer(text.getBytes(UTF_8)));
     }
 

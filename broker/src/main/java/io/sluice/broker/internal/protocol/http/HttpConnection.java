@@ -41,8 +41,8 @@ final class HttpConnection extends ProtocolConnection {
 
     private final WebRules rules;
     private final Inspector inspector;
-private final Limits limits;
-private final long epoch;
+    private final Limits limits;
+    private final long epoch;
     private Responses responses = Responses.UNCHECKED;
 
     private boolean isInRequest;
@@ -53,9 +53,19 @@ private final long epoch;
     private @Nullable HttpError error;
 
     /** The channel has its codec already. */
- HttpConnection(PendingConnection pending, ConnectionServices services, WebRules rules, Inspector inspector, Limits limits, long epoch) {
- super(HttpProvider.NAME, pending, services);
- this.rules = rules; this.inspector = inspector; this.limits = limits; this.epoch = epoch; }
+    HttpConnection(
+            PendingConnection pending,
+            ConnectionServices services,
+            WebRules rules,
+            Inspector inspector,
+            Limits limits,
+            long epoch) {
+        super(HttpProvider.NAME, pending, services);
+        this.rules = rules;
+        this.inspector = inspector;
+        this.limits = limits;
+        this.epoch = epoch;
+    }
 
     @Override
     protected void receive(Object message) {
@@ -92,7 +102,9 @@ private final long epoch;
     }
 
     @Override
-    protected void onGap(Outbox.Item gap) { send(EventStream.format(gap)); }
+    protected void onGap(Outbox.Item gap) {
+        send(EventStream.format(gap));
+    }
 
     @Override
     protected int unfinishedBytes() {

@@ -2,8 +2,8 @@ package io.sluice.broker.internal.protocol.http;
 
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.sluice.broker.internal.admin.Json;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 
 /** A request that gets this status, and the reason as JSON. */
 final class HttpError extends RuntimeException {

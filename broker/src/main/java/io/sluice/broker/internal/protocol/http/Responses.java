@@ -23,7 +23,7 @@ record Responses(@Nullable String origin, boolean staysOpen) {
 
     private static final String EPOCH = "Sluice-Epoch";
 
-/** A page may use only what the broker itself serves, and may not be framed. */
+    /** A page may use only what the broker itself serves, and may not be framed. */
     private static final String CONTENT_POLICY =
             "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
@@ -69,8 +69,10 @@ record Responses(@Nullable String origin, boolean staysOpen) {
                 new DefaultHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.OK),
                 "text/event-stream; charset=utf-8");
         response.headers().set(EPOCH, epoch);
-if (origin != null) { response.headers().set(HttpHeaderNames.ACCESS_CONTROL_EXPOSE_HEADERS, EPOCH); }
-HttpUtil.setTransferEncodingChunked(response, isChunked);
+        if (origin != null) {
+            response.headers().set(HttpHeaderNames.ACCESS_CONTROL_EXPOSE_HEADERS, EPOCH);
+        }
+        HttpUtil.setTransferEncodingChunked(response, isChunked);
         return response;
     }
 

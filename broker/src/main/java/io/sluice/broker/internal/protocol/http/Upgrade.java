@@ -10,8 +10,8 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpServerCodec;
-import io.netty.handler.codec.http.websocketx.WebSocketServerHandshaker13;
 import io.netty.handler.codec.http.websocketx.WebSocketServerHandshaker;
+import io.netty.handler.codec.http.websocketx.WebSocketServerHandshaker13;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.session.PendingConnection;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +28,8 @@ final class Upgrade extends ChannelInboundHandlerAdapter {
     private final Runnable detectInside;
     private final int maxFrameBytes;
 
-    private Upgrade(PendingConnection pending, WebRules rules, Limits limits, Runnable serveHttp, Runnable detectInside) {
+    private Upgrade(
+            PendingConnection pending, WebRules rules, Limits limits, Runnable serveHttp, Runnable detectInside) {
         this.pending = pending;
         this.serveHttp = serveHttp;
         this.rules = rules;
@@ -42,7 +43,8 @@ final class Upgrade extends ChannelInboundHandlerAdapter {
      * @param serveHttp adds the connection for plain requests
      * @param detectInside adds whatever tells the protocol inside a WebSocket
      */
-    static void install(PendingConnection pending, WebRules rules, Limits limits, Runnable serveHttp, Runnable detectInside) {
+    static void install(
+            PendingConnection pending, WebRules rules, Limits limits, Runnable serveHttp, Runnable detectInside) {
         HttpServerCodec codec = new HttpServerCodec(
                 new HttpDecoderConfig().setMaxInitialLineLength(MAX_HEAD_BYTES).setMaxHeaderSize(MAX_HEAD_BYTES));
         pending.channel().pipeline().addLast(codec, new Upgrade(pending, rules, limits, serveHttp, detectInside));
@@ -71,8 +73,6 @@ final class Upgrade extends ChannelInboundHandlerAdapter {
         detectInside.run();
     }
 
-    
-
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
         context.close();
@@ -91,7 +91,6 @@ final class Upgrade extends ChannelInboundHandlerAdapter {
         } catch (HttpError refused) {
             return null;
         }
-        return new WebSocketServerHandshaker13(
-                "", SUBPROTOCOLS, false, maxFrameBytes + MAX_HEAD_BYTES);
+        return new WebSocketServerHandshaker13("", SUBPROTOCOLS, false, maxFrameBytes + MAX_HEAD_BYTES);
     }
 }

@@ -18,19 +18,27 @@ final class Inbound {
     static final int RECEIVE_MAXIMUM = 1024;
     static final int TOPIC_ALIASES = 16;
 
-    
     private final ProtocolConnection connection;
-private final ClientSession client;
+    private final ClientSession client;
     private final Session session;
-private final SessionWriter state;
-private final Packets packets;
-    
+    private final SessionWriter state;
+    private final Packets packets;
+
     private final CompletionCallback endIfRefused;
     private final Map<Long, String> aliases = new HashMap<>();
 
-    Inbound(ProtocolConnection connection, ClientSession client, Session session, SessionWriter state, Packets packets) {
-this.connection = connection; this.client = client; this.session = session; this.state = state; this.packets = packets;
-        
+    Inbound(
+            ProtocolConnection connection,
+            ClientSession client,
+            Session session,
+            SessionWriter state,
+            Packets packets) {
+        this.connection = connection;
+        this.client = client;
+        this.session = session;
+        this.state = state;
+        this.packets = packets;
+
         this.endIfRefused = refusal -> {
             if (refusal != null) {
                 connection.reserve().set(connection.ending(refusal));
@@ -70,7 +78,8 @@ this.connection = connection; this.client = client; this.session = session; this
         }
         CompletionCallback outcome = qos == 0 ? endIfRefused : answer(qos, packetId);
         try {
-            client.publish(client.check(event),
+            client.publish(
+                    client.check(event),
                     qos == 2 && session.isStored ? session.receivedChange(packetId) : null,
                     outcome);
         } catch (SluiceException refusal) {
@@ -83,8 +92,7 @@ this.connection = connection; this.client = client; this.session = session; this
         boolean wasKnown = session.received.remove(packetId);
         state.writeThenSend(
                 () -> session.receivedChange(packetId),
-                packets
-                        .reply(MqttMessageType.PUBCOMP, packetId, wasKnown ? 0 : Violation.UNKNOWN_PACKET_ID, null));
+                packets.reply(MqttMessageType.PUBCOMP, packetId, wasKnown ? 0 : Violation.UNKNOWN_PACKET_ID, null));
     }
 
     /** Where a packet cannot say that an event was refused, the connection ends, so that nothing is dropped in silence. */

@@ -26,8 +26,8 @@ import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.PendingConnection;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Credentials;
 import org.jspecify.annotations.Nullable;
 
@@ -39,10 +39,10 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
     private record Parts(Session held, Inbound inbound, Outbound outbound, MqttSubscriptions subscriptions) {}
 
     private final MqttSessions sessions;
-private final SessionQueues sessionQueues;
-private final Limits limits;
-private final Meters meters;
-private final Clock clock;
+    private final SessionQueues sessionQueues;
+    private final Limits limits;
+    private final Meters meters;
+    private final Clock clock;
     private Packets packets;
     private @Nullable MqttConnectMessage connect;
     private @Nullable Parts parts;
@@ -51,10 +51,22 @@ private final Clock clock;
     private boolean isConnected;
     private boolean hasSaidGoodbye;
 
-    MqttConnection(PendingConnection pending, ConnectionServices services, MqttSessions sessions, SessionQueues sessionQueues, Limits limits, Meters meters, Clock clock) {
- super(MqttProvider.NAME, pending, services);
- this.sessions = sessions; this.sessionQueues = sessionQueues; this.limits = limits; this.meters = meters; this.clock = clock;
- this.packets = new Packets(false, MqttProperties.NO_PROPERTIES, clock); }
+    MqttConnection(
+            PendingConnection pending,
+            ConnectionServices services,
+            MqttSessions sessions,
+            SessionQueues sessionQueues,
+            Limits limits,
+            Meters meters,
+            Clock clock) {
+        super(MqttProvider.NAME, pending, services);
+        this.sessions = sessions;
+        this.sessionQueues = sessionQueues;
+        this.limits = limits;
+        this.meters = meters;
+        this.clock = clock;
+        this.packets = new Packets(false, MqttProperties.NO_PROPERTIES, clock);
+    }
 
     @Override
     public boolean wantsCleanStart() {
@@ -63,9 +75,15 @@ private final Clock clock;
 
     @Override
     public void onGranted(Session granted, boolean isPresent) {
- execute(() -> { if (session.isClosed()) {
-   granted.expirySeconds = isPresent ? granted.expirySeconds : 0;
-   sessions.leave(granted, null); } else { begin(requireNonNull(connect), granted, isPresent); } }); }
+        execute(() -> {
+            if (session.isClosed()) {
+                granted.expirySeconds = isPresent ? granted.expirySeconds : 0;
+                sessions.leave(granted, null);
+            } else {
+                begin(requireNonNull(connect), granted, isPresent);
+            }
+        });
+    }
 
     @Override
     public void onTakenOver() {
@@ -163,11 +181,13 @@ private final Clock clock;
 
     @Override
     protected void onSessionClosed() {
- if (parts != null) {
- Session held = parts.held();
- MqttSessions.Will owed = isBrokerStopping() || !isConnected ? null : will;
- // By way of this thread, on which the answers to its last publishes still touch the session.
- session.afterEarlierWork(() -> execute(() -> sessions.leave(held, owed))); } }
+        if (parts != null) {
+            Session held = parts.held();
+            MqttSessions.Will owed = isBrokerStopping() || !isConnected ? null : will;
+            // By way of this thread, on which the answers to its last publishes still touch the session.
+            session.afterEarlierWork(() -> execute(() -> sessions.leave(held, owed)));
+        }
+    }
 
     private void connect(MqttConnectMessage message) {
         MqttConnectVariableHeader header = message.variableHeader();
@@ -208,7 +228,9 @@ private final Clock clock;
         logIn(new Credentials(header.hasUserName() ? payload.userName() : "", secret), () -> {
             if (header.isWillFlag()) {
                 SluiceException fault = willEvent(packets, message, 1).fault(limits.maxEventBytes(), user());
-if (fault != null) { throw fault; }
+                if (fault != null) {
+                    throw fault;
+                }
             }
             pause(true);
             sessions.claim(clientId.isEmpty() ? sessions.newClientId() : clientId, this);
@@ -216,17 +238,28 @@ if (fault != null) { throw fault; }
     }
 
     private void begin(MqttConnectMessage message, Session held, boolean isPresent) {
- MqttConnectVariableHeader header = message.variableHeader();
- held.expirySeconds = Packets.number(header.properties(), MqttProperties.SESSION_EXPIRY_INTERVAL, packets.isV5 || header.isCleanSession() ? 0 : Session.NEVER);
- held.isStored |= held.expirySeconds > 0;
- SessionWriter state = new SessionWriter(this, session, held);
- MqttSubscriptions own = new MqttSubscriptions(this, session, held, state, packets, sessionQueues);
- long receiveMaximum = Packets.number(header.properties(), MqttProperties.RECEIVE_MAXIMUM, Integer.MAX_VALUE);
- parts = new Parts(held, new Inbound(this, session, held, state, packets), new Outbound(this, session, held, state, packets, own, receiveMaximum, meters, clock), own);
- if (header.isWillFlag()) {
-   Packets maker = packets;
-   will = new MqttSessions.Will(() -> willEvent(maker, message, held.publisherId), Packets.number(message.payload().willProperties(), MqttProperties.WILL_DELAY_INTERVAL, 0)); }
- state.writeThenSend(held::head,
+        MqttConnectVariableHeader header = message.variableHeader();
+        held.expirySeconds = Packets.number(
+                header.properties(),
+                MqttProperties.SESSION_EXPIRY_INTERVAL,
+                packets.isV5 || header.isCleanSession() ? 0 : Session.NEVER);
+        held.isStored |= held.expirySeconds > 0;
+        SessionWriter state = new SessionWriter(this, session, held);
+        MqttSubscriptions own = new MqttSubscriptions(this, session, held, state, packets, sessionQueues);
+        long receiveMaximum = Packets.number(header.properties(), MqttProperties.RECEIVE_MAXIMUM, Integer.MAX_VALUE);
+        parts = new Parts(
+                held,
+                new Inbound(this, session, held, state, packets),
+                new Outbound(this, session, held, state, packets, own, receiveMaximum, meters, clock),
+                own);
+        if (header.isWillFlag()) {
+            Packets maker = packets;
+            will = new MqttSessions.Will(
+                    () -> willEvent(maker, message, held.publisherId),
+                    Packets.number(message.payload().willProperties(), MqttProperties.WILL_DELAY_INTERVAL, 0));
+        }
+        state.writeThenSend(
+                held::head,
                 packets.connAck(
                         0,
                         isPresent,
@@ -248,8 +281,7 @@ if (fault != null) { throw fault; }
         MqttProperties properties = new MqttProperties();
         properties.add(new MqttProperties.IntegerProperty(MqttProperties.RECEIVE_MAXIMUM, Inbound.RECEIVE_MAXIMUM));
         properties.add(new MqttProperties.IntegerProperty(MqttProperties.TOPIC_ALIAS_MAXIMUM, Inbound.TOPIC_ALIASES));
-        properties.add(
-                new MqttProperties.IntegerProperty(MqttProperties.MAXIMUM_PACKET_SIZE, limits.maxFrameBytes()));
+        properties.add(new MqttProperties.IntegerProperty(MqttProperties.MAXIMUM_PACKET_SIZE, limits.maxFrameBytes()));
         if (assignedId != null) {
             properties.add(new MqttProperties.StringProperty(MqttProperties.ASSIGNED_CLIENT_IDENTIFIER, assignedId));
         }

@@ -65,27 +65,47 @@ final class MqttSessions {
     }
 
     private final SessionQueues sessionQueues;
- private final QueueService store;
- private final Router router;
- private final Users users;
- private final SubscriptionQuota.Account account;
- private final SerialExecutor timers;
- private final Clock clock;
- private final RandomGenerator random;
- private final Map<String, Place> places = new HashMap<>();
+    private final QueueService store;
+    private final Router router;
+    private final Users users;
+    private final SubscriptionQuota.Account account;
+    private final SerialExecutor timers;
+    private final Clock clock;
+    private final RandomGenerator random;
+    private final Map<String, Place> places = new HashMap<>();
 
- MqttSessions(SessionQueues sessionQueues, QueueService store, Router router, Users users, SubscriptionQuota quota, SerialExecutor timers, Clock clock, RandomGenerator random) {
- this.sessionQueues = sessionQueues; this.store = store; this.router = router; this.users = users; this.account = quota.newAccount("the MQTT sessions"); this.timers = timers; this.clock = clock; this.random = random; }
+    MqttSessions(
+            SessionQueues sessionQueues,
+            QueueService store,
+            Router router,
+            Users users,
+            SubscriptionQuota quota,
+            SerialExecutor timers,
+            Clock clock,
+            RandomGenerator random) {
+        this.sessionQueues = sessionQueues;
+        this.store = store;
+        this.router = router;
+        this.users = users;
+        this.account = quota.newAccount("the MQTT sessions");
+        this.timers = timers;
+        this.clock = clock;
+        this.random = random;
+    }
 
- /** Takes up the sessions that the store holds. */
- void load() {
- Collection<Session> sessions = Session.loadAll(store);
- sessions.forEach(session -> session.subscriptions.values().forEach(each -> sessionQueues.retain(each.filter(), each.queue())));
- sessionQueues.deleteUnused();
- sessions.forEach(this::restore); }
+    /** Takes up the sessions that the store holds. */
+    void load() {
+        Collection<Session> sessions = Session.loadAll(store);
+        sessions.forEach(session ->
+                session.subscriptions.values().forEach(each -> sessionQueues.retain(each.filter(), each.queue())));
+        sessionQueues.deleteUnused();
+        sessions.forEach(this::restore);
+    }
 
- /** For a client that has given none. */
- String newClientId() { return "sluice-" + new UUID(random.nextLong(), random.nextLong()); }
+    /** For a client that has given none. */
+    String newClientId() {
+        return "sluice-" + new UUID(random.nextLong(), random.nextLong());
+    }
 
     /** Throws {@link SluiceException} if the id is another user's, or there is no room for another session. */
     synchronized void claim(String clientId, Claimant claimant) {
@@ -160,7 +180,7 @@ final class MqttSessions {
         place.session = place.session != null
                 ? place.session
                 : new Session(clientId, claimant.user().name(), random.nextLong(1L << 62) | 1);
-place.session.leftAtMillis = 0;
+        place.session.leftAtMillis = 0;
         place.session.owner = place.session.owner.isEmpty() ? claimant.user().name() : place.session.owner;
         claimant.onGranted(place.session, isPresent);
     }
@@ -185,10 +205,15 @@ place.session.leftAtMillis = 0;
 
     /** A timer that was cancelled may already be waiting for the lock, so it looks whether it is still due. */
     private void schedule(Place place, long millis, BooleanSupplier isStillDue, Runnable step) {
-        place.timers.add(timers.schedule(() -> {
-            synchronized (this) {
-                if (place.holder == null && isStillDue.getAsBoolean()) {
-                    step.run(); } } }, millis));
+        place.timers.add(timers.schedule(
+                () -> {
+                    synchronized (this) {
+                        if (place.holder == null && isStillDue.getAsBoolean()) {
+                            step.run();
+                        }
+                    }
+                },
+                millis));
     }
 
     private void end(Place place) {
@@ -206,14 +231,20 @@ place.session.leftAtMillis = 0;
     private void publishWill(Place place) {
         if (place.will != null) {
             PublishBatch batch = router.newBatch(new EventBatch(), PublishBatch.Kind.PLAIN, null);
- batch.add(place.will.event().get());
- place.will = null;
- // In a queue of its own, so that a slow subscriber to one will holds up no other.
- router.newQueue().add(batch, refusals -> refusals.forEach(refusal -> Log.warn("a will was refused: " + refusal.cause().getMessage())));
+            batch.add(place.will.event().get());
+            place.will = null;
+            // In a queue of its own, so that a slow subscriber to one will holds up no other.
+            router.newQueue()
+                    .add(
+                            batch,
+                            refusals -> refusals.forEach(refusal -> Log.warn(
+                                    "a will was refused: " + refusal.cause().getMessage())));
         }
     }
 
-    private void write(List<SessionStateStore.Change> changes) { store.settle(List.of(), changes, false, failure -> {}); }
+    private void write(List<SessionStateStore.Change> changes) {
+        store.settle(List.of(), changes, false, failure -> {});
+    }
 
     private long millisLeft(Session session) {
         return session.leftAtMillis + 1000 * session.expirySeconds - clock.currentTimeMillis();

@@ -11,8 +11,8 @@ import io.sluice.broker.internal.session.ClientSession;
 import io.sluice.broker.internal.session.CompletionCallback;
 import io.sluice.broker.internal.session.SubscriptionSpec;
 import io.sluice.broker.internal.store.QueueAttributes;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Storage;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -28,18 +28,19 @@ import org.jspecify.annotations.Nullable;
 final class MqttSubscriptions {
     private static final short NO_SUCH_SUBSCRIPTION = 0x11;
 
- /** Do not queue QoS 0 messages for an offline session, and drop those whose expiry interval has passed. */
- private static final QueueOptions SESSION_QUEUE = new QueueOptions(false, true, new QueueAttributes(true, true, false));
+    /** Do not queue QoS 0 messages for an offline session, and drop those whose expiry interval has passed. */
+    private static final QueueOptions SESSION_QUEUE =
+            new QueueOptions(false, true, new QueueAttributes(true, true, false));
 
- /** MQTT forbids sending a message again on the same connection, so there is no ack timeout [MQTT-4.4.0-1]. */
- private static final QueueOptions SHARED_QUEUE = new QueueOptions(true, false, new QueueAttributes(false, true, false));
+    /** MQTT forbids sending a message again on the same connection, so there is no ack timeout [MQTT-4.4.0-1]. */
+    private static final QueueOptions SHARED_QUEUE =
+            new QueueOptions(true, false, new QueueAttributes(false, true, false));
 
-    
     private final ProtocolConnection connection;
-private final ClientSession client;
+    private final ClientSession client;
     private final Session session;
-private final SessionWriter state;
-private final Packets packets;
+    private final SessionWriter state;
+    private final Packets packets;
     private final SessionQueues queues;
     private final Map<String, Integer> ids = new HashMap<>();
 
@@ -48,8 +49,18 @@ private final Packets packets;
 
     private int lastId;
 
-    MqttSubscriptions(ProtocolConnection connection, ClientSession client, Session session, SessionWriter state, Packets packets, SessionQueues queues) {
-this.connection = connection; this.client = client; this.session = session; this.state = state; this.packets = packets;
+    MqttSubscriptions(
+            ProtocolConnection connection,
+            ClientSession client,
+            Session session,
+            SessionWriter state,
+            Packets packets,
+            SessionQueues queues) {
+        this.connection = connection;
+        this.client = client;
+        this.session = session;
+        this.state = state;
+        this.packets = packets;
         this.queues = queues;
     }
 
@@ -143,8 +154,7 @@ this.connection = connection; this.client = client; this.session = session; this
         boolean hasOlderOptions = !options.isNoLocal()
                 && !options.isRetainAsPublished()
                 && options.retainHandling().value() == 0;
-        Violation.check(
-                packets.isV5 || hasOlderOptions, Violation.MALFORMED, "a subscription's reserved bits are set");
+        Violation.check(packets.isV5 || hasOlderOptions, Violation.MALFORMED, "a subscription's reserved bits are set");
         Violation.check(
                 !filter.isShared() || !options.isNoLocal(),
                 Violation.PROTOCOL_ERROR,
@@ -178,11 +188,16 @@ this.connection = connection; this.client = client; this.session = session; this
     private void request(Session.Subscription subscription, boolean wantsRetained, CompletionCallback outcome) {
         int id = ids.computeIfAbsent(subscription.written(), unused -> ++lastId);
         TopicFilter filter = subscription.filter();
-        Storage storage = subscription.queue().isEmpty()
-                ? null
-                : new Storage.Queue(filter.isShared(), subscription.queue(), 0);
+        Storage storage =
+                subscription.queue().isEmpty() ? null : new Storage.Queue(filter.isShared(), subscription.queue(), 0);
         connection.subscribe(
-                new SubscriptionSpec(id, filter.pattern(), filter.selector(), storage, filter.isShared() ? SHARED_QUEUE : SESSION_QUEUE, wantsRetained),
+                new SubscriptionSpec(
+                        id,
+                        filter.pattern(),
+                        filter.selector(),
+                        storage,
+                        filter.isShared() ? SHARED_QUEUE : SESSION_QUEUE,
+                        wantsRetained),
                 rejection -> {
                     if (rejection == null) {
                         inEffect.put(id, subscription);
@@ -212,7 +227,6 @@ this.connection = connection; this.client = client; this.session = session; this
             connection.warn("refusing a subscription from", reasons.get(0));
         }
         // The head is written only to wait for the changes before it.
-        state.writeThenSend(
-                session::head, packets.subAck(packetId, codes, reasons.isEmpty() ? null : reasons.get(0)));
+        state.writeThenSend(session::head, packets.subAck(packetId, codes, reasons.isEmpty() ? null : reasons.get(0)));
     }
 }

@@ -29,16 +29,15 @@ final class Outbound {
     /** A flight with its key and its entry in the map. */
     private static final int FLIGHT_BYTES = 96;
 
-    
     private final ProtocolConnection connection;
-private final ClientSession client;
+    private final ClientSession client;
     private final Session session;
-private final SessionWriter state;
-private final Packets packets;
+    private final SessionWriter state;
+    private final Packets packets;
     private final MqttSubscriptions subscriptions;
     private final long window;
-private final Meters meters;
-private final Clock clock;
+    private final Meters meters;
+    private final Clock clock;
 
     /** The flights of earlier connections. Their queues deliver them again, and they keep their packet ids [MQTT-4.4.0-1]. */
     private final Map<Session.Origin, Session.Flight> resumed = new HashMap<>();
@@ -46,8 +45,23 @@ private final Clock clock;
     private int inFlight;
     private int lastPacketId;
 
-    Outbound(ProtocolConnection connection, ClientSession client, Session session, SessionWriter state, Packets packets, MqttSubscriptions subscriptions, long receiveMaximum, Meters meters, Clock clock) {
-this.connection = connection; this.client = client; this.session = session; this.state = state; this.packets = packets;this.meters = meters; this.clock = clock;
+    Outbound(
+            ProtocolConnection connection,
+            ClientSession client,
+            Session session,
+            SessionWriter state,
+            Packets packets,
+            MqttSubscriptions subscriptions,
+            long receiveMaximum,
+            Meters meters,
+            Clock clock) {
+        this.connection = connection;
+        this.client = client;
+        this.session = session;
+        this.state = state;
+        this.packets = packets;
+        this.meters = meters;
+        this.clock = clock;
         this.subscriptions = subscriptions;
         this.window = Math.min(MAX_IN_FLIGHT, receiveMaximum);
     }
@@ -106,7 +120,8 @@ this.connection = connection; this.client = client; this.session = session; this
         }
         QueueConsumer consumer = isFromQueue ? client.consumer(delivery.id(0)) : null;
         Session.Flight earlier = origin == null ? null : resumed.remove(origin);
-        boolean hasExpired = properties.expiresAtMillis() != 0 && properties.expiresAtMillis() <= clock.currentTimeMillis();
+        boolean hasExpired =
+                properties.expiresAtMillis() != 0 && properties.expiresAtMillis() <= clock.currentTimeMillis();
         boolean isSent = false;
         if (earlier != null || (qos >= 0 && !hasExpired)) {
             Session.Flight flight =
@@ -146,13 +161,12 @@ this.connection = connection; this.client = client; this.session = session; this
                 Violation.PROTOCOL_ERROR,
                 type + " does not answer packet " + packetId);
         // The settlement shares a commit with the change of state that follows it.
-client.settle(flight.consumer, flight.origin == null ? 0 : flight.origin.offset(), Disposition.ACCEPTED);
-flight.consumer = null;
+        client.settle(flight.consumer, flight.origin == null ? 0 : flight.origin.offset(), Disposition.ACCEPTED);
+        flight.consumer = null;
         if (type == MqttMessageType.PUBREC && !isFailure) {
             flight.isReleased = true;
             state.writeThenSend(
-                    () -> session.flightChange(packetId),
-                    packets.reply(MqttMessageType.PUBREL, packetId, 0, null));
+                    () -> session.flightChange(packetId), packets.reply(MqttMessageType.PUBREL, packetId, 0, null));
         } else {
             session.flights.remove(packetId);
             state.write(() -> session.flightChange(packetId));
@@ -162,7 +176,8 @@ flight.consumer = null;
     }
 
     /** Says whether an answer is awaited. */
-    private boolean send(@Nullable MqttMessage message, Session.@Nullable Flight flight, @Nullable QueueConsumer consumer) {
+    private boolean send(
+            @Nullable MqttMessage message, Session.@Nullable Flight flight, @Nullable QueueConsumer consumer) {
         if (message == null) {
             meters.dropped.add("too_large", 1);
         }

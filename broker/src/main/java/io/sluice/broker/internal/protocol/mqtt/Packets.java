@@ -38,10 +38,10 @@ final class Packets {
 
     private final long maxPacketBytes;
     private final boolean wantsReasons;
-private final Clock clock;
+    private final Clock clock;
 
     Packets(boolean isV5, MqttProperties connect, Clock clock) {
-this.clock = clock;
+        this.clock = clock;
         this.isV5 = isV5;
         this.maxPacketBytes = number(connect, MqttProperties.MAXIMUM_PACKET_SIZE, 268_435_455);
         this.wantsReasons = number(connect, MqttProperties.REQUEST_PROBLEM_INFORMATION, 1) == 1;
@@ -66,7 +66,8 @@ this.clock = clock;
     }
 
     /** The event of a PUBLISH or a will. */
-    InboundMessage toMessage(String topic, byte[] body, MqttProperties properties, int qos, boolean retain, long publisher) {
+    InboundMessage toMessage(
+            String topic, byte[] body, MqttProperties properties, int qos, boolean retain, long publisher) {
         InboundMessage message = new InboundMessage(topic, body);
         if (properties.isEmpty()) {
             return message.properties(new MessageProperties(qos, retain, false, 0, publisher, null, null, null));
@@ -140,7 +141,11 @@ this.clock = clock;
     /** Null if it is larger than the client takes [MQTT-3.1.2-25]. */
     @Nullable
     MqttMessage publish(
-            Delivery delivery, MessageProperties given, MqttFixedHeader header, int packetId, List<Integer> subscriptionIds) {
+            Delivery delivery,
+            MessageProperties given,
+            MqttFixedHeader header,
+            int packetId,
+            List<Integer> subscriptionIds) {
         String topic = given.publisher() == 0 ? printable(delivery.topic()) : delivery.topic();
         ByteBuf body = delivery.body();
         MqttProperties properties = isV5 ? properties(delivery, given, subscriptionIds) : MqttProperties.NO_PROPERTIES;

@@ -87,18 +87,22 @@ final class Session {
     }
 
     /** Reads the stored sessions. A session's head comes first among its keys, and keys without a head are passed over. */
- static Collection<Session> loadAll(QueueService store) {
- Map<String, Session> sessions = new HashMap<>();
- store.loadSessionState(MqttProvider.NAME, (key, value) -> {
- String[] parts = key.split("\0", 2);
- if (parts[1].equals(HEAD)) {
- Session session = new Session(parts[0], value.text(), value.number());
- session.expirySeconds = value.number();
- session.leftAtMillis = value.number();
- session.isStored = true;
- sessions.put(parts[0], session); } else if (sessions.containsKey(parts[0])) {
- sessions.get(parts[0]).read(parts[1].charAt(0), parts[1].substring(1), value); } });
- return sessions.values(); }
+    static Collection<Session> loadAll(QueueService store) {
+        Map<String, Session> sessions = new HashMap<>();
+        store.loadSessionState(MqttProvider.NAME, (key, value) -> {
+            String[] parts = key.split("\0", 2);
+            if (parts[1].equals(HEAD)) {
+                Session session = new Session(parts[0], value.text(), value.number());
+                session.expirySeconds = value.number();
+                session.leftAtMillis = value.number();
+                session.isStored = true;
+                sessions.put(parts[0], session);
+            } else if (sessions.containsKey(parts[0])) {
+                sessions.get(parts[0]).read(parts[1].charAt(0), parts[1].substring(1), value);
+            }
+        });
+        return sessions.values();
+    }
 
     SessionStateStore.Change head() {
         return change(
@@ -152,7 +156,8 @@ final class Session {
                         subscriptions.keySet().stream().map(this::subscriptionChange),
                         flights.keySet().stream().map(this::flightChange),
                         received.stream().map(this::receivedChange))
-                .flatMap(changes -> changes).map(change -> new SessionStateStore.Change(change.namespace(), change.key(), null))
+                .flatMap(changes -> changes)
+                .map(change -> new SessionStateStore.Change(change.namespace(), change.key(), null))
                 .toList();
     }
 
@@ -180,6 +185,7 @@ final class Session {
     }
 
     private SessionStateStore.Change change(String key, @Nullable RecordWriter value) {
-        return new SessionStateStore.Change(MqttProvider.NAME, clientId + "\0" + key, value == null ? null : value.toArray());
+        return new SessionStateStore.Change(
+                MqttProvider.NAME, clientId + "\0" + key, value == null ? null : value.toArray());
     }
 }

@@ -9,16 +9,18 @@ import java.util.stream.Stream;
 /** Names the queues of MQTT subscriptions, and deletes each with its last user. For any thread. */
 final class SessionQueues {
     private static final String SHARED = "$share:";
-private static final String OWN = "$mqtt:";
+    private static final String OWN = "$mqtt:";
 
     private record Share(String name, String pattern) {}
 
     private final QueueService queues;
-private final RandomGenerator random;
+    private final RandomGenerator random;
     private final Map<Share, String> shares = new HashMap<>();
     private final Map<String, Integer> users = new HashMap<>();
 
-    SessionQueues(QueueService queues, RandomGenerator random) { this.queues = queues; this.random = random;
+    SessionQueues(QueueService queues, RandomGenerator random) {
+        this.queues = queues;
+        this.random = random;
     }
 
     /** A name is never used again, so that a deletion which is still on its way cannot hit a newcomer. */
@@ -26,8 +28,7 @@ private final RandomGenerator random;
         String label = (filter.isShared() ? filter.share() : clientId)
                 .replaceAll("[^\\w.-]", "_")
                 .replaceFirst("(.{64}).*", "$1");
-        String fresh = (filter.isShared() ? SHARED : OWN) + label + ":"
-                + Long.toHexString(random.nextLong());
+        String fresh = (filter.isShared() ? SHARED : OWN) + label + ":" + Long.toHexString(random.nextLong());
         return retain(
                 filter,
                 filter.isShared() ? shares.getOrDefault(new Share(filter.share(), filter.pattern()), fresh) : fresh);
@@ -57,5 +58,9 @@ private final RandomGenerator random;
 
     /** Deletes those of the stored ones that no session has, as after a crash. */
     synchronized void deleteUnused() {
- Stream.of(SHARED, OWN).flatMap(prefix -> queues.queueNamesWith(prefix).stream()).filter(name -> !users.containsKey(name)).forEach(queues::discard); }
+        Stream.of(SHARED, OWN)
+                .flatMap(prefix -> queues.queueNamesWith(prefix).stream())
+                .filter(name -> !users.containsKey(name))
+                .forEach(queues::discard);
+    }
 }

@@ -6,8 +6,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.netty.handler.codec.mqtt.MqttProperties;
 import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.protocol.ClientText;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -14,8 +14,8 @@ import java.nio.ByteBuffer;
 public final class NativeProvider implements ProtocolProvider {
     static final String NAME = "native";
 
-    private static final String MAGIC = new String(
-            ByteBuffer.allocate(Integer.BYTES).putInt(Wire.MAGIC).array(), ISO_8859_1);
+    private static final String MAGIC =
+            new String(ByteBuffer.allocate(Integer.BYTES).putInt(Wire.MAGIC).array(), ISO_8859_1);
 
     @Override
     public String name() {

@@ -112,8 +112,8 @@ final class PublishWindow {
                     "more than " + MAX_UNSENT_REFUSALS + " events in flight were refused, the last because "
                             + fault.getMessage());
         }
-        boolean isRepeat = !refusals.isEmpty()
-                && Objects.equals(refusals.getLast().cause().getMessage(), fault.getMessage());
+        boolean isRepeat =
+                !refusals.isEmpty() && Objects.equals(refusals.getLast().cause().getMessage(), fault.getMessage());
         refusals.add(new Refusal(sequence, isRepeat ? refusals.getLast().cause() : fault));
     }
 

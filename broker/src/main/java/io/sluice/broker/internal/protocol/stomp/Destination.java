@@ -3,8 +3,8 @@ package io.sluice.broker.internal.protocol.stomp;
 import io.sluice.broker.internal.queue.QueueOptions;
 import io.sluice.broker.internal.session.SubscriptionSpec;
 import io.sluice.broker.internal.store.QueueAttributes;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Storage;
 import io.sluice.core.FilterSyntaxException;
 import io.sluice.core.internal.syntax.Parser;
@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
  */
 record Destination(String prefix, String name, boolean isQueue) {
     /** As in ActiveMQ, a queue belongs to no user, and a consumer may keep an event for as long as it is connected. */
- private static final QueueOptions COMMON_QUEUE = new QueueOptions(true, false, QueueAttributes.NONE);
+    private static final QueueOptions COMMON_QUEUE = new QueueOptions(true, false, QueueAttributes.NONE);
 
- static Destination of(Frame frame) {
+    static Destination of(Frame frame) {
         String written = frame.required("destination");
         for (String prefix : List.of("/topic/", "/queue/")) {
             if (written.startsWith(prefix)) {
@@ -44,7 +44,8 @@ record Destination(String prefix, String name, boolean isQueue) {
             throw new SluiceException(Code.BAD_TOPIC, false, "between slashes, the wildcards are + and #");
         }
         if (!hasDotWildcards()) {
-            return new SubscriptionSpec(id, name, selector, storage, isQueue ? COMMON_QUEUE : QueueOptions.DEFAULT, false);
+            return new SubscriptionSpec(
+                    id, name, selector, storage, isQueue ? COMMON_QUEUE : QueueOptions.DEFAULT, false);
         }
         try {
             Parser.parse(selector);

@@ -13,8 +13,8 @@ import io.sluice.broker.internal.protocol.ResponseSlot;
 import io.sluice.broker.internal.session.CompletionCallback;
 import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.PendingConnection;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Credentials;
 import io.sluice.client.internal.MalformedFrameException;
 import java.util.ArrayList;
@@ -44,7 +44,7 @@ final class StompConnection extends ProtocolConnection {
     }
 
     private final Limits limits;
-private final Map<String, Transaction> transactions = new HashMap<>();
+    private final Map<String, Transaction> transactions = new HashMap<>();
     private final Set<String> knownQueues = new HashSet<>();
     private long knownAsOf;
     private long transactionBytes;
@@ -54,8 +54,9 @@ private final Map<String, Transaction> transactions = new HashMap<>();
     private boolean hasSaidGoodbye;
 
     StompConnection(PendingConnection pending, ConnectionServices services, Limits limits) {
- super(StompProvider.NAME, pending, services);
- this.limits = limits; }
+        super(StompProvider.NAME, pending, services);
+        this.limits = limits;
+    }
 
     @Override
     protected void receive(Object message) {

@@ -10,8 +10,8 @@ import io.sluice.broker.internal.queue.QueueConsumer;
 import io.sluice.broker.internal.session.ClientSession;
 import io.sluice.broker.internal.session.CompletionCallback;
 import io.sluice.broker.internal.session.SubscriptionSpec;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.MalformedFrameException;
 import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.Wire;
@@ -56,16 +56,17 @@ final class StompSubscriptions {
 
     private final ProtocolConnection connection;
     private final ClientSession session;
-private final Frame.Version version;
+    private final Frame.Version version;
     private final @Nullable String clientId;
     private final Map<String, Subscription> byName = new HashMap<>();
     private final Map<Integer, Subscription> byId = new HashMap<>();
     private int lastId;
     private long liveMessages;
 
-    StompSubscriptions(ProtocolConnection connection, ClientSession session, Frame.Version version, @Nullable String clientId) {
+    StompSubscriptions(
+            ProtocolConnection connection, ClientSession session, Frame.Version version, @Nullable String clientId) {
         this.connection = connection;
-this.session = session;
+        this.session = session;
         this.version = version;
         this.clientId = clientId;
     }
@@ -195,9 +196,8 @@ this.session = session;
         if (!prefetch.matches("[0-9]{1,9}")) {
             throw new MalformedFrameException("the prefetch size is not a number: " + prefetch);
         }
-        return new Storage.Queue(destination.isQueue(),
-                name,
-                Math.max(1, Math.min(Storage.MAX_WINDOW, Integer.parseInt(prefetch))));
+        return new Storage.Queue(
+                destination.isQueue(), name, Math.max(1, Math.min(Storage.MAX_WINDOW, Integer.parseInt(prefetch))));
     }
 
     /** A header that is nearly the selector is refused, or its filter would be ignored. */

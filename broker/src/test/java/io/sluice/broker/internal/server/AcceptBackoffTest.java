@@ -23,9 +23,9 @@ class AcceptBackoffTest {
 
     @Test
     void eachFailurePausesTheListenerAndEachRunOfThemIsLoggedOnce() {
-        List<Object> causes = new ArrayList<>();
+        List<Object> lines = new ArrayList<>();
         Logger log = Logger.getLogger("io.sluice.broker");
-        log.setFilter(line -> !causes.addAll(List.of(line.getParameters())));
+        log.setFilter(entry -> !lines.addAll(List.of(entry.getParameters())));
         try {
             listener.freezeTime();
             failToAccept();
@@ -35,6 +35,7 @@ class AcceptBackoffTest {
         } finally {
             log.setFilter(null);
         }
-        assertThat(causes).containsExactly("Too many open files", "Too many open files");
+        String line = "cannot accept connections, and will try again each second: Too many open files";
+        assertThat(lines).containsExactly(line, line);
     }
 }

@@ -6,11 +6,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Compacts a database on a thread of its own, one compaction at a time. */
 final class Compactor {
-    private final Database database;
+    private final RocksDatabase database;
     private @Nullable Thread thread;
     private volatile boolean hasFailed;
 
-    Compactor(Database database) {
+    Compactor(RocksDatabase database) {
         this.database = database;
     }
 

@@ -16,7 +16,7 @@ final class LogRecovery {
 
     private final DatabaseFiles files;
     private final boolean isFormat1;
-    private final Database.Tables tables;
+    private final RocksDatabase.Tables tables;
 
     /** The ends of the logs that RocksDB will replay, oldest first. */
     private final List<LogPosition> logEnds;
@@ -28,7 +28,7 @@ final class LogRecovery {
     private @Nullable LoggedWrite lastAfterBreak;
     private boolean sawBlankSector;
 
-    private LogRecovery(DatabaseFiles files, boolean isFormat1, Database.Tables tables) throws IOException {
+    private LogRecovery(DatabaseFiles files, boolean isFormat1, RocksDatabase.Tables tables) throws IOException {
         this.files = files;
         this.isFormat1 = isFormat1;
         this.tables = tables;
@@ -38,7 +38,7 @@ final class LogRecovery {
     }
 
     /** Leaves the logs unbroken and synced. If they are damaged, it throws and changes nothing. */
-    static void run(DatabaseFiles files, int format, Database.Tables tables) throws IOException {
+    static void run(DatabaseFiles files, int format, RocksDatabase.Tables tables) throws IOException {
         new LogRecovery(files, format == 1, tables).run();
     }
 

@@ -2,7 +2,7 @@ package io.sluice.broker.internal.store.rocks;
 
 import io.sluice.broker.internal.store.KeyValueStore;
 import io.sluice.broker.internal.store.MutationBatch;
-import io.sluice.broker.internal.store.rocks.Database.Mode;
+import io.sluice.broker.internal.store.rocks.RocksDatabase.Mode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
@@ -18,7 +18,7 @@ public final class RocksStore implements KeyValueStore {
     private static final long ROOM_CHECK_BYTES = 1 << 20;
 
     /** What lasts from one opening of RocksDB to its closing. */
-    private record Opened(Database database, SyncTracker tracker, Compactor compactor) {}
+    private record Opened(RocksDatabase database, SyncTracker tracker, Compactor compactor) {}
 
     private final Path path;
     private DatabaseFiles files;
@@ -201,7 +201,7 @@ public final class RocksStore implements KeyValueStore {
 
     private void openDatabase(int format, boolean verifiesTables) throws IOException {
         try {
-            Database database = format == DataFolder.NO_FORMAT ? create() : recover(format, verifiesTables);
+            RocksDatabase database = format == DataFolder.NO_FORMAT ? create() : recover(format, verifiesTables);
             try {
                 opened = new Opened(database, new SyncTracker(files, database.version()), new Compactor(database));
             } catch (IOException e) {
@@ -217,21 +217,21 @@ public final class RocksStore implements KeyValueStore {
         unsyncedWriteBytes = 0;
     }
 
-    private Database create() throws IOException {
+    private RocksDatabase create() throws IOException {
         if (files.bytes(".sst") + files.bytes(".log") > 0) {
             throw new DamageException("its file FORMAT is missing");
         }
         isLowOnDisk = false;
-        return new Database(files.directory(), Mode.CREATE);
+        return new RocksDatabase(files.directory(), Mode.CREATE);
     }
 
     /** Every check comes before the first change, so a folder that is refused opens once its files are put back. */
-    private Database recover(int format, boolean verifiesTables) throws IOException {
+    private RocksDatabase recover(int format, boolean verifiesTables) throws IOException {
         if (failedSequence != 0) {
             LogRecovery.dropFailedWrite(files, failedSequence);
             failedSequence = 0;
         }
-        try (Database tables = new Database(files.directory(), Mode.TABLES_ONLY)) {
+        try (RocksDatabase tables = new RocksDatabase(files.directory(), Mode.TABLES_ONLY)) {
             if (verifiesTables) {
                 tables.verify();
             }
@@ -240,7 +240,7 @@ public final class RocksStore implements KeyValueStore {
         isLowOnDisk = !hasRoomForTables();
         if (!isLowOnDisk) {
             try {
-                return new Database(files.directory(), Mode.NORMAL);
+                return new RocksDatabase(files.directory(), Mode.NORMAL);
             } catch (DamageException e) {
                 throw e;
             } catch (IOException e) {
@@ -248,12 +248,12 @@ public final class RocksStore implements KeyValueStore {
                 isLowOnDisk = true;
             }
         }
-        return new Database(files.directory(), Mode.LOW_DISK);
+        return new RocksDatabase(files.directory(), Mode.LOW_DISK);
     }
 
     /** Whether the logs would fit as tables, with room left for a compaction. */
     private boolean hasRoomForTables() {
-        return files.freeBytes() >= files.bytes(".log") + 4 * Database.WRITE_BUFFER_BYTES;
+        return files.freeBytes() >= files.bytes(".log") + 4 * RocksDatabase.WRITE_BUFFER_BYTES;
     }
 
     private Opened opened() throws IOException {

@@ -32,7 +32,7 @@ final class SyncTracker implements Closeable {
         return logEnds.get(logEnds.size() - 1);
     }
 
-    /** Call it after a sync and before the next write. The version is {@link Database#version}. */
+    /** Call it after a sync and before the next write. The version is {@link RocksDatabase#version}. */
     void onSync(long version, long lastWriteBytes) {
         try {
             if (version == listedAtVersion) {

@@ -113,8 +113,8 @@ class LogRecoveryTest extends RocksFixture {
         return folder;
     }
 
-    private static Database.Tables tablesOf(Path folder) throws IOException {
-        try (Database tables = new Database(folder.resolve("db"), Database.Mode.TABLES_ONLY)) {
+    private static RocksDatabase.Tables tablesOf(Path folder) throws IOException {
+        try (RocksDatabase tables = new RocksDatabase(folder.resolve("db"), RocksDatabase.Mode.TABLES_ONLY)) {
             return tables.tables();
         }
     }

@@ -40,7 +40,7 @@ import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
 
 /** An open RocksDB, with the settings that bound its memory. */
-final class Database implements AutoCloseable {
+final class RocksDatabase implements AutoCloseable {
     static final long WRITE_BUFFER_BYTES = 16 << 20;
 
     private static final long MAX_LOG_BYTES = 4 * WRITE_BUFFER_BYTES;
@@ -72,7 +72,7 @@ final class Database implements AutoCloseable {
     private final WriteOptions unsynced;
     private final RocksDB rocks;
 
-    Database(Path path, Mode mode) throws IOException {
+    RocksDatabase(Path path, Mode mode) throws IOException {
         NativeLibrary.load();
         this.path = path;
         this.unsynced = keep(new WriteOptions());

@@ -1,10 +1,14 @@
 package io.sluice.cli;
 
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.Dependency;
+import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaMember;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.ArrayList;
@@ -12,11 +16,37 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Holds imports to the table in docs/architecture.md. */
+/** Holds the code to the rules in docs/architecture.md. */
 class ArchitectureTest {
+    private static final JavaClasses CLASSES = new ClassFileImporter()
+            .withImportOption(location -> !location.contains("-tests.jar"))
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("io.sluice");
+
+    private static final String BROKER = "io.sluice.broker.internal.";
+
+    /** The broker's packages, from the top. Each may use only those after it, and "protocol.*" are the protocols. */
+    private static final List<String> LAYERS = List.of(
+            "server",
+            "protocol.*",
+            "protocol",
+            "admin",
+            "session",
+            "queue",
+            "routing",
+            "store",
+            "delivery",
+            "event",
+            "metrics",
+            "security",
+            "limits",
+            "runtime",
+            "codec");
+
     private static final List<String> EVERYONE = List.of("java", "org.jspecify");
 
     /** By a module's package, the modules and libraries that it uses. It may also use what those modules use. */
@@ -63,13 +93,10 @@ class ArchitectureTest {
 
     @Test
     void importsRunDownTheTable() {
-        JavaClasses classes = new ClassFileImporter()
-                .withImportOption(location -> !location.contains("-tests.jar"))
-                .withImportOption(new ImportOption.DoNotIncludeTests())
-                .importPackages("io.sluice");
+
         Set<String> modules = new HashSet<>();
         List<String> breaches = new ArrayList<>();
-        for (JavaClass type : classes) {
+        for (JavaClass type : CLASSES) {
             String module = type.getPackageName().replaceFirst("(io\\.sluice\\.\\w+).*", "$1");
             modules.add(module);
             List<String> allowed =
@@ -84,5 +111,100 @@ class ArchitectureTest {
         }
         assertThat(modules).isEqualTo(USES.keySet());
         assertThat(breaches).isEmpty();
+    }
+
+    @Test
+    void theBrokersImportsRunDownItsLayers() {
+        assertThat(brokerClasses().map(ArchitectureTest::layerOf).distinct())
+                .containsExactlyInAnyOrderElementsOf(LAYERS);
+        assertThat(brokerClasses()
+                        .flatMap(type -> type.getDirectDependenciesFromSelf().stream())
+                        .filter(ArchitectureTest::runsUpOrAcross)
+                        .map(Dependency::getDescription))
+                .isEmpty();
+    }
+
+    @Test
+    void onlyTheStoreKnowsRocksAndNothingBelowTheSessionsKnowsSockets() {
+        assertThat(usersOf("org.rocksdb.").map(JavaClass::getPackageName)).containsOnly(BROKER + "store.rocks");
+        assertThat(usersOf("io.netty.channel.").map(ArchitectureTest::layerOf))
+                .containsOnly("server", "protocol.*", "protocol", "session", "runtime");
+        // The disk has a codec of its own, so that the wire can change without it.
+        assertThat(usersOf("io.sluice.client.internal.")
+                        .filter(type -> layerOf(type).equals("store")))
+                .isEmpty();
+    }
+
+    @Test
+    void onlyTheInjectedClockReadsTheTime() {
+        Pattern readsTime = Pattern.compile(
+                "java\\.lang\\.System\\.(nanoTime|currentTimeMillis)\\(.*"
+                        + "|java\\.time\\.\\w+\\.(now|system\\w*)\\((?<!ZoneId.systemDefault\\().*|java\\.util\\.Date\\.<init>\\(\\)");
+        assertThat(brokerClasses()
+                        .flatMap(type -> type.getAccessesFromSelf().stream())
+                        .filter(access -> readsTime
+                                .matcher(access.getTarget().getFullName())
+                                .matches())
+                        .map(access -> access.getOriginOwner().getSimpleName()))
+                .containsOnly("SystemClock");
+        assertThat(usersOf(BROKER + "runtime.SystemClock").map(ArchitectureTest::layerOf))
+                .containsOnly("server");
+    }
+
+    /** A collaborator is whatever the server's wiring makes once, and gives to others. */
+    @Test
+    void noClassHandsOutACollaborator() {
+        Set<JavaClass> collaborators = Stream.of("BrokerCore", "RunningCore")
+                .flatMap(name -> CLASSES.get(BROKER + "server." + name).getConstructors().stream())
+                .flatMap(wiring -> Stream.concat(
+                        wiring.getRawParameterTypes().stream(),
+                        wiring.getConstructorCallsFromSelf().stream().map(JavaAccess::getTargetOwner)))
+                .filter(type -> type.getName().startsWith(BROKER) && !type.isRecord())
+                .collect(toSet());
+        assertThat(collaborators).extracting(JavaClass::getSimpleName).contains("Router", "MessageStore", "Clock");
+        // These two carry collaborators from the server to a protocol, which takes them apart as it starts.
+        Set<String> carriers = Set.of("BrokerContext", "ConnectionServices");
+        assertThat(brokerClasses()
+                        .filter(type -> !layerOf(type).equals("server") && !carriers.contains(type.getSimpleName()))
+                        .flatMap(type -> Stream.<JavaMember>concat(
+                                type.getFields().stream().filter(field -> collaborators.contains(field.getRawType())),
+                                type.getMethods().stream()
+                                        .filter(method -> collaborators.contains(method.getRawReturnType()))))
+                        .filter(member -> !member.getModifiers().contains(JavaModifier.PRIVATE)
+                                && !member.getModifiers().contains(JavaModifier.SYNTHETIC))
+                        .map(JavaMember::getFullName))
+                .isEmpty();
+        assertThat(brokerClasses()
+                        .flatMap(type -> type.getFields().stream())
+                        .filter(field -> field.getRawType().getSimpleName().equals("BrokerContext")
+                                && !field.getModifiers().contains(JavaModifier.SYNTHETIC))
+                        .map(JavaMember::getFullName))
+                .isEmpty();
+    }
+
+    private static Stream<JavaClass> brokerClasses() {
+        return CLASSES.stream().filter(type -> type.getName().startsWith(BROKER));
+    }
+
+    /** The broker's classes that use a class whose name starts like that. */
+    private static Stream<JavaClass> usersOf(String prefix) {
+        return brokerClasses()
+                .filter(type -> type.getDirectDependenciesFromSelf().stream()
+                        .anyMatch(use -> use.getTargetClass().getName().startsWith(prefix)));
+    }
+
+    private static String layerOf(JavaClass type) {
+        String name = type.getPackageName().substring(BROKER.length());
+        return name.startsWith("protocol.") ? "protocol.*" : name.replaceFirst("\\..*", "");
+    }
+
+    private static boolean runsUpOrAcross(Dependency use) {
+        JavaClass from = use.getOriginClass();
+        JavaClass to = use.getTargetClass().getBaseComponentType();
+        if (!to.getName().startsWith(BROKER) || to.getPackage().equals(from.getPackage())) {
+            return false;
+        }
+        // A protocol is found through the registry, so no other package names it.
+        return layerOf(to).equals("protocol.*") || LAYERS.indexOf(layerOf(to)) < LAYERS.indexOf(layerOf(from));
     }
 }

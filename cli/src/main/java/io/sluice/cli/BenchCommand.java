@@ -76,7 +76,7 @@ final class BenchCommand implements Callable<Integer> {
             names = "--seconds",
             paramLabel = "SECONDS",
             converter = Quantities.Seconds.class,
-            description = "One round; in the fairness suite, a third of one. Default: 1.")
+            description = "One round; in the fairness suite, a fifteenth of one. Default: 1.")
     private Duration round = Duration.ofSeconds(1);
 
     @Option(
@@ -210,6 +210,10 @@ final class BenchCommand implements Callable<Integer> {
         if (name.equals("match") && command.stream().noneMatch(flag -> flag.matches("-XX:\\+Use.*GC"))) {
             // As the launcher chooses.
             command.add("-XX:+UseParallelGC");
+        }
+        if (name.equals("serve") && jar.equals(ownJar())) {
+            // As this build's launcher does. A flag that was passed on comes later, and wins.
+            command.add(1, "-XX:MaxGCPauseMillis=40");
         }
         command.addAll(List.of(
                 "-jar", jar.toString(), name, "--engine", engine.provider().name()));

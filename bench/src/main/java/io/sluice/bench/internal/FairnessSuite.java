@@ -11,7 +11,7 @@ final class FairnessSuite {
     /** Each round starts a broker and finds its own percentiles, so by default there is one, and it is longer. */
     private static final int USUAL_ROUNDS = 1;
 
-    private static final int LENGTH_FACTOR = 3;
+    private static final int LENGTH_FACTOR = 15;
     private static final String NO_FIGURE = "-";
 
     private final Setup setup;

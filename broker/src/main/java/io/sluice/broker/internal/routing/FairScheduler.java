@@ -27,7 +27,7 @@ final class FairScheduler {
     /** The most that one turn should bring the store. */
     static final int STORE_COST_PER_TURN = CommitPath.FULL_COST / 3;
 
-    private static final long NANOS_PER_TURN = TimeUnit.MILLISECONDS.toNanos(2);
+    static final long NANOS_PER_TURN = TimeUnit.MILLISECONDS.toNanos(2);
     private static final long NANOS_IN_PIPELINE_PER_THREAD = TimeUnit.MILLISECONDS.toNanos(4);
 
     // The allowance, at which the engine cuts a turn short.

@@ -15,7 +15,7 @@ public final class MatchedBatch {
     public static final int MAX_DIRECT_QUEUES = 64;
 
     private static final int BYTES_PER_STORE_COST = 512;
-    private static final int JOURNALLED_PER_STORE_COST = 8;
+    private static final int JOURNALLED_PER_STORE_COST = 2;
     private static final int LIVE_MATCHES_PER_STORE_COST = 4;
 
     // An atomic batch's memory: for a match and its delivery, and for a stored event's writes.

@@ -10,8 +10,6 @@ import java.util.function.Consumer;
  * caller bounds the queue, by credit or by not reading. For any thread: the scheduler's lock guards all its state.
  */
 public final class PublishQueue implements Outbox.Publisher {
-    /** Until the first turn has been measured. */
-    private static final double FIRST_NANOS_PER_EVENT = 1000;
 
     final ArrayDeque<Work> waiting = new ArrayDeque<>(2);
     final ArrayDeque<Turn> inPipeline = new ArrayDeque<>(2);
@@ -29,8 +27,8 @@ public final class PublishQueue implements Outbox.Publisher {
     long scheduledAt;
     long scheduledNumber;
 
-    // What its last events cost, which sizes its next turn.
-    double nanosPerEvent = FIRST_NANOS_PER_EVENT;
+    // What its last events cost, which sizes its next turn. Until that is measured, a turn has one event.
+    double nanosPerEvent = FairScheduler.NANOS_PER_TURN;
     double storeCostPerEvent;
 
     /** The ticket of its last entry on the commit path. Only the pipeline's collector uses it. */

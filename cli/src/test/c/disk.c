@@ -1,5 +1,6 @@
 // Preloaded into a broker, to play its disk. Files in the broker's working folder say what happens to writes in its data folder:
 //   hold-syncs    while this exists, a sync waits, and makes the file sync-is-held
+//   fail-sync     the next sync fails, and deletes this file
 //   disk-full     while this exists, a write takes at most half its bytes, and the next one fails
 #define _GNU_SOURCE
 #include <errno.h>
@@ -21,6 +22,7 @@ static int syncWhenAllowed(long call, int file) {
     close(creat("sync-is-held", 0644));
     usleep(5000);
   }
+  if (applies("fail-sync", file) && unlink("fail-sync") == 0) return errno = EIO, -1;
   return syscall(call, file);
 }
 

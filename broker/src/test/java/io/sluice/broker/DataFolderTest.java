@@ -46,14 +46,6 @@ class DataFolderTest extends StoreFixture {
         }
     }
 
-    private static void copy(Path from, Path to) throws IOException {
-        try (Stream<Path> files = Files.walk(from)) {
-            for (Path file : files.toList()) {
-                Files.copy(file, to.resolve(from.relativize(file)));
-            }
-        }
-    }
-
     private void assertNotOpened(String reason) {
         assertThatThrownBy(() -> start(storing()))
                 .isInstanceOf(IOException.class)

@@ -109,6 +109,21 @@ class GroupTest extends StoreFixture {
     }
 
     @Test
+    void twoEventsOnTheirLastTryDoNotBlockTheRest() throws Exception {
+        SluiceClient watcher = restart(storing());
+        watcher.subscribe("t", "", group("g").manualAck(), message -> {}).unsubscribe();
+        publish(watcher, "t", 0, 10);
+        for (int crashes = 0; crashes < 4; crashes++) {
+            try (SluiceClient crashing = client()) {
+                crashing.subscribe("t", "", group("g").manualAck().window(2), got::add);
+                take(2);
+            }
+        }
+        watcher.subscribe("t", "", group("g").window(2), got::add);
+        assertThat(takeNumbers(10)).containsExactlyInAnyOrderElementsOf(range(0, 10));
+    }
+
+    @Test
     void anEventThatCrashesItsMembersTakesNoOthersWithIt() throws Exception {
         SluiceClient watcher = restart(storing().maxTries(2));
         watcher.subscribe("t", "", group("g").manualAck(), message -> {}).unsubscribe();

@@ -9,12 +9,14 @@ import io.sluice.client.SluiceClient;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A broker with a data folder, which can be restarted on the same port. */
@@ -78,6 +80,14 @@ abstract class StoreFixture extends BrokerFixture {
     static void publish(SluiceClient client, String topic, int from, int end) {
         IntStream.range(from, end).forEach(n -> client.send(Message.of(topic, "{\"n\":" + n + "}")));
         client.flush();
+    }
+
+    static void copy(Path from, Path to) throws IOException {
+        try (Stream<Path> files = Files.walk(from)) {
+            for (Path file : files.toList()) {
+                Files.copy(file, to.resolve(from.relativize(file)));
+            }
+        }
     }
 
     static int number(Message message) {

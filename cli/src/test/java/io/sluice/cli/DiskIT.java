@@ -93,6 +93,38 @@ class DiskIT {
     }
 
     @Test
+    void aFailedSyncIsNeverReportedAsARefusalAndTheEventIsStoredOnce() throws Exception {
+        try (Sluice serve = serve("");
+                SluiceClient client = SluiceClient.connect(serve.address())) {
+            client.subscribe("kept", "", SubscribeOptions.durable("d"), message -> {})
+                    .unsubscribe();
+            Path fault = Files.createFile(folder.resolve("fail-sync"));
+            client.publish("kept", "in doubt");
+            assertThat(fault).doesNotExist();
+            client.publish("kept", "after");
+            subscribed(serve);
+            assertThat(List.of(got.take(), got.take())).containsExactly("in doubt", "after");
+        }
+    }
+
+    @Test
+    void eventsThatNeedNoStoreFlowWhileTheStoreOpens() throws Exception {
+        try (Sluice serve = serve("--retain kept=1h");
+                SluiceClient storing = SluiceClient.connect(serve.address());
+                SluiceClient other = SluiceClient.connect(serve.address())) {
+            Path hold = Files.createFile(folder.resolve("hold-syncs"));
+            CompletableFuture<Void> first = storing.publishAsync(Message.of("kept", "stored"));
+            awaitHeldSync();
+            other.subscribe("live", "", message -> got.add(message.text()));
+            other.publish("live", "not stored");
+            assertThat(got.take()).isEqualTo("not stored");
+            assertThat(first).isNotDone();
+            Files.delete(hold);
+            first.get();
+        }
+    }
+
+    @Test
     void withAnIntervalTheSyncFollowsTheAcknowledgement() throws Exception {
         try (Sluice serve = serve("--sync-interval 2");
                 SluiceClient client = subscribed(serve)) {

@@ -25,10 +25,15 @@ public final class EventLayout {
 
     private int encodedLength;
 
+    /** The number that an event starts with. */
+    public static int flags(boolean row, int headerCount) {
+        return (row ? ROW : 0) | (headerCount > 0 ? HAS_HEADERS : 0);
+    }
+
     /** Starts an event. Its headers, each a name and a value, and then its body must follow. */
     public static void writeStart(
             FrameWriter out, boolean row, byte[] topic, int topicAt, int topicLength, int headerCount) {
-        out.varint((row ? ROW : 0) | (headerCount > 0 ? HAS_HEADERS : 0)).bytes(topic, topicAt, topicLength);
+        out.varint(flags(row, headerCount)).bytes(topic, topicAt, topicLength);
         if (headerCount > 0) {
             out.varint(headerCount);
         }

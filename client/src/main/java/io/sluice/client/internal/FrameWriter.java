@@ -38,12 +38,7 @@ public final class FrameWriter {
     }
 
     public FrameWriter end() {
-        return endBefore(0);
-    }
-
-    /** Ends a frame whose last {@code following} bytes are sent separately. */
-    public FrameWriter endBefore(int following) {
-        ByteBuffer.wrap(bytes).putInt(frameStart, size - frameStart - Wire.LENGTH_BYTES + following);
+        ByteBuffer.wrap(bytes).putInt(frameStart, size - frameStart - Wire.LENGTH_BYTES);
         return this;
     }
 

@@ -1,21 +1,22 @@
 package io.sluice.broker.internal.delivery;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import io.sluice.broker.internal.event.Events;
 import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.broker.internal.event.OffsetAndFlags;
 import io.sluice.core.internal.read.EventBatch;
-import java.util.function.BiConsumer;
+import java.nio.ByteBuffer;
 
 /** One event for some of a connection's subscriptions: a view of one entry of a {@link DeliveryBatch}. */
 public final class Delivery {
     private final DeliveryBatch batch;
     private final int entry;
+    private final int firstId;
+    private final int idCount;
 
-    Delivery(DeliveryBatch batch, int entry) {
+    Delivery(DeliveryBatch batch, int entry, int firstId, int idCount) {
         this.batch = batch;
         this.entry = entry;
+        this.firstId = firstId;
+        this.idCount = idCount;
     }
 
     /** The batch that holds the event's bytes. */
@@ -29,11 +30,11 @@ public final class Delivery {
     }
 
     public int idCount() {
-        return batch.idCount(entry);
+        return idCount;
     }
 
     public int id(int index) {
-        return batch.id(entry, index);
+        return batch.id(entry, firstId + index);
     }
 
     /** Is 0 for an event that is not stored. */
@@ -56,27 +57,42 @@ public final class Delivery {
 
     /** About the size of one message that carries the event. */
     public long bytes() {
-        return batch.bytesOf(entry);
+        return batch.bytesOf(entry) - (long) Integer.BYTES * (batch.idCount(entry) - idCount);
     }
 
     public boolean isRow() {
         return events().isRow(event());
     }
 
-    public String topic() {
-        return events().topic(event());
+    /** Like the body and the headers, this is a view of the shared bytes. Do not keep it, since they may move. */
+    public ByteBuffer topic() {
+        return view(events().topicAt(event()), events().topicLength(event()));
     }
 
-    /** A view of the shared bytes, not a copy. */
-    public ByteBuf body() {
-        return Unpooled.wrappedBuffer(events().data(), events().bodyAt(event()), events().bodyLength(event()));
+    public ByteBuffer body() {
+        return view(events().bodyAt(event()), events().bodyLength(event()));
+    }
+
+    /** Without the one that holds the {@link #properties}. */
+    public int headerCount() {
+        return MessageProperties.endOfOwnHeaders(events(), event()) - events().firstHeader(event());
+    }
+
+    public ByteBuffer headerName(int index) {
+        int header = events().firstHeader(event()) + index;
+        return view(events().nameAt(header), events().nameLength(header));
+    }
+
+    public ByteBuffer headerValue(int index) {
+        int header = events().firstHeader(event()) + index;
+        return view(events().valueAt(header), events().valueLength(header));
     }
 
     public MessageProperties properties() {
         return MessageProperties.of(events(), event());
     }
 
-    public void forEachHeader(BiConsumer<String, String> action) {
-        Events.forEachHeader(events(), event(), action);
+    private ByteBuffer view(int at, int length) {
+        return ByteBuffer.wrap(events().data(), at, length);
     }
 }

@@ -76,6 +76,12 @@ public final class Outbox {
     private static final long READ_AHEAD_BYTES = 128 << 10;
     private static final long CHECK_MILLIS = 50;
 
+    private static final int CHUNK_BYTES = 64 << 10;
+    private static final int SMALL_CHUNK_BYTES = 4 << 10;
+
+    /** A connection that keeps up may hold this much for its subscriber without being charged for it. */
+    private static final long UNCHARGED_BYTES = 2 << 10;
+
     private final OutboundMemory memory;
     private final Meters meters;
     private final Clock clock;
@@ -95,8 +101,10 @@ public final class Outbox {
     private long liveBytes;
     private long storedBytes;
 
-    // While the subscriber is stalled: what the connection holds for it, without and with the batch being written.
+    /** What the connection holds for the subscriber outside the outbox. */
     private long connectionBytes;
+
+    /** While the subscriber is stalled, that and the batch being written. Otherwise 0. */
     private long stalledBytes;
 
     private long lingeringBytes;
@@ -186,27 +194,37 @@ public final class Outbox {
         return found;
     }
 
+    /** Whether half of the memory of all outboxes is in use. Connections then keep as little output as they can. */
+    public boolean isMemoryShort() {
+        return memory.isHalfUsed();
+    }
+
+    /** How much to encode at a time. A full socket leaves one chunk behind, and a fan-out can fill thousands at once. */
+    public int chunkBytes() {
+        return isMemoryShort() ? SMALL_CHUNK_BYTES : CHUNK_BYTES;
+    }
+
     /**
      * The connection calls this after each write.
      *
      * @param isStalled whether the subscriber takes no more for now
-     * @param heldBytes what the connection then holds for it, such as encoded frames
+     * @param heldBytes what the connection holds for it, such as encoded frames and records of unacknowledged ones
      */
     public synchronized void afterWrite(boolean isStalled, long heldBytes) {
-        if (isClosed || (!isStalled && stalledBytes == 0)) {
+        long connection = isStalled || heldBytes > UNCHARGED_BYTES ? heldBytes : 0;
+        if (isClosed || (!isStalled && connection == 0 && backlogOutside() == 0)) {
             return;
         }
         if (isStalled) {
             compactOldest();
         }
-        long connection = isStalled ? heldBytes : 0;
-        long stalled = connection + (isStalled && writing != null ? writing.bytes() : 0);
-        if (items.isEmpty()) {
-            slowConsumer.drained(Math.max(0, stalledBytes - stalled));
-        }
+        long before = backlogOutside();
         memory.charge(connection - connectionBytes);
         connectionBytes = connection;
-        stalledBytes = stalled;
+        stalledBytes = isStalled ? connection + (writing == null ? 0 : writing.bytes()) : 0;
+        if (items.isEmpty()) {
+            slowConsumer.drained(Math.max(0, before - backlogOutside()));
+        }
         scheduleCheck();
     }
 
@@ -258,6 +276,15 @@ public final class Outbox {
             awaitingRoom.clear();
         }
         return item;
+    }
+
+    /** Sending an event again for another subscription is progress, though the outbox does not shrink. */
+    synchronized void onRepeated(long bytes) {
+        slowConsumer.drained(bytes);
+    }
+
+    private long backlogOutside() {
+        return Math.max(connectionBytes, stalledBytes);
     }
 
     private void finishWriting() {
@@ -329,7 +356,7 @@ public final class Outbox {
             isCheckDue = false;
             dropIfFull();
             long now = clock.nanoTime();
-            long backlog = liveBytes + storedBytes + stalledBytes;
+            long backlog = liveBytes + storedBytes + backlogOutside();
             if (!isFull && stalledBytes > 0 && memory.isExhausted()) {
                 slowConsumer.held(now - TimeUnit.MILLISECONDS.toNanos(CHECK_MILLIS), now);
             }

@@ -9,6 +9,7 @@ public final class OutboxCursor {
     private final Outbox outbox;
     private @Nullable DeliveryBatch batch;
     private int entry;
+    private int id;
 
     public OutboxCursor(Outbox outbox) {
         this.outbox = outbox;
@@ -19,12 +20,19 @@ public final class OutboxCursor {
         return batch != null;
     }
 
+    /** The next event, with all its ids. */
     public Delivery nextDelivery() {
-        DeliveryBatch from = requireNonNull(batch);
-        Delivery delivery = new Delivery(from, entry);
-        entry = from.next(entry);
-        batch = entry < from.end() ? from : null;
-        return delivery;
+        return take(requireNonNull(batch).idCount(entry) - id);
+    }
+
+    /** The next event with one of its ids, for a protocol that sends it again for each subscription. */
+    public Delivery nextCopy() {
+        boolean isRepeat = id > 0;
+        Delivery copy = take(1);
+        if (isRepeat) {
+            outbox.onRepeated(copy.bytes());
+        }
+        return copy;
     }
 
     /**
@@ -39,6 +47,7 @@ public final class OutboxCursor {
         if (item instanceof DeliveryBatch events) {
             batch = events;
             entry = 0;
+            id = 0;
         }
         return item;
     }
@@ -46,5 +55,17 @@ public final class OutboxCursor {
     /** Forgets the rest of the batch that has been begun. */
     public void skipBatch() {
         batch = null;
+    }
+
+    private Delivery take(int ids) {
+        DeliveryBatch from = requireNonNull(batch);
+        Delivery delivery = new Delivery(from, entry, id, ids);
+        id += ids;
+        if (id == from.idCount(entry)) {
+            id = 0;
+            entry = from.next(entry);
+            batch = entry < from.end() ? from : null;
+        }
+        return delivery;
     }
 }

@@ -16,7 +16,11 @@ public final class Coalescer extends ChannelOutboundHandlerAdapter {
 
     @Override
     public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
-        ByteBuf bytes = (ByteBuf) message;
+        if (!(message instanceof ByteBuf bytes)) {
+            pass(context);
+            context.write(message, promise);
+            return;
+        }
         if (joined != null && joined.readableBytes() + bytes.readableBytes() > JOINED_BYTES) {
             pass(context);
         }

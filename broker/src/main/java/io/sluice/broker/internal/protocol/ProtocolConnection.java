@@ -1,5 +1,7 @@
 package io.sluice.broker.internal.protocol;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
@@ -33,16 +35,36 @@ public abstract class ProtocolConnection extends Connection {
 
     private static final int REQUEST_BYTES = 256;
     private static final int CHUNK_BYTES = 64 << 10;
+
+    // Reading pauses while this many responses wait. The second holds for a full socket while memory is short.
     private static final int MAX_WAITING_RESPONSES = 8192;
+    private static final int FEW_WAITING_RESPONSES = 16;
+
+    /** What any step of writing counts for in a chunk, so that steps which write little or nothing end it too. */
+    private static final int STEP_BYTES = 32;
+
+    /** How long events wait behind a response that is not ready. */
+    private static final long OVERTAKE_MILLIS = 100;
 
     /** These protocols have no credit, so reading pauses while this much waits to be routed. */
     private static final long MAX_PUBLISHING_BYTES = 1 << 20;
 
     private final Gate gate = new Gate();
     private final OutboxCursor cursor;
-    private final ArrayDeque<ResponseSlot> responses = new ArrayDeque<>(0);
+    private final ResponseQueue responses = new ResponseQueue();
+    private final boolean isWebSocket;
     private final ArrayDeque<CompletionCallback> requests = new ArrayDeque<>(0);
+
+    /** The frame that is being written. Nothing else may be until it ends. */
+    private @Nullable OutboundFrame frame;
+
+    // The last response that events have had to wait for, and the last that they have waited for long enough.
+    private @Nullable ResponseSlot awaited;
+    private @Nullable ResponseSlot overdue;
+
     private @Nullable SluiceException endReason;
+    private int roomInChunk;
+    private boolean hasAnswered;
     private boolean isWriting;
     private boolean isWriteDue;
     private boolean hasEnded;
@@ -50,16 +72,22 @@ public abstract class ProtocolConnection extends Connection {
     protected ProtocolConnection(String protocol, PendingConnection pending, ConnectionServices services) {
         super(protocol, pending, services);
         this.cursor = new OutboxCursor(outbox);
+        this.isWebSocket = pending.isWebSocket();
     }
 
     /** Takes the next message that the codec has decoded. */
     protected abstract void receive(Object message);
 
-    /** Sends the event's messages, if any. */
+    /** Sends the event's frame, unless the client is not to get it. */
     protected abstract void deliver(Delivery delivery);
 
     /** The message that ends the connection for that reason, or null for none. */
     protected abstract @Nullable Object closeFrame(@Nullable SluiceException reason);
+
+    /** Whether an event is delivered once for each subscription that it matched, and not once with all their ids. */
+    protected boolean deliversCopies() {
+        return false;
+    }
 
     /** False while the client wants no more events until it has acknowledged some. */
     protected boolean mayDeliver() {
@@ -81,19 +109,22 @@ public abstract class ProtocolConnection extends Connection {
 
     /** Sends a message after all earlier ones. */
     public final void send(Object message) {
-        if (isWriting && responses.isEmpty()) {
-            channel.write(message, channel.voidPromise());
+        if (isWriting && frame == null && responses.isEmpty()) {
+            begin(message);
         } else {
-            reserve().set(message);
+            reserveFor(message).set(message);
             writeSoon();
         }
     }
 
     /** Takes the next place in the order of the output. Everything later waits for it. */
     public final ResponseSlot reserve() {
-        ResponseSlot slot = new ResponseSlot();
-        responses.add(slot);
-        return slot;
+        return responses.reserve(null);
+    }
+
+    /** As {@link #reserve}, for a message that has been made and may not be sent yet. */
+    public final ResponseSlot reserveFor(Object message) {
+        return responses.reserve(message instanceof OutboundFrame event ? event : null);
     }
 
     /** The outcome comes among the deliveries, at the point where the change takes effect. */
@@ -163,8 +194,10 @@ public abstract class ProtocolConnection extends Connection {
 
     @Override
     protected final boolean isCongested() {
+        int maxResponses =
+                channel.isWritable() || !outbox.isMemoryShort() ? MAX_WAITING_RESPONSES : FEW_WAITING_RESPONSES;
         return session.publishingBytes() > MAX_PUBLISHING_BYTES
-                || (responses.size() > MAX_WAITING_RESPONSES && channel.isActive());
+                || (responses.size() > maxResponses && channel.isActive());
     }
 
     @Override
@@ -183,7 +216,9 @@ public abstract class ProtocolConnection extends Connection {
 
     @Override
     protected final long unsentBytes() {
-        return channel.bytesBeforeWritable();
+        return channel.bytesBeforeWritable()
+                + responses.bytes()
+                + Math.max(responses.borrowedBytes(), frame == null ? 0 : frame.borrowedBytes());
     }
 
     @Override
@@ -203,6 +238,7 @@ public abstract class ProtocolConnection extends Connection {
             }
         } catch (RuntimeException e) {
             cursor.skipBatch();
+            frame = null;
             fail(e);
             writeSoon();
         } finally {
@@ -217,54 +253,98 @@ public abstract class ProtocolConnection extends Connection {
         }
         channel.flush();
         boolean isStalled = !channel.isWritable() || (cursor.hasDelivery() && !mayDeliver());
-        outbox.afterWrite(isStalled, unsentBytes() + unacknowledgedBytes());
+        // Responses that wait for the broker are not the client's fault, and are charged as input.
+        long heldBytes = isStalled ? channel.bytesBeforeWritable() + responses.bytes() : responses.frameBytes();
+        outbox.afterWrite(isStalled, heldBytes + unacknowledgedBytes());
         return hasEnded;
     }
 
     /** Says whether anything that can be sent may be left. */
     private boolean writeChunk() {
-        for (long bytes = 0; bytes < CHUNK_BYTES; ) {
-            writeReadyResponses();
-            if (session.isClosed()) {
-                cursor.skipBatch();
+        int chunkBytes = outbox.chunkBytes();
+        for (roomInChunk = chunkBytes; roomInChunk > 0; roomInChunk -= STEP_BYTES) {
+            if (frame != null) {
+                continueFrame(frame);
+            } else if (!writeReadyResponse() && !readOutbox(chunkBytes)) {
                 return false;
             }
-            if (!cursor.hasDelivery()) {
-                Outbox.Item item = cursor.nextItem();
-                if (item == null) {
-                    return false;
-                }
-                onItem(item);
-            } else if (mayDeliver() && (responses.size() < MAX_WAITING_RESPONSES || !requests.isEmpty())) {
-                Delivery delivery = cursor.nextDelivery();
-                bytes += delivery.bytes() * delivery.idCount();
-                deliver(delivery);
-            } else {
-                // Events must wait, but the answers behind them need not.
-                Answers answers = requests.isEmpty() ? null : outbox.pollAhead(Answers.class);
-                if (answers == null) {
-                    return false;
-                }
-                onItem(answers);
-            }
         }
-        writeReadyResponses();
-        // What waits behind a response is not yet bounded by the socket, so the rest waits for that response too.
-        if (responses.isEmpty() || !requests.isEmpty()) {
-            writeSoon();
-        }
+        writeSoon();
         return true;
     }
 
-    private void writeReadyResponses() {
-        while (!responses.isEmpty() && responses.element().isReady) {
-            Object content = responses.remove().content;
-            if (content instanceof Runnable step) {
-                step.run();
-            } else if (content != null) {
-                channel.write(content, channel.voidPromise());
+    private void begin(Object message) {
+        hasAnswered = true;
+        if (message instanceof OutboundFrame event) {
+            OutboundFrame.Start start = isWebSocket ? event.start() : null;
+            if (start != null) {
+                channel.write(start, channel.voidPromise());
             }
+            continueFrame(event);
+        } else {
+            roomInChunk -= message instanceof ByteBuf bytes ? bytes.readableBytes() : 0;
+            channel.write(message, channel.voidPromise());
         }
+    }
+
+    private void continueFrame(OutboundFrame event) {
+        roomInChunk -= event.writeChunk(channel, Math.max(1, roomInChunk));
+        frame = event.isWritten() ? null : event;
+    }
+
+    private boolean writeReadyResponse() {
+        ResponseSlot slot = responses.pollReady();
+        Object content = slot == null ? null : slot.content;
+        if (content instanceof Runnable step) {
+            step.run();
+        } else if (content != null) {
+            begin(content);
+        }
+        return slot != null;
+    }
+
+    /** Takes one step through the outbox, and says whether there was one to take. */
+    private boolean readOutbox(int chunkBytes) {
+        if (session.isClosed()) {
+            cursor.skipBatch();
+            return false;
+        }
+        // The socket does not bound the events that wait behind a response. And only the cursor's batch is charged.
+        if (responses.frameBytes() >= chunkBytes || (responses.borrowedBytes() > 0 && !cursor.hasDelivery())) {
+            return overtakeResponse();
+        }
+        if (cursor.hasDelivery() && mayDeliver()) {
+            deliver(deliversCopies() ? cursor.nextCopy() : cursor.nextDelivery());
+            return true;
+        }
+        // If events must wait for the client, the answers behind them need not.
+        Outbox.Item item =
+                !cursor.hasDelivery() ? cursor.nextItem() : requests.isEmpty() ? null : outbox.pollAhead(Answers.class);
+        if (item != null) {
+            onItem(item);
+        }
+        return item != null;
+    }
+
+    /**
+     * Lets the waiting events pass a response that is overdue, and says whether any did. That response may be waiting for
+     * this very outbox to drain, as when a client subscribes to what it publishes.
+     */
+    private boolean overtakeResponse() {
+        ResponseSlot first = requireNonNull(responses.first());
+        if (!first.equals(awaited)) {
+            awaited = first;
+            channel.eventLoop()
+                    .schedule(
+                            () -> {
+                                overdue = first;
+                                onOutput();
+                            },
+                            OVERTAKE_MILLIS,
+                            TimeUnit.MILLISECONDS);
+        }
+        // Nothing may pass the answer to the handshake.
+        return hasAnswered && first.equals(overdue) && responses.putEventsFirst();
     }
 
     /** The cursor keeps a batch of events, which are delivered one by one. */

@@ -10,7 +10,12 @@ public final class ResponseSlot {
 
     boolean isReady;
 
-    ResponseSlot() {}
+    /** The event's frame that the slot is reserved for, if any. */
+    final @Nullable OutboundFrame frame;
+
+    ResponseSlot(@Nullable OutboundFrame frame) {
+        this.frame = frame;
+    }
 
     /** Outside a callback of the connection or its session, {@link ProtocolConnection#writeSoon} must follow. */
     public void set(@Nullable Object messageOrStep) {

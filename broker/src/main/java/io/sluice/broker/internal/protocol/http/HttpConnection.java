@@ -139,9 +139,7 @@ final class HttpConnection extends ProtocolConnection {
         HttpError last = error != null ? error : reason == null ? null : HttpError.of(reason);
         if (isStreaming) {
             return new DefaultLastHttpContent(
-                    last == null
-                            ? Unpooled.EMPTY_BUFFER
-                            : EventStream.event("event: close\n", last.toJson()).content());
+                    last == null ? Unpooled.EMPTY_BUFFER : EventStream.event("event: close\n", last.toJson()));
         }
         if (last == null || (!isInRequest && error == null)) {
             return null;
@@ -224,11 +222,11 @@ final class HttpConnection extends ProtocolConnection {
         }
         isStreaming = true;
         send(responses.eventStream(takesChunks, epoch));
-        send(EventStream.chunk(": subscribed\n\n"));
+        send(EventStream.text(": subscribed\n\n"));
         // The comments keep proxies from closing the stream, and show when the client has gone.
         keepAlive(BEAT_MILLIS, Long.MAX_VALUE, "", () -> {
             if (channel.isWritable()) {
-                send(EventStream.chunk(":\n\n"));
+                send(EventStream.text(":\n\n"));
             }
         });
     }

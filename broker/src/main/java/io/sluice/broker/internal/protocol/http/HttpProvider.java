@@ -2,6 +2,7 @@ package io.sluice.broker.internal.protocol.http;
 
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.protocol.BrokerContext;
+import io.sluice.broker.internal.protocol.Coalescer;
 import io.sluice.broker.internal.protocol.Protocol;
 import io.sluice.broker.internal.protocol.ProtocolProvider;
 import io.sluice.broker.internal.queue.QueueService;
@@ -34,7 +35,7 @@ public final class HttpProvider implements ProtocolProvider {
             public void install(PendingConnection pending, Runnable detectInWebSocket) {
                 Runnable serveHttp = () -> new HttpConnection(
                                 pending, broker.connections(), rules, broker.inspector(), limits, queues.epoch())
-                        .install();
+                        .install(new Coalescer());
                 Upgrade.install(pending, rules, limits, serveHttp, detectInWebSocket);
             }
         };

@@ -10,6 +10,8 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpServerCodec;
+import io.netty.handler.codec.http.websocketx.WebSocketFrameDecoder;
+import io.netty.handler.codec.http.websocketx.WebSocketFrameEncoder;
 import io.netty.handler.codec.http.websocketx.WebSocketServerHandshaker;
 import io.netty.handler.codec.http.websocketx.WebSocketServerHandshaker13;
 import io.sluice.broker.internal.limits.Limits;
@@ -69,7 +71,10 @@ final class Upgrade extends ChannelInboundHandlerAdapter {
                         Unpooled.EMPTY_BUFFER,
                         request.headers(),
                         EmptyHttpHeaders.INSTANCE));
-        context.pipeline().replace(this, null, new WebSocketBytes());
+        // The handshaker has put Netty's own codec in place.
+        context.pipeline().remove(WebSocketFrameDecoder.class);
+        context.pipeline().remove(WebSocketFrameEncoder.class);
+        context.pipeline().replace(this, null, new WebSocketBytes(maxFrameBytes + MAX_HEAD_BYTES));
         detectInside.run();
     }
 

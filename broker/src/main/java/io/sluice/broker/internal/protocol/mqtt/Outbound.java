@@ -1,19 +1,19 @@
 package io.sluice.broker.internal.protocol.mqtt;
 
 import io.netty.handler.codec.mqtt.MqttFixedHeader;
-import io.netty.handler.codec.mqtt.MqttMessage;
 import io.netty.handler.codec.mqtt.MqttMessageType;
 import io.netty.handler.codec.mqtt.MqttQoS;
 import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.broker.internal.event.OffsetAndFlags;
 import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.protocol.OutboundFrame;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.queue.Disposition;
 import io.sluice.broker.internal.queue.QueueConsumer;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.session.ClientSession;
-import java.util.ArrayList;
+import io.sluice.core.internal.util.Ints;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -102,7 +102,7 @@ final class Outbound {
         Session.Origin origin = null;
         int qos = -1;
         boolean retain = isRetainedMessage;
-        List<Integer> identifiers = new ArrayList<>(0);
+        Ints identifiers = new Ints(0);
 
         for (int i = 0; i < delivery.idCount(); i++) {
             Session.Subscription subscription = subscriptions.inEffect(delivery.id(i));
@@ -177,7 +177,7 @@ final class Outbound {
 
     /** Says whether an answer is awaited. */
     private boolean send(
-            @Nullable MqttMessage message, Session.@Nullable Flight flight, @Nullable QueueConsumer consumer) {
+            @Nullable OutboundFrame message, Session.@Nullable Flight flight, @Nullable QueueConsumer consumer) {
         if (message == null) {
             meters.dropped.add("too_large", 1);
         }

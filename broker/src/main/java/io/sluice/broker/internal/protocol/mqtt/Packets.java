@@ -1,6 +1,5 @@
 package io.sluice.broker.internal.protocol.mqtt;
 
-import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.handler.codec.mqtt.MqttConnAckMessage;
 import io.netty.handler.codec.mqtt.MqttConnAckVariableHeader;
@@ -11,8 +10,6 @@ import io.netty.handler.codec.mqtt.MqttMessageIdAndPropertiesVariableHeader;
 import io.netty.handler.codec.mqtt.MqttMessageType;
 import io.netty.handler.codec.mqtt.MqttProperties;
 import io.netty.handler.codec.mqtt.MqttPubReplyMessageVariableHeader;
-import io.netty.handler.codec.mqtt.MqttPublishMessage;
-import io.netty.handler.codec.mqtt.MqttPublishVariableHeader;
 import io.netty.handler.codec.mqtt.MqttQoS;
 import io.netty.handler.codec.mqtt.MqttReasonCodeAndPropertiesVariableHeader;
 import io.netty.handler.codec.mqtt.MqttSubAckMessage;
@@ -22,8 +19,9 @@ import io.netty.handler.codec.mqtt.MqttUnsubAckPayload;
 import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.event.MessageProperties;
+import io.sluice.broker.internal.protocol.OutboundFrame;
 import io.sluice.broker.internal.runtime.Clock;
-import io.sluice.client.internal.FrameWriter;
+import io.sluice.core.internal.util.Ints;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -32,7 +30,6 @@ import org.jspecify.annotations.Nullable;
 /** Makes the broker's packets for one client, within what its CONNECT allows. */
 final class Packets {
     private static final int MAX_REASON_CHARACTERS = 500;
-    private static final int MAX_TEXT_BYTES = 65_535;
 
     final boolean isV5;
 
@@ -140,22 +137,9 @@ final class Packets {
 
     /** Null if it is larger than the client takes [MQTT-3.1.2-25]. */
     @Nullable
-    MqttMessage publish(
-            Delivery delivery,
-            MessageProperties given,
-            MqttFixedHeader header,
-            int packetId,
-            List<Integer> subscriptionIds) {
-        String topic = given.publisher() == 0 ? printable(delivery.topic()) : delivery.topic();
-        ByteBuf body = delivery.body();
-        MqttProperties properties = isV5 ? properties(delivery, given, subscriptionIds) : MqttProperties.NO_PROPERTIES;
-        long size = sizeOf(topic)
-                + (packetId == 0 ? 0L : 2L)
-                + (isV5 ? withLength(sizeOf(properties)) : 0)
-                + body.readableBytes();
-        return 1 + withLength(size) > maxPacketBytes || sizeOf(topic) > 2 + MAX_TEXT_BYTES
-                ? null
-                : new MqttPublishMessage(header, new MqttPublishVariableHeader(topic, packetId, properties), body);
+    OutboundFrame publish(
+            Delivery delivery, MessageProperties given, MqttFixedHeader header, int packetId, Ints subscriptionIds) {
+        return new PublishPacket(delivery, given, isV5, packetId, subscriptionIds, clock).frame(header, maxPacketBytes);
     }
 
     /** Empty where the reason would make the packet larger than the client takes. */
@@ -165,8 +149,8 @@ final class Packets {
         }
         MqttProperties properties = new MqttProperties();
         String line = reason.lines().findFirst().orElse("");
-        String text = printable(line.substring(0, Math.min(line.length(), MAX_REASON_CHARACTERS)));
-        if (16L + otherBytes + sizeOf(text) <= maxPacketBytes) {
+        String text = PublishPacket.PRINTABLE.escape(line.substring(0, Math.min(line.length(), MAX_REASON_CHARACTERS)));
+        if (18L + otherBytes + ByteBufUtil.utf8Bytes(text) <= maxPacketBytes) {
             properties.add(new MqttProperties.StringProperty(MqttProperties.REASON_STRING, text));
         }
         return properties;
@@ -175,74 +159,5 @@ final class Packets {
     static MqttFixedHeader header(MqttMessageType type) {
         return new MqttFixedHeader(
                 type, false, type == MqttMessageType.PUBREL ? MqttQoS.AT_LEAST_ONCE : MqttQoS.AT_MOST_ONCE, false, 0);
-    }
-
-    private MqttProperties properties(Delivery delivery, MessageProperties given, List<Integer> subscriptionIds) {
-        MqttProperties properties = new MqttProperties();
-        subscriptionIds.forEach(
-                id -> properties.add(new MqttProperties.IntegerProperty(MqttProperties.SUBSCRIPTION_IDENTIFIER, id)));
-        if (given.isUtf8()) {
-            properties.add(new MqttProperties.IntegerProperty(MqttProperties.PAYLOAD_FORMAT_INDICATOR, 1));
-        }
-        if (given.expiresAtMillis() != 0) {
-            long left = Math.max(0, given.expiresAtMillis() - clock.currentTimeMillis() + 999) / 1000;
-            properties.add(new MqttProperties.IntegerProperty(MqttProperties.PUBLICATION_EXPIRY_INTERVAL, (int) left));
-        }
-        if (given.contentType() != null) {
-            properties.add(new MqttProperties.StringProperty(MqttProperties.CONTENT_TYPE, given.contentType()));
-        }
-        if (given.responseTopic() != null) {
-            properties.add(new MqttProperties.StringProperty(MqttProperties.RESPONSE_TOPIC, given.responseTopic()));
-        }
-        if (given.correlation() != null) {
-            properties.add(
-                    new MqttProperties.BinaryProperty(MqttProperties.CORRELATION_DATA, given.correlationBytes()));
-        }
-        delivery.forEachHeader((name, value) -> {
-            MqttProperties.UserProperty header = given.publisher() != 0
-                    ? new MqttProperties.UserProperty(name, value)
-                    : new MqttProperties.UserProperty(printable(name), printable(value));
-            if (Math.max(sizeOf(header.value().key), sizeOf(header.value().value)) <= 2 + MAX_TEXT_BYTES) {
-                properties.add(header);
-            }
-        });
-        return properties;
-    }
-
-    /** Clients may close the connection on a control character, and must on a NUL. */
-    private static String printable(String text) {
-        return text.chars().anyMatch(Character::isISOControl) ? text.replaceAll("\\p{Cc}", "\uFFFD") : text;
-    }
-
-    private static long sizeOf(MqttProperties properties) {
-        long size = 0;
-        for (MqttProperties.MqttProperty<?> property : properties.listAll()) {
-            if (property instanceof MqttProperties.UserProperties all) {
-                size += all.value().stream()
-                        .mapToLong(pair -> 1 + sizeOf(pair.key) + sizeOf(pair.value))
-                        .sum();
-            } else if (property.value() instanceof Integer number) {
-                size += 1
-                        + (property.propertyId() == MqttProperties.SUBSCRIPTION_IDENTIFIER
-                                ? FrameWriter.varintSize(number)
-                                : property.propertyId() == MqttProperties.PAYLOAD_FORMAT_INDICATOR
-                                        ? 1L
-                                        : Integer.BYTES);
-            } else {
-                size += 1
-                        + (property.value() instanceof byte[] bytes
-                                ? 2L + bytes.length
-                                : sizeOf((String) property.value()));
-            }
-        }
-        return size;
-    }
-
-    private static long sizeOf(String text) {
-        return 2L + ByteBufUtil.utf8Bytes(text);
-    }
-
-    private static long withLength(long size) {
-        return FrameWriter.varintSize(size) + size;
     }
 }

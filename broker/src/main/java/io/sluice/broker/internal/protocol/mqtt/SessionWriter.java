@@ -21,7 +21,7 @@ final class SessionWriter {
     /** Sends a packet once the change is on disk, so that the client is never told more than the store knows. */
     void writeThenSend(Supplier<SessionStateStore.Change> change, Object packet) {
         if (session.isStored) {
-            ResponseSlot slot = connection.reserve();
+            ResponseSlot slot = connection.reserveFor(packet);
             client.setState(change.get(), failure -> slot.set(failure == null ? packet : connection.ending(failure)));
         } else {
             connection.send(packet);

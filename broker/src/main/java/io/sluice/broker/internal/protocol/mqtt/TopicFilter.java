@@ -68,6 +68,6 @@ record TopicFilter(String share, String pattern, String selector) {
     /** A leading wildcard does not reach the topics that start with $ [MQTT-4.7.2-1]. */
     boolean hides(Delivery delivery) {
         return (pattern.startsWith("#") || pattern.startsWith("+"))
-                && delivery.topic().startsWith("$");
+                && delivery.topic().get() == '$';
     }
 }

@@ -1,20 +1,17 @@
 package io.sluice.broker.internal.protocol.sluice;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.delivery.DeliveryBatch;
 import io.sluice.broker.internal.delivery.Outbox;
 import io.sluice.broker.internal.delivery.OutboxCursor;
-import io.sluice.broker.internal.event.MessageProperties;
+import io.sluice.broker.internal.protocol.OutboundFrame;
 import io.sluice.broker.internal.session.Answers;
 import io.sluice.broker.internal.session.ClientSession;
 import io.sluice.client.SluiceException;
-import io.sluice.client.internal.EventLayout;
 import io.sluice.client.internal.FrameWriter;
 import io.sluice.client.internal.Wire;
-import io.sluice.core.internal.read.EventBatch;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,11 +20,8 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write reaches the connection's exceptionCaught.
 final class FrameOutput {
-    private static final int CHUNK_BYTES = 64 << 10;
-
     /** One for each network thread, since it is empty between calls. */
-    private static final ThreadLocal<FrameWriter> SCRATCH =
-            ThreadLocal.withInitial(() -> new FrameWriter(2 * CHUNK_BYTES));
+    private static final ThreadLocal<FrameWriter> SCRATCH = ThreadLocal.withInitial(FrameWriter::new);
 
     private final Channel channel;
     private final ClientSession session;
@@ -35,8 +29,8 @@ final class FrameOutput {
     private final OutboxCursor cursor;
     private final PublishWindow publishes;
 
-    /** The rest of a large body, which ends the frame that has been begun. */
-    private ByteBuf largeBody = Unpooled.EMPTY_BUFFER;
+    /** An event that is larger than a chunk. It has a frame of its own, which follows all that has been encoded. */
+    private @Nullable OutboundFrame largeFrame;
 
     private boolean isHeartbeatDue;
     private @Nullable SluiceException endReason;
@@ -68,15 +62,14 @@ final class FrameOutput {
             cursor.skipBatch();
         }
         FrameWriter out = SCRATCH.get();
+        int chunkBytes = outbox.chunkBytes();
         boolean hasMore = true;
         while (hasMore && channel.isWritable()) {
-            if (largeBody.isReadable()) {
-                channel.write(
-                        largeBody.readRetainedSlice(Math.min(CHUNK_BYTES, largeBody.readableBytes())),
-                        channel.voidPromise());
-                largeBody = largeBody.isReadable() ? largeBody : Unpooled.EMPTY_BUFFER;
+            if (largeFrame != null) {
+                largeFrame.writeChunk(channel, chunkBytes);
+                largeFrame = largeFrame.isWritten() ? null : largeFrame;
             } else {
-                hasMore = fill(out);
+                hasMore = fill(out, chunkBytes);
                 send(out);
             }
         }
@@ -88,18 +81,17 @@ final class FrameOutput {
 
     /** The memory that would still wait for the socket if the outbox were closed. */
     long unsentBytes() {
-        // A large body keeps the whole of its batch's array alive.
-        return channel.bytesBeforeWritable() + largeBody.array().length;
+        return channel.bytesBeforeWritable() + (largeFrame == null ? 0 : largeFrame.borrowedBytes());
     }
 
     /** Encodes about a chunk of frames, and says whether more may be waiting. */
-    private boolean fill(FrameWriter out) {
+    private boolean fill(FrameWriter out, int chunkBytes) {
         publishes.writeAnswers(out);
         if (isHeartbeatDue) {
             isHeartbeatDue = false;
             out.begin(Wire.HEARTBEAT).end();
         }
-        while (out.size() < CHUNK_BYTES && !largeBody.isReadable()) {
+        while (out.size() < chunkBytes && largeFrame == null) {
             Outbox.Item item = cursor.nextItem();
             if (item == null) {
                 if (endReason != null) {
@@ -109,7 +101,7 @@ final class FrameOutput {
                 return false;
             }
             if (item instanceof DeliveryBatch batch) {
-                writeDeliveries(batch.hasOffsets(), out);
+                writeDeliveries(batch.hasOffsets(), out, chunkBytes);
             } else {
                 writeNotice(item, out);
                 session.onRead(item);
@@ -135,37 +127,21 @@ final class FrameOutput {
         }
     }
 
-    private void writeDeliveries(boolean hasOffsets, FrameWriter out) {
-        out.begin(hasOffsets ? Wire.STORED : Wire.DELIVER);
-        while (cursor.hasDelivery() && out.size() < CHUNK_BYTES && !largeBody.isReadable()) {
+    private void writeDeliveries(boolean hasOffsets, FrameWriter out, int chunkBytes) {
+        int start = out.size();
+        while (cursor.hasDelivery() && out.size() < chunkBytes && largeFrame == null) {
             Delivery delivery = cursor.nextDelivery();
-            if (hasOffsets) {
-                out.varint(delivery.offset()).varint(delivery.flags());
+            if (delivery.bytes() > chunkBytes) {
+                largeFrame = DeliveryFrames.alone(delivery, hasOffsets);
+            } else {
+                if (out.size() == start) {
+                    out.begin(DeliveryFrames.type(hasOffsets));
+                }
+                DeliveryFrames.append(delivery, hasOffsets, out);
             }
-            out.varint(delivery.idCount());
-            for (int i = 0; i < delivery.idCount(); i++) {
-                out.varint(delivery.id(i));
-            }
-            writeEvent(delivery.events(), delivery.event(), out);
         }
-        out.endBefore(largeBody.readableBytes());
-    }
-
-    private void writeEvent(EventBatch events, int event, FrameWriter out) {
-        byte[] data = events.data();
-        int first = events.firstHeader(event);
-        int end = MessageProperties.endOfOwnHeaders(events, event);
-        EventLayout.writeStart(
-                out, events.isRow(event), data, events.topicAt(event), events.topicLength(event), end - first);
-        for (int header = first; header < end; header++) {
-            out.bytes(data, events.nameAt(header), events.nameLength(header))
-                    .bytes(data, events.valueAt(header), events.valueLength(header));
-        }
-        if (events.bodyLength(event) > CHUNK_BYTES) {
-            out.varint(events.bodyLength(event));
-            largeBody = Unpooled.wrappedBuffer(data, events.bodyAt(event), events.bodyLength(event));
-        } else {
-            out.bytes(data, events.bodyAt(event), events.bodyLength(event));
+        if (out.size() > start) {
+            out.end();
         }
     }
 

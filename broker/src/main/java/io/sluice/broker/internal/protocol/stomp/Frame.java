@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.sluice.broker.internal.protocol.Escaper;
 import io.sluice.client.internal.MalformedFrameException;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -18,8 +19,36 @@ final class Frame {
 
         final String number;
 
+        @SuppressWarnings("ImmutableEnumChecker") // An escaper never changes.
+        final Escaper names = new Escaper(Version::isSpecial, text -> escape(text, true));
+
+        @SuppressWarnings("ImmutableEnumChecker")
+        final Escaper values = new Escaper(Version::isSpecial, text -> escape(text, false));
+
         Version(String number) {
             this.number = number;
+        }
+
+        private static boolean isSpecial(int c) {
+            return "\0\r\n:\\".indexOf(c) >= 0;
+        }
+
+        /** What a version has no escape for becomes U+FFFD, so that no text can end a header or a frame. */
+        private String escape(String text, boolean isName) {
+            boolean escapes = this != V1_0;
+            StringBuilder out = new StringBuilder(text.length());
+            for (int i = 0; i < text.length(); i++) {
+                char c = text.charAt(i);
+                switch (c) {
+                    case '\0' -> out.append('\uFFFD');
+                    case '\r' -> out.append(this == V1_2 ? "\\r" : "\uFFFD");
+                    case '\n' -> out.append(escapes ? "\\n" : "\uFFFD");
+                    case ':' -> out.append(escapes ? "\\c" : isName ? "\uFFFD" : ":");
+                    case '\\' -> out.append(escapes ? "\\\\" : "\\");
+                    default -> out.append(c);
+                }
+            }
+            return out.toString();
         }
     }
 
@@ -62,33 +91,15 @@ final class Frame {
         return version != Version.V1_0 && !command.equals("CONNECT") && !command.equals("STOMP");
     }
 
-    ByteBuf encode(Version version, ByteBuf content) {
-        boolean escapes = version != Version.V1_0 && !command.equals("CONNECTED");
-        StringBuilder head = new StringBuilder(command).append('\n');
-        headers.forEach((name, value) -> {
-            append(head, name, escapes ? version : Version.V1_0, true);
-            append(head.append(':'), value, escapes ? version : Version.V1_0, false);
-            head.append('\n');
-        });
+    /** For the broker's answers. {@link MessageFrame} encodes events. */
+    ByteBuf encode(Version version, String content) {
+        Version escaping = command.equals("CONNECTED") ? Version.V1_0 : version;
+        StringBuilder text = new StringBuilder(command).append('\n');
+        headers.forEach((name, value) -> text.append(escaping.names.escape(name))
+                .append(':')
+                .append(escaping.values.escape(value))
+                .append('\n'));
         return Unpooled.wrappedBuffer(
-                Unpooled.wrappedBuffer(head.append('\n').toString().getBytes(UTF_8)),
-                content,
-                Unpooled.wrappedBuffer(new byte[1]));
-    }
-
-    /** What a version has no escape for becomes U+FFFD, so that no text can end a header or a frame. */
-    private static void append(StringBuilder out, String text, Version version, boolean isName) {
-        boolean escapes = version != Version.V1_0;
-        for (int i = 0; i < text.length(); i++) {
-            char c = text.charAt(i);
-            switch (c) {
-                case '\0' -> out.append('\uFFFD');
-                case '\r' -> out.append(version == Version.V1_2 ? "\\r" : "\uFFFD");
-                case '\n' -> out.append(escapes ? "\\n" : "\uFFFD");
-                case ':' -> out.append(escapes ? "\\c" : isName ? "\uFFFD" : ":");
-                case '\\' -> out.append(escapes ? "\\\\" : "\\");
-                default -> out.append(c);
-            }
-        }
+                text.append('\n').append(content).append('\0').toString().getBytes(UTF_8));
     }
 }

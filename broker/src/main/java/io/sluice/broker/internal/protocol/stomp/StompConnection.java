@@ -86,11 +86,16 @@ final class StompConnection extends ProtocolConnection {
     }
 
     @Override
+    protected boolean deliversCopies() {
+        return true;
+    }
+
+    @Override
     protected @Nullable Object closeFrame(@Nullable SluiceException reason) {
         if (reason == null) {
             return null;
         }
-        byte[] text = (reason.getMessage() + "\n").replace('\0', '\uFFFD').getBytes(UTF_8);
+        String text = (reason.getMessage() + "\n").replace('\0', '\uFFFD');
         return new Frame("ERROR")
                 .with(
                         "message",
@@ -98,8 +103,8 @@ final class StompConnection extends ProtocolConnection {
                 .with("receipt-id", failedReceipt)
                 .with("version", reason.code() == Code.UNSUPPORTED ? "1.0,1.1,1.2" : null)
                 .with("content-type", "text/plain;charset=utf-8")
-                .with("content-length", Integer.toString(text.length))
-                .encode(version, Unpooled.wrappedBuffer(text));
+                .with("content-length", Integer.toString(text.getBytes(UTF_8).length))
+                .encode(version, text);
     }
 
     @Override
@@ -187,7 +192,7 @@ final class StompConnection extends ProtocolConnection {
                             .with("server", "Sluice")
                             .with("session", channel.id().asShortText())
                             .with("heart-beat", sendEvery + "," + hearEvery)
-                            .encode(version, Unpooled.EMPTY_BUFFER));
+                            .encode(version, ""));
                     startHeartbeats(hearEvery, sendEvery);
                 });
     }
@@ -198,14 +203,13 @@ final class StompConnection extends ProtocolConnection {
     }
 
     /** It beats a little early, and waits twice as long as was agreed. */
-    @SuppressWarnings("FutureReturnValueIgnored") // A failed write reaches exceptionCaught.
     private void startHeartbeats(int hearEvery, int sendEvery) {
         if (hearEvery > 0 || sendEvery > 0) {
             long interval = sendEvery > 0 ? sendEvery * 3L / 4 : hearEvery / 2;
             long silentIntervals = hearEvery == 0 ? Long.MAX_VALUE : (2L * hearEvery + interval - 1) / interval;
             keepAlive(interval, silentIntervals, "the client has missed its heart-beats", () -> {
                 if (sendEvery > 0 && channel.isWritable()) {
-                    channel.writeAndFlush(Unpooled.wrappedBuffer(new byte[] {'\n'}), channel.voidPromise());
+                    send(Unpooled.wrappedBuffer(new byte[] {'\n'}));
                 }
             });
         }
@@ -321,7 +325,7 @@ final class StompConnection extends ProtocolConnection {
     }
 
     private ByteBuf receiptOf(Frame frame) {
-        return new Frame("RECEIPT").with("receipt-id", frame.any("receipt")).encode(version, Unpooled.EMPTY_BUFFER);
+        return new Frame("RECEIPT").with("receipt-id", frame.any("receipt")).encode(version, "");
     }
 
     private Runnable refusal(SluiceException reason, @Nullable String receipt) {

@@ -2,7 +2,6 @@ package io.sluice.broker.internal.protocol.stomp;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.netty.buffer.ByteBuf;
 import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.queue.Disposition;
@@ -14,10 +13,8 @@ import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.MalformedFrameException;
 import io.sluice.client.internal.Storage;
-import io.sluice.client.internal.Wire;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -30,13 +27,12 @@ final class StompSubscriptions {
     /** As ActiveMQ's prefetch. */
     private static final int WINDOW = 1000;
 
-    private static final Set<String> OWN_HEADERS = Set.of("ack", "redelivered", "receipt", "receipt-id");
     private static final Pattern MESSAGE_ID = Pattern.compile("([0-9]{1,9})-([0-9]{1,18})");
 
     private static final class Subscription {
         final int id;
-        final String name;
-        final Destination destination;
+        final String escapedName;
+        final String prefix;
         final String ack;
         final boolean isStored;
 
@@ -45,10 +41,10 @@ final class StompSubscriptions {
 
         boolean isLeaving;
 
-        Subscription(int id, String name, Destination destination, String ack, boolean isStored) {
+        Subscription(int id, String escapedName, String prefix, String ack, boolean isStored) {
             this.id = id;
-            this.name = name;
-            this.destination = destination;
+            this.escapedName = escapedName;
+            this.prefix = prefix;
             this.ack = ack;
             this.isStored = isStored;
         }
@@ -95,7 +91,8 @@ final class StompSubscriptions {
         }
         Storage storage = storage(frame, destination);
         SubscriptionSpec spec = destination.spec(++lastId, selector(frame), storage);
-        Subscription subscription = new Subscription(spec.id(), name, destination, ack, storage != null);
+        Subscription subscription =
+                new Subscription(spec.id(), version.values.escape(name), destination.prefix(), ack, storage != null);
         byName.put(name, subscription);
         byId.put(subscription.id, subscription);
         connection.subscribe(spec, outcome.get());
@@ -129,43 +126,26 @@ final class StompSubscriptions {
                 byId.get(Integer.parseInt(id.group(1))), Long.parseLong(id.group(2)), frame.command.equals("ACK"));
     }
 
+    /** The delivery has one id. */
     void deliver(Delivery delivery) {
-        for (int i = 0; i < delivery.idCount(); i++) {
-            Subscription subscription = byId.get(delivery.id(i));
-            // What a leaving subscription is not sent goes back to its queue.
-            if (subscription != null && !(subscription.isLeaving && subscription.isStored)) {
-                connection.send(message(subscription, delivery));
-                if (subscription.isStored && subscription.ack.equals("auto")) {
-                    session.settle(session.consumer(subscription.id), delivery.offset(), Disposition.ACCEPTED);
-                } else if (subscription.isStored) {
-                    subscription.unacknowledged.add(delivery.offset());
-                }
-            }
+        Subscription subscription = byId.get(delivery.id(0));
+        // What a leaving subscription is not sent goes back to its queue.
+        if (subscription == null || (subscription.isLeaving && subscription.isStored)) {
+            return;
+        }
+        boolean isAuto = subscription.ack.equals("auto");
+        String id = subscription.isStored ? subscription.id + "-" + delivery.offset() : "0-" + ++liveMessages;
+        connection.send(new MessageFrame(delivery, version, subscription.prefix, subscription.escapedName, id, !isAuto)
+                .frame());
+        if (subscription.isStored && isAuto) {
+            session.settle(session.consumer(subscription.id), delivery.offset(), Disposition.ACCEPTED);
+        } else if (subscription.isStored) {
+            subscription.unacknowledged.add(delivery.offset());
         }
     }
 
     private String nameIn(Frame frame) {
         return frame.required(version == Frame.Version.V1_0 && frame.any("id") == null ? "destination" : "id");
-    }
-
-    private ByteBuf message(Subscription subscription, Delivery delivery) {
-        ByteBuf body = delivery.body();
-        String id = subscription.isStored ? subscription.id + "-" + delivery.offset() : "0-" + ++liveMessages;
-        Frame message = new Frame("MESSAGE")
-                .with("destination", subscription.destination.prefix() + delivery.topic())
-                .with("subscription", subscription.name)
-                .with("message-id", id)
-                .with("ack", subscription.ack.equals("auto") ? null : id)
-                .with("redelivered", delivery.has(Wire.REDELIVERED) ? "true" : null)
-                .with("content-length", Integer.toString(body.readableBytes()))
-                .with("content-type", delivery.properties().contentType());
-        // Some clients strip a name, and let the last of a repeated one win.
-        Set<String> own = Set.copyOf(message.headers.keySet());
-        delivery.forEachHeader((name, value) -> {
-            String plain = name.strip().toLowerCase(Locale.ROOT);
-            message.with(name, plain.isEmpty() || own.contains(plain) || OWN_HEADERS.contains(plain) ? null : value);
-        });
-        return message.encode(version, body);
     }
 
     private void settle(@Nullable Subscription subscription, long offset, boolean isAck) {

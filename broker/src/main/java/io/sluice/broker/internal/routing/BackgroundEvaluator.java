@@ -23,6 +23,8 @@ public final class BackgroundEvaluator {
     static final long MAX_STEPS_PER_EVENT = 10_000_000_000L;
 
     /**
+     * The verdicts on one event.
+     *
      * @param passed by the condition's place in the list
      * @param refusal names the limit that stopped the evaluation, or null
      */

@@ -14,8 +14,8 @@ final class ConnectionLimiter {
     private static final int MAX_BEING_REFUSED = 1024;
 
     // The heap of an idle connection, and what TLS adds to it.
-    private static final int CONNECTION_BYTES = 3 << 10;
-    private static final int TLS_BYTES = 12 << 10;
+    private static final long CONNECTION_BYTES = 3 << 10;
+    private static final long TLS_BYTES = 12 << 10;
 
     private final int maxConnections;
     private final int maxSockets;

@@ -65,6 +65,8 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     private final InboundMemory inbound;
     private final Meters meters;
     private final Runnable evict = this::evict;
+
+    @SuppressWarnings("UnnecessaryLambda") // It is a key in a set, so it must be one object.
     private final Runnable resume = () -> execute(() -> {});
 
     /** The messages that were decoded while the connection could take no more. */

@@ -55,6 +55,8 @@ public final class SessionFactory {
     }
 
     /**
+     * Opens a session whose deliveries and answers go to that outbox.
+     *
      * @param client its protocol and address, for listings
      * @param onProgress runs on the executor after some of the session's work has completed, and must flush the session
      */

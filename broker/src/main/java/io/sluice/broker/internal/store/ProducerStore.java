@@ -9,7 +9,7 @@ import java.util.function.Consumer;
 
 /** How far each producer's sequence has got, so that duplicates are recognized after a restart. */
 public final class ProducerStore {
-    /** @param refused from the first to the last sequence number of each run of refused events */
+    /** {@code refused} maps the first sequence number of each run of refused events to the last. */
     public record State(UUID id, long lastSequence, NavigableMap<Long, Long> refused) {}
 
     private final Database database;

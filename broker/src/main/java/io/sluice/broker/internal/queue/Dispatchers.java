@@ -32,6 +32,10 @@ public final class Dispatchers {
         this.clock = clock;
     }
 
+    long inFlightBytes() {
+        return memory.usedBytes();
+    }
+
     QueueDispatcher of(DurableQueue queue) {
         if (queue.dispatcher == null) {
             InFlightTable table = new InFlightTable(queue, database, messages, memory);

@@ -19,6 +19,10 @@ final class InFlightMemory {
         records += count;
     }
 
+    long usedBytes() {
+        return records * InFlight.BYTES;
+    }
+
     int maxPrefetch() {
         return records < limit / 2 ? Integer.MAX_VALUE : records < limit ? REDUCED_PREFETCH : 1;
     }

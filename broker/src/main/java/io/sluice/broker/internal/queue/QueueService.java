@@ -222,6 +222,11 @@ public final class QueueService {
         return offsets.epoch();
     }
 
+    /** The memory of the events that are in flight, or wait in memory for a consumer. Only for the store's thread. */
+    public long inFlightBytes() {
+        return dispatchers.inFlightBytes();
+    }
+
     public Database.Status status() {
         return database.status();
     }

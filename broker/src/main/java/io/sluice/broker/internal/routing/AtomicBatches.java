@@ -68,6 +68,11 @@ final class AtomicBatches {
     }
 
     /** For any thread. */
+    long usedBytes() {
+        return memory.used();
+    }
+
+    /** For any thread. */
     void release(MatchedBatch matched) {
         if (matched.reservedBytes != 0) {
             memory.add(-matched.reservedBytes);

@@ -31,6 +31,10 @@ public final class CommitPath {
         append(new Entry(0, 0, null, List.of(task)));
     }
 
+    public synchronized boolean isEmpty() {
+        return entries.isEmpty();
+    }
+
     /** Takes all that waits. */
     public synchronized List<Entry> drain() {
         List<Entry> taken = entries;

@@ -87,6 +87,11 @@ public final class Router {
         }
     }
 
+    /** The memory that the matches of all-or-nothing batches hold. For any thread. */
+    public long transactionBytes() {
+        return atomicBatches.usedBytes();
+    }
+
     /** Completes when an empty task has gone through the pipeline and the store's thread. */
     public CompletableFuture<Void> probe() {
         CompletableFuture<Void> reached = new CompletableFuture<>();

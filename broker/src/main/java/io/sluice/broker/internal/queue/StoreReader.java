@@ -44,6 +44,11 @@ public abstract class StoreReader implements StoreTask, DeliveryScheduler.Sender
     }
 
     @Override
+    public final boolean startsReader() {
+        return true;
+    }
+
+    @Override
     public void complete(@Nullable SluiceException failure) {}
 
     @Override

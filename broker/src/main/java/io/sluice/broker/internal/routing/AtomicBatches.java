@@ -15,7 +15,7 @@ final class AtomicBatches {
         PARTIAL,
         /** It is ready to be routed, perhaps as refused. */
         COMPLETE,
-        /** A subscription that it matched has ended in the meantime, so it must be matched again from the start. */
+        /** A subscription that it matched has ended meanwhile, or a replay has begun, so it must be matched again. */
         STALE
     }
 
@@ -26,12 +26,19 @@ final class AtomicBatches {
 
     private final Quota memory;
 
+    /** The router's version at which the last replay, or reader of retained messages, began. */
+    private long lastReaderVersion;
+
     AtomicBatches(Limits limits) {
         this.memory = new Quota(
                 limits.transactionMemoryBytes(),
                 "the matches of all-or-nothing publishes would take more than the limit of "
                         + limits.transactionMemoryBytes()
                         + " bytes (transaction memory); publish fewer events at a time");
+    }
+
+    void onReaderStarted(long version) {
+        lastReaderVersion = version;
     }
 
     /** Is called after a turn has added to the matches. */
@@ -51,7 +58,9 @@ final class AtomicBatches {
             batch.gathered = matched;
             return Progress.PARTIAL;
         }
-        if (!tookSeveralTurns || !hasEndedSubscription(matched)) {
+        // The events that were matched before a reader began are stored after it, so it would get them neither way.
+        boolean missesReader = matched.needsStore() && matched.version() < lastReaderVersion;
+        if (!tookSeveralTurns || !(missesReader || hasEndedSubscription(matched))) {
             return Progress.COMPLETE;
         }
         if (++batch.restarts > MAX_RESTARTS) {
@@ -60,7 +69,7 @@ final class AtomicBatches {
                     new SluiceException(
                             Code.LIMIT_REACHED,
                             true,
-                            "subscriptions ended more than " + MAX_RESTARTS
+                            "subscriptions changed more than " + MAX_RESTARTS
                                     + " times while the events were matched; publish fewer at a time"));
         }
         release(matched);

@@ -143,6 +143,9 @@ public final class Router {
         version++;
         changes.added.forEach(binding -> binding.onAdded(version));
         changes.removed.forEach(binding -> binding.isRemoved = true);
+        if (changes.tasks.stream().anyMatch(StoreTask::startsReader)) {
+            atomicBatches.onReaderStarted(version);
+        }
         Subscriber subscriber = changes.subscriber;
         if (changes.tasks.isEmpty()
                 && !commitPath.isPending(turn.queue.lastTicket)

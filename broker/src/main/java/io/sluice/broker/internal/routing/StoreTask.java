@@ -19,6 +19,11 @@ public interface StoreTask {
         return false;
     }
 
+    /** Whether it starts to send a new subscription the events that were stored before it. */
+    default boolean startsReader() {
+        return false;
+    }
+
     /** A task that only runs a step, in order with the first halves of the other tasks. */
     static StoreTask preparing(Runnable step) {
         return new StoreTask() {

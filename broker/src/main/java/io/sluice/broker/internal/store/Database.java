@@ -78,6 +78,11 @@ public final class Database implements AutoCloseable {
         return exists;
     }
 
+    /** Whether {@link #maintain} may have anything to do. It has not, until something is first written. */
+    public boolean needsMaintenance() {
+        return exists || writeFailure != null;
+    }
+
     public boolean isReadable() {
         return exists && store.isOpen();
     }
@@ -145,7 +150,7 @@ public final class Database implements AutoCloseable {
         return isCommitted ? null : writeFailure;
     }
 
-    /** To be called often, between transactions: syncs, compacts, and recovers from a refused commit. */
+    /** To be called often, between transactions: syncs, compacts, and recovers from a refused commit or a failed creation. */
     public void maintain() {
         long now = clock.nanoTime();
         if (isWritable()) {
@@ -155,6 +160,8 @@ public final class Database implements AutoCloseable {
             quota.compactIfWorthIt();
         } else if (exists && now - triedAt >= RETRY_NANOS && quota.hasRoomToReopen()) {
             reopen();
+        } else if (!exists && writeFailure != null && now - triedAt >= RETRY_NANOS) {
+            createUnlessTaken();
         }
         updateStatus();
     }
@@ -181,6 +188,10 @@ public final class Database implements AutoCloseable {
         }
         if (outcome instanceof CommitLog.Refused refused) {
             fail(refused.cause());
+            // Earlier commits may have been acknowledged, and must not stay unsynced for as long as the fault lasts.
+            if (owesSync && !batch.mutations().isEmpty()) {
+                submit(new MutationBatch(), true);
+            }
             return false;
         }
         owesSync = !isDurable;
@@ -196,6 +207,17 @@ public final class Database implements AutoCloseable {
         }
         exists = true;
         writeFailure = null;
+    }
+
+    /** A folder that has appeared may be another broker's, whose lock must not be fought over every second. */
+    private void createUnlessTaken() {
+        try {
+            if (!store.exists()) {
+                create();
+            }
+        } catch (IOException e) {
+            fail(e);
+        }
     }
 
     private void reopen() {

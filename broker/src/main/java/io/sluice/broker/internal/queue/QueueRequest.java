@@ -31,7 +31,8 @@ public abstract class QueueRequest implements StoreTask {
 
     @Override
     public final void complete(@Nullable SluiceException failure) {
-        rejection = rejection != null ? rejection : failure;
+        // A rejection may rest on an earlier request in the same commit, which a failure has undone.
+        rejection = failure != null ? failure : rejection;
         finish(rejection == null);
     }
 

@@ -92,6 +92,8 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             consumer.end(reason);
             detach(consumer, false);
         }
+        // Even with no consumers, a deleted queue's dispatcher needs the turn in which it gives its memory back.
+        scheduler.wake(this);
     }
 
     /** An acceptance counts even if it is late, and the event is by now with another consumer. */

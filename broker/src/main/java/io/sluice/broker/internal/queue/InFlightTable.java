@@ -113,10 +113,19 @@ final class InFlightTable {
         markUnwritten(record);
     }
 
-    /** Notes on disk how far the queue's events may have been sent, so that they are marked if they come again. */
-    void writeWatermark() {
-        if (database.isWritable() && queue.sentUpTo() > queue.watermark()) {
+    /**
+     * Notes on disk how far the queue's events may have been sent, so that they are marked if they come again. If the
+     * store does not take that, {@code retryLater} runs.
+     */
+    void writeWatermark(Runnable retryLater) {
+        if (queue.isDeleted() || queue.sentUpTo() <= queue.watermark()) {
+            return;
+        }
+        if (database.isWritable()) {
             queue.raiseWatermark(database.transaction(), queue.sentUpTo());
+            database.transaction().onFailure(retryLater);
+        } else {
+            retryLater.run();
         }
     }
 

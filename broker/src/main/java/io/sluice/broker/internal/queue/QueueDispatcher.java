@@ -142,6 +142,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
 
     void writeChanges() {
         table.writeChanges();
+        writeWatermark();
         scheduler.wake(this);
     }
 
@@ -185,11 +186,15 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
                 hasProgressed = true;
             }
         }
-        table.writeWatermark();
+        writeWatermark();
         if (queue.kind() == QueueDefinition.Kind.GROUP && (hasProgressed || isAwaitingOtherConsumer)) {
             scheduler.runTimersOf(this);
         }
         return hasProgressed;
+    }
+
+    private void writeWatermark() {
+        table.writeWatermark(() -> scheduler.writeSoon(this));
     }
 
     /** The consumers that can take an event now. */

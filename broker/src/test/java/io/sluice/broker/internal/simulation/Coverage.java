@@ -1,0 +1,58 @@
+package io.sluice.broker.internal.simulation;
+
+/** What a run can reach, beside each {@link Fault}. The quick set of seeds must reach them all. */
+enum Coverage {
+    // The store
+    REFUSED_COMMIT,
+    UNKNOWN_COMMIT,
+    FAILED_START,
+    LOST_UNSYNCED_WRITE,
+    LOST_UNDER_SYNC_INTERVAL,
+    COMPACTION,
+    FAN_OUT_JOURNAL,
+    JOURNAL_LOADED,
+
+    // The pipeline
+    PIPELINE_FULL,
+    TURN_CUT,
+    UNCONFIRMED_EVENT,
+
+    // Publishers
+    ATOMIC_BATCH_STORED,
+    ATOMIC_BATCH_REFUSED,
+    STORED_EVENT_RESENT,
+    REFUSAL_REMEMBERED,
+    REPEAT_WINDOW_PASSED,
+    REFUSED_FOR_BACKLOG,
+    REFUSED_FOR_STORAGE,
+    REFUSED_AS_TOO_LARGE,
+
+    // Queues
+    REDELIVERY,
+    TAKEOVER,
+    FILTER_CHANGED,
+    QUEUE_DELETED,
+    ACK_TIMEOUT,
+    TWO_ON_LAST_TRY,
+    DEAD_LETTER,
+    DEAD_LETTER_WITH_PROPERTIES,
+    EXPIRED_IN_QUEUE,
+    EXPIRED_BUT_KEPT,
+    STATE_WAITED_FOR_STORE,
+    SUBSCRIPTION_LIMIT,
+
+    // Histories and ordinary subscribers
+    LIVE_DELIVERY,
+    REPLAY,
+    REPLAY_RESUMED,
+    REPLAY_EXPIRED,
+    REPLAY_REWOUND,
+    HISTORY_TRIMMED,
+    LAST_VALUE_READ,
+    LAST_VALUE_REPLACED,
+    RETAINED_MESSAGE_READ,
+    RETAINED_MESSAGE_EXPIRED,
+    TOMBSTONE,
+    EVENTS_SHED,
+    SLOW_SUBSCRIBER_DROPPED
+}

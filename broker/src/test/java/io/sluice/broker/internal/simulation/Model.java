@@ -1,0 +1,225 @@
+package io.sluice.broker.internal.simulation;
+
+import static io.sluice.broker.internal.simulation.Violation.require;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.broker.internal.delivery.Delivery;
+import io.sluice.broker.internal.event.Events;
+import io.sluice.broker.internal.store.MutationBatch;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+
+/**
+ * What the clients have sent and the store has kept, and the checks that need both. Clients report to it, and it sees
+ * every write. It never looks inside the broker.
+ */
+final class Model {
+    /** How stale the broker's idea of the disk's free space may be. */
+    private static final long DISK_MEASURE_MILLIS = 200;
+
+    final StoreMirror mirror;
+    final SessionStates states;
+    final AnswerChecks answers;
+
+    /** In the order in which their publishers heard of it. */
+    final List<SentEvent> acknowledged = new ArrayList<>();
+
+    private final Scenario scenario;
+    private final SimulatedStore store;
+    private final SimulatedClock clock;
+    private final Trace trace;
+    private final CommitChecks commits;
+    private final List<SentEvent> published = new ArrayList<>();
+    private final Map<String, SentEvent> deadLetters = new HashMap<>();
+    private final Map<String, QueueActivity> activity = new HashMap<>();
+
+    /** The epoch of each run of the broker that has started. */
+    private final List<Long> epochs = new ArrayList<>();
+
+    private boolean mayHaveLostMarks;
+    private long cycleStartedAtMillis;
+    private long lowOnDiskSinceMillis = Long.MAX_VALUE;
+    private int lastDefinitionWrite;
+
+    Model(Scenario scenario, SimulatedStore store, SimulatedClock clock, Trace trace) {
+        this.scenario = scenario;
+        this.store = store;
+        this.clock = clock;
+        this.trace = trace;
+        this.mirror = new StoreMirror(clock, this::identifyStored);
+        this.states = new SessionStates(scenario, store, trace);
+        this.answers = new AnswerChecks(this, scenario, clock, trace);
+        this.commits = new CommitChecks(this, scenario, clock, trace);
+        store.observeWrites(this::onWrite);
+    }
+
+    /** The number of the present run of the broker, from 1. */
+    int run() {
+        return epochs.size();
+    }
+
+    long epochOf(int run) {
+        return epochs.get(run - 1);
+    }
+
+    List<SentEvent> published() {
+        return published;
+    }
+
+    QueueActivity activityOf(String queueName) {
+        return activity.computeIfAbsent(queueName, unused -> new QueueActivity());
+    }
+
+    /** Makes an event that a client is about to send. */
+    SentEvent newEvent(Function<Integer, Content> contentWithId, Object stream, long sequence) {
+        SentEvent event = new SentEvent(
+                contentWithId.apply(published.size()),
+                stream,
+                sequence,
+                clock.moment(),
+                run(),
+                clock.currentTimeMillis());
+        published.add(event);
+        return event;
+    }
+
+    /** Whether a client may be told of that write, or sent its events. */
+    boolean isSafe(int write) {
+        return write <= store.syncedWrites() || !scenario.syncsBeforeAcknowledging();
+    }
+
+    /** Checks what holds for every delivery, and returns its event. */
+    SentEvent onDelivery(Delivery delivery) {
+        Map<String, String> headers = new TreeMap<>();
+        Events.forEachHeader(delivery.events(), delivery.event(), headers::put);
+        String topic = delivery.events().topic(delivery.event());
+        SentEvent event = identify(topic, headers.get(Content.ID_HEADER));
+        require(event != null, "an event arrives on %s that nobody published: %s", topic, headers);
+        Content sent = event.content;
+        require(
+                sent.topic().equals(topic)
+                        && sent.body().equals(new String(delivery.events().body(delivery.event()), UTF_8))
+                        && sent.headers().equals(headers)
+                        && sent.properties().equals(delivery.properties()),
+                "%s arrives changed: %s %s",
+                event,
+                headers,
+                delivery.properties());
+        require(event.answer != SentEvent.Answer.REFUSED, "%s was refused, and is delivered", event);
+        long offset = event.stored == null ? 0 : event.stored.offset;
+        require(delivery.offset() == offset, "%s arrives with the offset %s", event, delivery.offset());
+        require(offset == 0 || isSafe(event.stored.write), "%s is delivered before it is synced", event);
+        event.deliveredInRun = run();
+        return event;
+    }
+
+    /** An upper bound: each failure needs a nack, a lost connection, or a whole ack timeout. */
+    long possibleFailures(Reference reference) {
+        long timeouts = (clock.elapsedMillis() - reference.addedAtMillis)
+                / scenario.policy.ackTimeout().toMillis();
+        return reference.nacks
+                + (activityOf(reference.queue.name).losses - reference.lossesBefore)
+                + (scenario.hasAckTimeouts ? timeouts : 0);
+    }
+
+    void onStarted(long epoch) {
+        epochs.add(epoch);
+        activity.values().forEach(each -> each.lossesHandled = each.losses);
+        for (StoredQueue queue : mirror.queues()) {
+            for (Reference reference : queue.references.values()) {
+                reference.certainFailures = reference.storedFailures;
+                reference.receivedInRun = mayHaveLostMarks ? 0 : reference.receivedInRun;
+            }
+        }
+        mayHaveLostMarks = false;
+        states.onStarted();
+    }
+
+    /** A write or an opening of the store has failed. */
+    void onStoreFailure() {
+        mayHaveLostMarks = true;
+        answers.onStoreFailure();
+    }
+
+    /** The faults have ended and the broker has had time to recover, so they excuse nothing later. */
+    void onRecovered() {
+        mayHaveLostMarks = false;
+        answers.onRecovered();
+    }
+
+    void onLowDisk(boolean isLow) {
+        lowOnDiskSinceMillis = isLow ? Math.min(lowOnDiskSinceMillis, clock.elapsedMillis()) : Long.MAX_VALUE;
+        if (isLow) {
+            answers.onShortage();
+        }
+    }
+
+    /** Takes the store, and the model with it, back to that write. */
+    void rollBackTo(int keptWrites) {
+        trace.log("the store goes back from write %s to %s", store.writes(), keptWrites);
+        mayHaveLostMarks |= keptWrites < store.writes();
+        lastDefinitionWrite = Math.min(lastDefinitionWrite, keptWrites);
+        trace.reachIf(
+                keptWrites >= store.syncedWrites()
+                        && acknowledged.stream()
+                                .anyMatch(event -> event.stored != null && event.stored.write > keptWrites),
+                Coverage.LOST_UNDER_SYNC_INTERVAL);
+        store.rollBackTo(keptWrites);
+        mirror.rollBackTo(keptWrites);
+    }
+
+    void beforeCycle() {
+        cycleStartedAtMillis = clock.elapsedMillis();
+    }
+
+    void afterCycle() {
+        require(lastDefinitionWrite <= store.syncedWrites(), "a queue's definition is not synced with its commit");
+        long allowedMillis = scenario.syncsBeforeAcknowledging()
+                ? 1000
+                : scenario.settings.store().syncInterval().toMillis();
+        require(
+                store.unsyncedSinceMillis() >= cycleStartedAtMillis - allowedMillis,
+                "a write stays unsynced for more than %s ms",
+                allowedMillis);
+    }
+
+    private void onWrite(MutationBatch batch) {
+        StoreMirror.Commit commit = mirror.apply(batch, run());
+        trace.log("write %s %s", store.writes(), commit);
+        lastDefinitionWrite = commit.redefined.isEmpty() ? lastDefinitionWrite : store.writes();
+        require(
+                commit.stored.isEmpty() || lowOnDiskSinceMillis > cycleStartedAtMillis - DISK_MEASURE_MILLIS,
+                "an event is stored with less than min-free on the disk");
+        commits.check(commit);
+        states.onWrite(commit.stateKeys);
+    }
+
+    private SentEvent identify(String topic, String id) {
+        return topic.startsWith(Content.DEAD_LETTER_PREFIX)
+                ? deadLetters.get(topic + " " + id)
+                : published.get(Integer.parseInt(id));
+    }
+
+    /** The model first hears of a dead letter when it is stored. */
+    private SentEvent identifyStored(String topic, String id) {
+        SentEvent known = identify(topic, id);
+        if (!topic.startsWith(Content.DEAD_LETTER_PREFIX) || (known != null && known.stored != null)) {
+            return known;
+        }
+        String group = topic.substring(Content.DEAD_LETTER_PREFIX.length());
+        SentEvent original = published.get(Integer.parseInt(id));
+        require(
+                original.stored != null && original.stored.referenceIn(group) != null,
+                "%s never had %s",
+                group,
+                original);
+        SentEvent letter = new SentEvent(
+                original.content.asDeadLetter(group, original.stored.offset), null, 0, clock.moment(), run(), 0);
+        deadLetters.put(topic + " " + id, letter);
+        return letter;
+    }
+}

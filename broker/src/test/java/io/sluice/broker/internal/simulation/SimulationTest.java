@@ -1,0 +1,48 @@
+package io.sluice.broker.internal.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** Runs the quick set of seeds, or {@code -Dsluice.seeds=N} of them, or replays {@code -Dsluice.seed=N} with its trace. */
+class SimulationTest {
+    private static final Long REPLAYED_SEED = Long.getLong("sluice.seed");
+    private static final long SEEDS = Long.getLong("sluice.seeds", 60);
+
+    /** Each once showed a fault of the broker. A change to the simulation's dice gives a seed another run. */
+    private static final List<Long> ONCE_FAILED = List.of(2L, 17L, 34L, 66L, 920L, 1558L);
+
+    @Test
+    @Timeout(value = 1, unit = TimeUnit.DAYS)
+    void everyGuaranteeHoldsWhileEveryFaultAndFeatureIsReached() {
+        if (REPLAYED_SEED != null) {
+            Simulation.run(REPLAYED_SEED, new Trace(System.out::println));
+            return;
+        }
+        Trace trace = new Trace(null);
+        Stream.concat(ONCE_FAILED.stream(), LongStream.rangeClosed(1, SEEDS).boxed())
+                .distinct()
+                .forEach(seed -> Simulation.run(seed, trace));
+
+        assertThat(trace.reached()).contains(Fault.values()).contains(Coverage.values());
+    }
+
+    @Test
+    void aSeedAlwaysGivesTheSameRun() {
+        for (long seed = 1; seed <= 3; seed++) {
+            assertThat(traceOf(seed)).isEqualTo(traceOf(seed)).isNotEqualTo(traceOf(seed + 1));
+        }
+    }
+
+    private static List<String> traceOf(long seed) {
+        List<String> lines = new ArrayList<>();
+        Simulation.run(seed, new Trace(lines::add));
+        return lines;
+    }
+}

@@ -84,6 +84,10 @@ public final class SubscriptionQuota {
             memory.check(more.bytes());
         }
 
+        public boolean hasMemory() {
+            return memory.free() > 0;
+        }
+
         public void add(Footprint more) {
             count.add(more.count());
             unindexedCost.addAndGet(more.unindexedCost());

@@ -9,6 +9,10 @@ import org.jspecify.annotations.Nullable;
 public final class CompileTask {
     final String topicPattern;
     final String filter;
+
+    /** The part of the filter that the client wrote, which must be valid by itself. Null if it wrote all. */
+    final @Nullable String writtenFilter;
+
     final boolean wantsTree;
     final boolean wantsFingerprint;
 
@@ -20,6 +24,16 @@ public final class CompileTask {
 
     /** {@link PreparedFilter} explains the two parts that are made only on request. */
     public CompileTask(String topicPattern, String filter, boolean wantsTree, boolean wantsFingerprint) {
+        this(topicPattern, filter, null, wantsTree, wantsFingerprint);
+    }
+
+    public CompileTask(
+            String topicPattern,
+            String filter,
+            @Nullable String writtenFilter,
+            boolean wantsTree,
+            boolean wantsFingerprint) {
+        this.writtenFilter = writtenFilter;
         this.topicPattern = topicPattern;
         this.filter = filter;
         this.wantsTree = wantsTree;

@@ -74,6 +74,9 @@ public final class FilterCompiler {
     private boolean tryWithin(CompileTask task, long maxBytes) {
         try {
             checkLength(task.filter);
+            if (task.writtenFilter != null) {
+                CompiledFilter unused = CompiledFilter.of("#", task.writtenFilter, maxBytes);
+            }
             PreparedFilter prepared = prepare(task, CompiledFilter.of(task.topicPattern, task.filter, maxBytes));
             quota.reserveForClient(prepared.bytes() + prepared.treeBytes());
             task.prepared = prepared;

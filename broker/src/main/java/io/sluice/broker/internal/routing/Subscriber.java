@@ -47,6 +47,11 @@ public final class Subscriber {
     }
 
     /** Forgets a callback that was given to {@link #hasRoomForStored}. */
+    /** As {@link Outbox#isMemoryShort}. */
+    public boolean isMemoryShort() {
+        return outbox.isMemoryShort();
+    }
+
     public void stopWaiting(Runnable whenRoom) {
         outbox.stopWaiting(whenRoom);
     }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param storage null for an ordinary subscription
  * @param queueOptions count only for a durable subscription or a group
  * @param wantsRetainedMessages whether the retained messages follow its confirmation
+ * @param writtenFilter the part of the filter that the client wrote, if a protocol has added to it
  */
 public record SubscriptionSpec(
         int id,
@@ -18,7 +19,18 @@ public record SubscriptionSpec(
         String filter,
         @Nullable Storage storage,
         QueueOptions queueOptions,
-        boolean wantsRetainedMessages) {
+        boolean wantsRetainedMessages,
+        @Nullable String writtenFilter) {
+    public SubscriptionSpec(
+            int id,
+            String topicPattern,
+            String filter,
+            @Nullable Storage storage,
+            QueueOptions queueOptions,
+            boolean wantsRetainedMessages) {
+        this(id, topicPattern, filter, storage, queueOptions, wantsRetainedMessages, null);
+    }
+
     public SubscriptionSpec(int id, String topicPattern, String filter, @Nullable Storage storage) {
         this(id, topicPattern, filter, storage, QueueOptions.DEFAULT, false);
     }

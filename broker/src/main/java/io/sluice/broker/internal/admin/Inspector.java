@@ -33,6 +33,9 @@ public final class Inspector implements AutoCloseable {
         STALLED
     }
 
+    /** An event is explained as a tree of objects, which can take thirty times its bytes. */
+    public static final int MAX_EXPLAINED_BYTES = 512 << 10;
+
     private static final int MAX_WAITING = 64;
     private static final long STALL_SECONDS = 5;
 

@@ -167,8 +167,13 @@ public final class DeliveryBatch implements Outbox.Item {
             return;
         }
         int length = 0;
+        int headers = 0;
         for (int entry = 0; entry < end(); entry = next(entry)) {
             length += events.length(event(entry));
+            headers += events.endOfHeaders(event(entry)) - events.firstHeader(event(entry));
+        }
+        if (length + (long) SharedBytes.BYTES_PER_HEADER * headers >= before.size / 2) {
+            return;
         }
         EventBatch copy = new EventBatch(new byte[length], 0, count);
         for (int entry = 0; entry < end(); entry = next(entry)) {

@@ -73,6 +73,9 @@ public final class Outbox {
     /** While the subscriber keeps up, this many items may keep their whole shared batches alive. */
     private static final int UNCOMPACTED_ITEMS = 16;
 
+    /** A deque never shrinks, so one that has been longer than this is replaced when it is empty. */
+    private static final int LONG_QUEUE = 128;
+
     private static final long READ_AHEAD_BYTES = 128 << 10;
     private static final long CHECK_MILLIS = 50;
 
@@ -89,7 +92,7 @@ public final class Outbox {
     private final Owner owner;
     private final long limit;
     private final SlowConsumerPolicy slowConsumer;
-    private final ArrayDeque<Item> items = new ArrayDeque<>(0);
+    private ArrayDeque<Item> items = new ArrayDeque<>(0);
     private final Set<Publisher> held = new LinkedHashSet<>(0);
     private final Set<Runnable> awaitingRoom = new LinkedHashSet<>(0);
     private @Nullable OverflowPolicy overflow;
@@ -97,6 +100,7 @@ public final class Outbox {
     /** The batch that was polled last. The connection may still be writing it. */
     private @Nullable DeliveryBatch writing;
 
+    private boolean hasBeenLong;
     private long dropped;
     private long liveBytes;
     private long storedBytes;
@@ -157,6 +161,7 @@ public final class Outbox {
             return;
         }
         items.add(item);
+        hasBeenLong |= items.size() > LONG_QUEUE;
         item.chargeTo(memory);
         count(item, item.bytes());
         if (!isOwnerAwake) {
@@ -197,6 +202,11 @@ public final class Outbox {
     /** Whether half of the memory of all outboxes is in use. Connections then keep as little output as they can. */
     public boolean isMemoryShort() {
         return memory.isHalfUsed();
+    }
+
+    /** Whether all publishers are held for lack of memory. */
+    public boolean isMemoryExhausted() {
+        return memory.isExhausted();
     }
 
     /** How much to encode at a time. A full socket leaves one chunk behind, and a fan-out can fill thousands at once. */
@@ -258,6 +268,8 @@ public final class Outbox {
         dropped = 0;
         isOwnerAwake = item != null;
         if (item == null) {
+            items = hasBeenLong ? new ArrayDeque<>(0) : items;
+            hasBeenLong = false;
             return null;
         }
         count(item, -item.bytes());

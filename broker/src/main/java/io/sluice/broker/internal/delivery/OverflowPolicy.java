@@ -13,13 +13,25 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes room in the outbox of a subscriber that would rather miss events than be disconnected. */
 public final class OverflowPolicy {
+    /** The key is parsed on a network thread, and kept for each connection. */
+    private static final int MAX_KEY_CHARACTERS = 1024;
+
     /** An event replaces an older one only if both are for the same subscriptions. */
     private record Key(String value, IntBuffer subscriptions) {}
 
-    private final @Nullable KeyField conflationKey;
+    /** Its reader is made anew each time, since a reader keeps the last event alive. */
+    private final @Nullable String conflationKey;
 
-    /** With a key, first drops the events that a newer one with the same key follows (conflation). Then drops the oldest. */
-    public OverflowPolicy(@Nullable KeyField conflationKey) {
+    /**
+     * With a key, first drops the events that a newer one with the same key follows (conflation). Then drops the oldest.
+     * Throws {@link IllegalArgumentException} if the key is not a field.
+     */
+    public OverflowPolicy(@Nullable String conflationKey) {
+        if (conflationKey != null && conflationKey.length() > MAX_KEY_CHARACTERS) {
+            throw new IllegalArgumentException(
+                    "the key is longer than the limit of " + MAX_KEY_CHARACTERS + " characters");
+        }
+        KeyField unused = conflationKey == null ? null : new KeyField(conflationKey);
         this.conflationKey = conflationKey;
     }
 
@@ -27,6 +39,7 @@ public final class OverflowPolicy {
     long makeRoom(ArrayDeque<Outbox.Item> items, long keptBytes, OutboundMemory memory) {
         List<Outbox.Item> newestFirst = new ArrayList<>();
         Set<Key> seen = new HashSet<>();
+        KeyField keyField = conflationKey == null ? null : new KeyField(conflationKey);
         long room = keptBytes;
         long dropped = 0;
         for (Outbox.Item item = items.pollLast(); item != null; item = items.pollLast()) {
@@ -37,7 +50,7 @@ public final class OverflowPolicy {
             int before = batch.count();
             if (room > 0 && (conflationKey != null || batch.bytes() > room)) {
                 batch.compact(memory);
-                batch.keepOnly(survivors(batch, seen, room), memory);
+                batch.keepOnly(survivors(batch, keyField, seen, room), memory);
             }
             if (room > 0 && batch.count() > 0) {
                 dropped += before - batch.count();
@@ -53,7 +66,7 @@ public final class OverflowPolicy {
     }
 
     /** The batch's entries that stay. */
-    private BitSet survivors(DeliveryBatch batch, Set<Key> seen, long room) {
+    private static BitSet survivors(DeliveryBatch batch, @Nullable KeyField keyField, Set<Key> seen, long room) {
         Ints entries = new Ints();
         for (int entry = 0; entry < batch.end(); entry = batch.next(entry)) {
             entries.add(entry);
@@ -62,7 +75,7 @@ public final class OverflowPolicy {
         long left = room;
         for (int i = entries.size - 1; i >= 0 && left > 0; i--) {
             int entry = entries.items[i];
-            String key = conflationKey == null ? null : conflationKey.keyOf(batch.events(), batch.event(entry));
+            String key = keyField == null ? null : keyField.keyOf(batch.events(), batch.event(entry));
             if (key == null || seen.add(new Key(key, batch.ids(entry)))) {
                 staying.set(entry);
                 left -= batch.bytesOf(entry);

@@ -2,6 +2,9 @@ package io.sluice.broker.internal.limits;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -12,6 +15,8 @@ import java.util.concurrent.atomic.AtomicLong;
 /** Bounds the memory of what all connections have read and the broker has not yet dealt with. For any thread. */
 public final class InboundMemory {
     private static final long LEAST_BYTES = 4 << 20;
+    private static final long MEDIUM_FRAME_BYTES = 4 << 10;
+    private static final long LARGE_FRAME_BYTES = 64 << 10;
 
     private final long waitingLimit;
     private final long unfinishedLimit;
@@ -19,9 +24,13 @@ public final class InboundMemory {
     private final Set<Runnable> awaitingRoom = new LinkedHashSet<>();
 
     /** The size of each connection's unfinished frame, oldest first, under the action that closes the connection. */
-    private final Map<Runnable, Integer> unfinished = new LinkedHashMap<>();
+    private final Map<Runnable, Long> unfinished = new LinkedHashMap<>();
+
+    /** The same for connections that have been told to close, and hold their memory until their thread gets to that. */
+    private final Map<Runnable, Long> evicted = new HashMap<>();
 
     private long unfinishedBytes;
+    private final AtomicLong evictedBytes = new AtomicLong();
 
     public InboundMemory(Limits limits) {
         this.waitingLimit = Math.max(LEAST_BYTES, limits.totalBufferBytes() / 4);
@@ -36,7 +45,8 @@ public final class InboundMemory {
     /** Counts events and requests that wait to be routed. Negative once they have been. */
     public void charge(long bytes) {
         long after = waiting.addAndGet(bytes);
-        if (after <= ceiling() && after - bytes > ceiling()) {
+        long before = after - bytes;
+        if ((after <= ceiling() && before > ceiling()) || (after <= 2 * ceiling() && before > 2 * ceiling())) {
             List<Runnable> woken;
             synchronized (this) {
                 woken = List.copyOf(awaitingRoom);
@@ -51,16 +61,23 @@ public final class InboundMemory {
         return waiting.get() > waitingLimit;
     }
 
+    /** Whether reads should be small and few, since thousands of connections could each overshoot a limit by a large one. */
+    public boolean needsSmallReads() {
+        return isFull() || evictedBytes.get() > unfinishedLimit / 4;
+    }
+
     /**
-     * Whether a connection may go on reading a large frame. Each connection can add one frame to a memory that is full,
-     * so large ones stop at a ceiling. If the answer is no, {@code whenRoom} runs once it may be yes.
+     * Whether a connection may go on with a frame of that size. Each connection can add one frame to a memory that is
+     * full, so large ones stop at a ceiling, and medium ones at twice that. If the answer is no, {@code whenRoom} runs once
+     * it may be yes.
      */
-    public boolean admitsLargeFrames(Runnable whenRoom) {
-        if (waiting.get() <= ceiling()) {
+    public boolean admitsFrame(long bytes, Runnable whenRoom) {
+        long most = bytes < LARGE_FRAME_BYTES ? 2 * ceiling() : ceiling();
+        if (bytes < MEDIUM_FRAME_BYTES || waiting.get() <= most) {
             return true;
         }
         synchronized (this) {
-            boolean admits = waiting.get() <= ceiling();
+            boolean admits = waiting.get() <= most;
             if (!admits) {
                 awaitingRoom.add(whenRoom);
             }
@@ -68,19 +85,48 @@ public final class InboundMemory {
         }
     }
 
-    /** Notes how much of a frame a connection holds. Beyond the limit, closes those that have held theirs longest. */
-    public synchronized void setUnfinished(Runnable closeConnection, int bytes, boolean isNewFrame) {
-        Integer before =
-                isNewFrame || bytes == 0 ? unfinished.remove(closeConnection) : unfinished.get(closeConnection);
+    /**
+     * Notes how much of a frame a connection holds. Beyond the limit, closes those that have held theirs longest, of those
+     * that hold at least half the average. A connection must report 0 when it closes.
+     */
+    public synchronized void setUnfinished(Runnable closeConnection, long bytes, boolean isNewFrame) {
+        Long wasEvicted = evicted.remove(closeConnection);
+        if (wasEvicted != null) {
+            evictedBytes.addAndGet(bytes - wasEvicted);
+            if (bytes > 0) {
+                evicted.put(closeConnection, bytes);
+            }
+            return;
+        }
+        Long before = isNewFrame || bytes == 0 ? unfinished.remove(closeConnection) : unfinished.get(closeConnection);
         unfinishedBytes += bytes - (before == null ? 0 : before);
         if (bytes > 0) {
             unfinished.put(closeConnection, bytes);
         }
         while (unfinishedBytes > unfinishedLimit) {
-            Runnable oldest = unfinished.keySet().iterator().next();
-            unfinishedBytes -= requireNonNull(unfinished.remove(oldest));
-            oldest.run();
+            evictOldest(unfinishedBytes / unfinished.size() / 2);
         }
+    }
+
+    /** What a connection is told when it is closed for its unfinished frame. */
+    public static SluiceException eviction() {
+        return new SluiceException(
+                Code.LIMIT_REACHED,
+                true,
+                "the broker has no more memory for unfinished frames, and this connection's was the oldest (total-buffer)");
+    }
+
+    private void evictOldest(long leastBytes) {
+        Runnable oldest = unfinished.entrySet().stream()
+                .filter(entry -> entry.getValue() >= leastBytes)
+                .findFirst()
+                .orElseThrow()
+                .getKey();
+        long bytes = requireNonNull(unfinished.remove(oldest));
+        unfinishedBytes -= bytes;
+        evicted.put(oldest, bytes);
+        evictedBytes.addAndGet(bytes);
+        oldest.run();
     }
 
     private long ceiling() {

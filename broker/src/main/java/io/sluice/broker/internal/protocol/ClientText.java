@@ -7,11 +7,19 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
+import io.sluice.core.internal.value.Texts;
 import java.net.URLDecoder;
 
 /** Texts as clients send them. */
 public final class ClientText {
+    private static final int MAX_QUOTED_CHARACTERS = 200;
+
     private ClientText() {}
+
+    /** As much of a client's text as an error message repeats. */
+    public static String excerpt(String text) {
+        return Texts.abbreviate(text, MAX_QUOTED_CHARACTERS);
+    }
 
     /** Throws {@link SluiceException}, naming what they are, for bytes that are not UTF-8. */
     public static String utf8(byte[] bytes, String what) {

@@ -4,23 +4,22 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandler;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.util.ReferenceCountUtil;
 import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.delivery.DeliveryBatch;
 import io.sluice.broker.internal.delivery.Outbox;
 import io.sluice.broker.internal.delivery.OutboxCursor;
-import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.session.Answers;
 import io.sluice.broker.internal.session.CompletionCallback;
 import io.sluice.broker.internal.session.Connection;
 import io.sluice.broker.internal.session.ConnectionServices;
+import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
 import io.sluice.broker.internal.session.SubscriptionSpec;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
-import java.util.ArrayDeque;
+import java.util.LinkedList;
+import java.util.Queue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -28,13 +27,15 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write reaches exceptionCaught.
 public abstract class ProtocolConnection extends Connection {
     /** MQTT's CONNECT can have several texts of 64 KiB. */
-    public static final int MAX_HANDSHAKE_BYTES = 320 << 10;
+    private static final int MAX_HANDSHAKE_BYTES = 320 << 10;
 
     /** No subscription has this id. */
     private static final int NO_ID = -1;
 
     private static final int REQUEST_BYTES = 256;
-    private static final int CHUNK_BYTES = 64 << 10;
+
+    /** A message that has been made and must wait. */
+    private static final int MESSAGE_BYTES = 128;
 
     // Reading pauses while this many responses wait. The second holds for a full socket while memory is short.
     private static final int MAX_WAITING_RESPONSES = 8192;
@@ -47,13 +48,17 @@ public abstract class ProtocolConnection extends Connection {
     private static final long OVERTAKE_MILLIS = 100;
 
     /** These protocols have no credit, so reading pauses while this much waits to be routed. */
-    private static final long MAX_PUBLISHING_BYTES = 1 << 20;
+    private static final long MAX_PUBLISHING_BYTES = 2 << 20;
 
-    private final Gate gate = new Gate();
+    /** What the connection keeps beyond the fixed cost of one. It is given back when the channel closes. */
+    protected final ClientMemory memory;
+
     private final OutboxCursor cursor;
     private final ResponseQueue responses = new ResponseQueue();
     private final boolean isWebSocket;
-    private final ArrayDeque<CompletionCallback> requests = new ArrayDeque<>(0);
+
+    @SuppressWarnings("JdkObsolete") // An ArrayDeque would keep the size of its longest burst.
+    private final Queue<CompletionCallback> requests = new LinkedList<>();
 
     /** The frame that is being written. Nothing else may be until it ends. */
     private @Nullable OutboundFrame frame;
@@ -69,10 +74,26 @@ public abstract class ProtocolConnection extends Connection {
     private boolean isWriteDue;
     private boolean hasEnded;
 
-    protected ProtocolConnection(String protocol, PendingConnection pending, ConnectionServices services) {
-        super(protocol, pending, services);
+    protected ProtocolConnection(
+            String protocol,
+            PendingConnection pending,
+            InputBuffer input,
+            ConnectionServices services,
+            SubscriptionQuota.Account account) {
+        super(protocol, pending, input, services);
+        ClientMemory kept = new ClientMemory(account);
+        channel.closeFuture().addListener(closed -> kept.close());
+        this.memory = kept;
         this.cursor = new OutboxCursor(outbox);
         this.isWebSocket = pending.isWebSocket();
+    }
+
+    /** Throws {@link SluiceException} if a connection's first frame may not be that long. */
+    public static void checkHandshakeSize(long bytes) {
+        if (bytes > MAX_HANDSHAKE_BYTES) {
+            throw new SluiceException(
+                    Code.TOO_LARGE, false, "the handshake is longer than " + MAX_HANDSHAKE_BYTES + " bytes");
+        }
     }
 
     /** Takes the next message that the codec has decoded. */
@@ -102,9 +123,9 @@ public abstract class ProtocolConnection extends Connection {
     /** Is given an {@link Outbox.Dropped} or an {@link Outbox.HistoryGap}. */
     protected void onGap(Outbox.Item gap) {}
 
-    /** Adds the connection to its channel, behind this codec. */
+    /** Adds the connection to its channel, behind these handlers. Its {@link InputBuffer} comes before its decoder. */
     public final void install(ChannelHandler... codec) {
-        channel.pipeline().addFirst(gate).addLast(codec).addLast(this);
+        channel.pipeline().addLast(codec).addLast(this);
     }
 
     /** Sends a message after all earlier ones. */
@@ -119,12 +140,19 @@ public abstract class ProtocolConnection extends Connection {
 
     /** Takes the next place in the order of the output. Everything later waits for it. */
     public final ResponseSlot reserve() {
-        return responses.reserve(null);
+        return reserve(0);
     }
 
-    /** As {@link #reserve}, for a message that has been made and may not be sent yet. */
+    /** As {@link #reserve()}, for a response that holds on to that much of its request. */
+    public final ResponseSlot reserve(int textBytes) {
+        return responses.add(new ResponseSlot(null, textBytes));
+    }
+
+    /** As {@link #reserve()}, for a message that has been made and may not be sent yet. */
     public final ResponseSlot reserveFor(Object message) {
-        return responses.reserve(message instanceof OutboundFrame event ? event : null);
+        return message instanceof OutboundFrame event
+                ? responses.add(new ResponseSlot(event, 0))
+                : reserve(MESSAGE_BYTES);
     }
 
     /** The outcome comes among the deliveries, at the point where the change takes effect. */
@@ -152,8 +180,13 @@ public abstract class ProtocolConnection extends Connection {
 
     /** Runs a step once all earlier requests have been answered, and the events before that delivered. */
     public final void afterAnswers(Runnable step) {
+        afterAnswers(0, step);
+    }
+
+    /** As {@link #afterAnswers(Runnable)}, for a step that holds on to that much memory. */
+    public final void afterAnswers(int bytes, Runnable step) {
         requests.add(unused -> step.run());
-        session.answer(NO_ID, null, REQUEST_BYTES);
+        session.answer(NO_ID, null, REQUEST_BYTES + bytes);
     }
 
     /** A slot's content that ends the connection in its turn. */
@@ -181,15 +214,23 @@ public abstract class ProtocolConnection extends Connection {
         }
     }
 
-    @Override
-    protected final void onMessage(Object message) {
-        gate.unfinishedBytes = 0;
-        receive(message);
+    /** Runs a step before the next message, once the connection can take more. For a request that is too long for one go. */
+    public final void continueLater(Runnable rest) {
+        continueWith(rest);
     }
 
     @Override
-    protected int unfinishedBytes() {
-        return gate.unfinishedBytes;
+    protected final void onMessage(Object message) {
+        if (message instanceof Runnable rest) {
+            rest.run();
+        } else {
+            receive(message);
+        }
+    }
+
+    @Override
+    protected long unfinishedBytes() {
+        return responses.textBytes();
     }
 
     @Override
@@ -198,15 +239,6 @@ public abstract class ProtocolConnection extends Connection {
                 channel.isWritable() || !outbox.isMemoryShort() ? MAX_WAITING_RESPONSES : FEW_WAITING_RESPONSES;
         return session.publishingBytes() > MAX_PUBLISHING_BYTES
                 || (responses.size() > maxResponses && channel.isActive());
-    }
-
-    @Override
-    protected final void discardInput() {
-        if (!gate.isShut && gate.unfinishedBytes > CHUNK_BYTES) {
-            // Only closing frees what the codec holds, so this connection cannot linger.
-            channel.eventLoop().schedule(() -> channel.close(), 100, TimeUnit.MILLISECONDS);
-        }
-        gate.isShut = true;
     }
 
     @Override
@@ -254,7 +286,9 @@ public abstract class ProtocolConnection extends Connection {
         channel.flush();
         boolean isStalled = !channel.isWritable() || (cursor.hasDelivery() && !mayDeliver());
         // Responses that wait for the broker are not the client's fault, and are charged as input.
-        long heldBytes = isStalled ? channel.bytesBeforeWritable() + responses.bytes() : responses.frameBytes();
+        long heldBytes = isStalled
+                ? channel.bytesBeforeWritable() + responses.bytes() + (long) REQUEST_BYTES * requests.size()
+                : responses.frameBytes();
         outbox.afterWrite(isStalled, heldBytes + unacknowledgedBytes());
         return hasEnded;
     }
@@ -358,28 +392,6 @@ public abstract class ProtocolConnection extends Connection {
             abort(ended.reason());
         } else if (!(item instanceof DeliveryBatch)) {
             onGap(item);
-        }
-    }
-
-    /** In front of everything: counts the bytes since the last message, and drops all once input is closed. */
-    private final class Gate extends ChannelInboundHandlerAdapter {
-        int unfinishedBytes;
-        boolean isShut;
-
-        @Override
-        public void channelRead(ChannelHandlerContext context, Object message) {
-            if (isShut) {
-                ReferenceCountUtil.release(message);
-                return;
-            }
-            unfinishedBytes += ((ByteBuf) message).readableBytes();
-            context.fireChannelRead(message);
-            if (unfinishedBytes > MAX_HANDSHAKE_BYTES
-                    && user().equals(User.NOBODY)
-                    && channel.config().isAutoRead()) {
-                abort(new SluiceException(
-                        Code.TOO_LARGE, false, "the handshake is longer than " + MAX_HANDSHAKE_BYTES + " bytes"));
-            }
         }
     }
 }

@@ -10,16 +10,20 @@ final class ResponseQueue {
     /** A slot, with a short message in it. */
     private static final int SLOT_BYTES = 160;
 
-    private final ArrayDeque<ResponseSlot> slots = new ArrayDeque<>(0);
+    /** A deque never shrinks, so one that has been longer than this is replaced when it is empty. */
+    private static final int LONG_QUEUE = 128;
+
+    private ArrayDeque<ResponseSlot> slots = new ArrayDeque<>(0);
+    private boolean hasBeenLong;
+    private long textBytes;
     private long frameBytes;
     private int borrowingFrames;
     private long borrowedBytes;
 
-    /** {@code frame} is the event's frame that the slot will get, if it is for one. */
-    ResponseSlot reserve(@Nullable OutboundFrame frame) {
-        ResponseSlot slot = new ResponseSlot(frame);
+    ResponseSlot add(ResponseSlot slot) {
         slots.add(slot);
-        count(frame, 1);
+        hasBeenLong |= slots.size() > LONG_QUEUE;
+        count(slot, 1);
         return slot;
     }
 
@@ -30,7 +34,10 @@ final class ResponseQueue {
         if (first == null || !first.isReady) {
             return null;
         }
-        count(slots.remove().frame, -1);
+        count(slots.remove(), -1);
+        if (slots.isEmpty() && hasBeenLong) {
+            clear();
+        }
         return first;
     }
 
@@ -53,7 +60,9 @@ final class ResponseQueue {
     }
 
     void clear() {
-        slots.clear();
+        slots = new ArrayDeque<>(0);
+        hasBeenLong = false;
+        textBytes = 0;
         frameBytes = 0;
         borrowingFrames = 0;
     }
@@ -67,7 +76,12 @@ final class ResponseQueue {
     }
 
     long bytes() {
-        return (long) SLOT_BYTES * slots.size() + frameBytes;
+        return (long) SLOT_BYTES * slots.size() + textBytes + frameBytes;
+    }
+
+    /** The sum of {@link ResponseSlot#textBytes}. */
+    long textBytes() {
+        return textBytes;
     }
 
     /** What is encoded of the events that wait here. */
@@ -80,7 +94,9 @@ final class ResponseQueue {
         return borrowingFrames == 0 ? 0 : borrowedBytes;
     }
 
-    private void count(@Nullable OutboundFrame frame, int sign) {
+    private void count(ResponseSlot slot, int sign) {
+        textBytes += (long) sign * slot.textBytes;
+        OutboundFrame frame = slot.frame;
         if (frame != null) {
             frameBytes += (long) sign * frame.encodedBytes();
             if (frame.borrowedBytes() > 0) {

@@ -13,7 +13,11 @@ public final class ResponseSlot {
     /** The event's frame that the slot is reserved for, if any. */
     final @Nullable OutboundFrame frame;
 
-    ResponseSlot(@Nullable OutboundFrame frame) {
+    /** The memory of the response that no other budget counts, such as text that it repeats from the request. */
+    final int textBytes;
+
+    ResponseSlot(@Nullable OutboundFrame frame, int textBytes) {
+        this.textBytes = textBytes;
         this.frame = frame;
     }
 

@@ -6,14 +6,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
-import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelPipeline;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import io.netty.handler.ssl.SslContext;
+import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.protocol.Protocol;
-import io.sluice.broker.internal.protocol.ProtocolConnection;
+import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
@@ -30,27 +29,25 @@ final class ProtocolDetector extends ByteToMessageDecoder {
 
     private final PendingConnection pending;
     private final List<Protocol> protocols;
+    private final InboundMemory inbound;
 
     /** Null unless TLS may start here. */
     private final @Nullable SslContext tls;
 
     private final boolean allowsPlain;
-    private final ChannelHandler guard = new FirstFrameGuard();
     private boolean isRefused;
 
     ProtocolDetector(
-            PendingConnection pending, List<Protocol> protocols, @Nullable SslContext tls, boolean allowsPlain) {
+            PendingConnection pending,
+            List<Protocol> protocols,
+            InboundMemory inbound,
+            @Nullable SslContext tls,
+            boolean allowsPlain) {
         this.pending = pending;
         this.protocols = protocols;
+        this.inbound = inbound;
         this.tls = tls;
         this.allowsPlain = allowsPlain;
-    }
-
-    @Override
-    public void handlerAdded(ChannelHandlerContext context) {
-        if (pending.isWebSocket()) {
-            context.pipeline().addFirst(guard);
-        }
     }
 
     @Override
@@ -59,9 +56,6 @@ final class ProtocolDetector extends ByteToMessageDecoder {
                 in.toString(in.readerIndex(), Math.min(in.readableBytes(), Protocol.MAX_START_BYTES), ISO_8859_1);
         Protocol.Recognition result = isRefused ? Protocol.Recognition.NO : handOver(context.pipeline(), start);
         if (result == Protocol.Recognition.YES) {
-            if (pending.isWebSocket()) {
-                context.pipeline().remove(guard);
-            }
             context.pipeline().remove(this);
         } else if (result == Protocol.Recognition.NO || start.length() == Protocol.MAX_START_BYTES) {
             in.skipBytes(in.readableBytes());
@@ -76,7 +70,12 @@ final class ProtocolDetector extends ByteToMessageDecoder {
 
     private Protocol.Recognition handOver(ChannelPipeline pipeline, String start) {
         if (tls != null && start.charAt(0) == TLS_RECORD) {
-            pipeline.addLast(tls.newHandler(pipeline.channel().alloc()), inner(pending));
+            TlsRecords records = new TlsRecords();
+            pipeline.addLast(
+                    new InputBuffer(records, inbound),
+                    records,
+                    tls.newHandler(pipeline.channel().alloc()),
+                    inner(pending));
             return Protocol.Recognition.YES;
         }
         PendingConnection checked = tls == null || allowsPlain
@@ -97,7 +96,7 @@ final class ProtocolDetector extends ByteToMessageDecoder {
     }
 
     private ProtocolDetector inner(PendingConnection inside) {
-        return new ProtocolDetector(inside, protocols, null, true);
+        return new ProtocolDetector(inside, protocols, inbound, null, true);
     }
 
     private void refuse(ChannelHandlerContext context, char first) {
@@ -107,20 +106,6 @@ final class ProtocolDetector extends ByteToMessageDecoder {
             boolean mayRead = first < 0x80 || first == Wire.MAGIC >>> 24;
             context.writeAndFlush(Unpooled.copiedBuffer(mayRead ? UNKNOWN : "", UTF_8))
                     .addListener(ChannelFutureListener.CLOSE);
-        }
-    }
-
-    /** A WebSocket gathers a whole frame before anyone sees it, and nobody counts that memory until the protocol is known. */
-    private static final class FirstFrameGuard extends ChannelInboundHandlerAdapter {
-        private long bytes;
-
-        @Override
-        public void channelRead(ChannelHandlerContext context, Object message) {
-            bytes += ((ByteBuf) message).readableBytes();
-            context.fireChannelRead(message);
-            if (bytes > ProtocolConnection.MAX_HANDSHAKE_BYTES && !context.isRemoved()) {
-                context.close();
-            }
         }
     }
 }

@@ -7,7 +7,7 @@ import io.netty.util.UncheckedBooleanSupplier;
 import io.sluice.client.internal.Transport;
 import java.util.function.BooleanSupplier;
 
-/** Makes reads small while inbound memory is full, or thousands of connections could each overshoot it by a large one. */
+/** Makes reads small and single while inbound memory is full, or thousands of connections could each overshoot it by a large one. */
 @SuppressWarnings("deprecation") // Netty has no other type for a handle.
 final class ReadSizes extends AdaptiveRecvByteBufAllocator {
     private static final int SMALL_READ_BYTES = 4096;
@@ -35,8 +35,13 @@ final class ReadSizes extends AdaptiveRecvByteBufAllocator {
         }
 
         @Override
+        public boolean continueReading() {
+            return !isFull.getAsBoolean() && super.continueReading();
+        }
+
+        @Override
         public boolean continueReading(UncheckedBooleanSupplier maybeMoreData) {
-            return ((ExtendedHandle) delegate()).continueReading(maybeMoreData);
+            return !isFull.getAsBoolean() && ((ExtendedHandle) delegate()).continueReading(maybeMoreData);
         }
     }
 }

@@ -223,12 +223,13 @@ public final class Server {
             channel.close();
         } else {
             channel.pipeline()
-                    .addLast(new ProtocolDetector(pending, running.protocols(), port.tls(), port.allowsPlain()));
+                    .addLast(new ProtocolDetector(
+                            pending, running.protocols(), running.inbound(), port.tls(), port.allowsPlain()));
         }
     }
 
     private boolean isInboundFull() {
         RunningCore running = core;
-        return running != null && running.inbound().isFull();
+        return running != null && running.inbound().needsSmallReads();
     }
 }

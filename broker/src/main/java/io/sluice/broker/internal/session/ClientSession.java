@@ -27,6 +27,7 @@ import io.sluice.broker.internal.store.SessionStateStore;
 import io.sluice.client.SluiceException;
 import io.sluice.client.internal.Credentials;
 import io.sluice.client.internal.Storage;
+import io.sluice.core.internal.read.EventBatch;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -46,6 +47,10 @@ public final class ClientSession {
     // Beyond these, the session is congested.
     private static final int MAX_WAITING_BATCHES = 256;
     private static final long MAX_UNANSWERED_BYTES = 1 << 20;
+    private static final long FEW_UNANSWERED_BYTES = 16 << 10;
+
+    /** A request and its answer take memory however short they are on the wire. */
+    private static final int MIN_REQUEST_BYTES = 64;
 
     private final QueueService queues;
     private final Users users;
@@ -132,10 +137,10 @@ public final class ClientSession {
         }
     }
 
-    /** Publishes checked messages, all or none. */
-    public void publishAtomically(List<InboundMessage> messages, CompletionCallback outcome) {
+    /** Publishes checked events, all or none. It takes the batch over. */
+    public void publishAtomically(EventBatch events, CompletionCallback outcome) {
         beforePublish();
-        publishes.addAtomic(messages, outcome);
+        publishes.addAtomic(events, outcome);
     }
 
     /** Publishes the events of a frame, which it takes over. The decoder must check them. */
@@ -149,6 +154,7 @@ public final class ClientSession {
         CompileTask filter = new CompileTask(
                 spec.topicPattern(),
                 spec.filter(),
+                spec.writtenFilter(),
                 spec.wantsRetainedMessages() || spec.storage() instanceof Storage.Replay,
                 spec.storage() instanceof Storage.Queue wanted && wanted.isGroup());
         request(requestBytes, filter, batch -> subscriptions.subscribe(batch, spec, filter));
@@ -231,7 +237,8 @@ public final class ClientSession {
 
     /** Whether the connection should read no more until the client has read its answers. */
     public boolean hasTooManyUnanswered() {
-        return requests.unansweredBytes() >= MAX_UNANSWERED_BYTES;
+        long bytes = requests.unansweredBytes();
+        return bytes >= MAX_UNANSWERED_BYTES || (bytes >= FEW_UNANSWERED_BYTES && subscriber.isMemoryShort());
     }
 
     /** Rises whenever any queue is deleted. */
@@ -266,7 +273,7 @@ public final class ClientSession {
 
     private void request(int requestBytes, @Nullable CompileTask filter, Consumer<RequestBatch> request) {
         publishes.seal();
-        requests.add(requestBytes, filter, request);
+        requests.add(Math.max(MIN_REQUEST_BYTES, requestBytes), filter, request);
     }
 
     private void apply(RequestBatch batch) {

@@ -41,8 +41,6 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     /** A stalled client finds the reason for its end only when it reads again, so the socket is kept this long. */
     private static final long LINGER_SECONDS = 60;
 
-    private static final int LARGE_FRAME_BYTES = 64 << 10;
-
     private enum State {
         OPEN,
         /** The client has gone. What it sent before that is still acted on. */
@@ -62,6 +60,7 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     private final @Nullable SluiceException refusal;
     private final HandshakeTimer handshake;
     private final KeepAlive keepAlive;
+    private final InputBuffer input;
     private final InboundMemory inbound;
     private final Meters meters;
     private final Runnable evict = this::evict;
@@ -69,7 +68,7 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     @SuppressWarnings("UnnecessaryLambda") // It is a key in a set, so it must be one object.
     private final Runnable resume = () -> execute(() -> {});
 
-    /** The messages that were decoded while the connection could take no more. */
+    /** The few messages that have been decoded and must wait, and the rest of one that is taken in parts. */
     private final ArrayDeque<Object> held = new ArrayDeque<>(0);
 
     private State state = State.OPEN;
@@ -77,15 +76,16 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     private boolean isTakingHeld;
     private boolean isBrokerStopping;
     private boolean hasFinishedFrame;
-    private int reportedUnfinished;
+    private long reportedUnfinished;
 
     @SuppressWarnings("this-escape") // None of those that are given it calls back before the first read.
-    protected Connection(String protocol, PendingConnection pending, ConnectionServices services) {
+    protected Connection(String protocol, PendingConnection pending, InputBuffer input, ConnectionServices services) {
         this.protocol = protocol;
         this.channel = pending.channel();
         this.refusal = pending.refusalOf(protocol);
         this.handshake = pending.timer();
         this.keepAlive = new KeepAlive(channel);
+        this.input = input;
         this.inbound = services.inbound();
         this.meters = services.meters();
         SessionFactory sessions = services.sessions();
@@ -95,6 +95,7 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
         handshake.onTimeout(() -> abort(new SluiceException(
                 Code.TIMEOUT, true, "no handshake within " + Limits.HANDSHAKE_TIMEOUT.toSeconds() + " s")));
         meters.connections.add(protocol, 1);
+        input.attach(channel, () -> held.isEmpty() && mayTake());
     }
 
     /** Takes one decoded message. What it throws ends the connection. */
@@ -106,15 +107,13 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     /** The memory that waits for the socket outside the outbox. */
     protected abstract long unsentBytes();
 
-    /** The memory of input that cannot be acted on yet, such as half a frame. */
-    protected abstract int unfinishedBytes();
+    /** The memory of input that has left the {@link InputBuffer} and cannot be acted on yet, such as an open transaction. */
+    protected abstract long unfinishedBytes();
 
     /** Whether the protocol has a reason of its own to read no more for now. */
     protected boolean isCongested() {
         return false;
     }
-
-    protected abstract void discardInput();
 
     /** Sends a close frame with this reason after all queued output. Null closes without one. */
     protected abstract void endWith(@Nullable SluiceException reason);
@@ -150,7 +149,6 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     @Override
     public final void channelReadComplete(ChannelHandlerContext context) {
         keepAlive.onInput();
-        reportUnfinished();
         proceed();
     }
 
@@ -275,6 +273,12 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
         isPaused = paused;
     }
 
+    /** Has {@link #onMessage} take this next, once the connection can take more. For a message that is taken in parts. */
+    protected final void continueWith(Object rest) {
+        held.addFirst(rest);
+        channel.config().setAutoRead(false);
+    }
+
     /** From now on, runs {@code beat} at that interval, and ends the connection after that many intervals of silence. */
     protected final void keepAlive(long intervalMillis, long silentIntervals, String complaint, Runnable beat) {
         handshake.cancel();
@@ -289,7 +293,7 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
 
     protected final void stopReading() {
         state = state == State.OPEN ? State.INPUT_CLOSED : state;
-        discardInput();
+        input.discard();
         held.forEach(ReferenceCountUtil::release);
         held.clear();
     }
@@ -321,20 +325,22 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
             return;
         }
         isTakingHeld = true;
-        while (!held.isEmpty() && mayTake()) {
-            take(held.remove());
-        }
+        do {
+            while (!held.isEmpty() && mayTake()) {
+                take(held.remove());
+            }
+            input.resume();
+        } while (!held.isEmpty() && mayTake());
         isTakingHeld = false;
         session.flush();
+        reportUnfinished();
         if (state == State.DISCONNECTED && held.isEmpty()) {
             state = State.CLOSED;
             closeSession();
         }
         channel.config()
                 .setAutoRead(!takesInput()
-                        || (held.isEmpty()
-                                && mayTake()
-                                && (reportedUnfinished < LARGE_FRAME_BYTES || inbound.admitsLargeFrames(resume))));
+                        || (held.isEmpty() && mayTake() && inbound.admitsFrame(reportedUnfinished, resume)));
     }
 
     private boolean takesInput() {
@@ -363,12 +369,13 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
             fail(e);
         } finally {
             ReferenceCountUtil.release(message);
+            input.onMessageTaken();
         }
     }
 
     private void reportUnfinished() {
-        int unfinished = session.isClosed() ? 0 : unfinishedBytes();
-        if (reportedUnfinished > 0 || unfinished > 0) {
+        long unfinished = session.isClosed() ? 0 : input.heldBytes() + unfinishedBytes();
+        if (unfinished != reportedUnfinished || (unfinished > 0 && hasFinishedFrame)) {
             reportedUnfinished = unfinished;
             inbound.setUnfinished(evict, unfinished, hasFinishedFrame);
         }
@@ -388,12 +395,7 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     }
 
     private void evict() {
-        execute(
-                () -> abort(
-                        new SluiceException(
-                                Code.LIMIT_REACHED,
-                                true,
-                                "the broker has no more memory for unfinished frames, and this connection's was the oldest (total-buffer)")));
+        execute(() -> abort(InboundMemory.eviction()));
     }
 
     private void end(@Nullable SluiceException reason) {

@@ -2,6 +2,7 @@ package io.sluice.broker.internal.session;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.broker.internal.delivery.SharedBytes;
 import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.routing.Producer;
 import io.sluice.broker.internal.routing.PublishBatch;
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 final class PublishBatcher {
     /** Small publishes are joined up to this size while they wait, so that a turn is worth its hand-over. */
     private static final int JOINED_BYTES = 32 << 10;
+
+    /** What waits for the outcome of one publish: its part, its callbacks and its place among the responses. */
+    private static final int PART_BYTES = 128;
 
     /** One publish within a batch. It covers the events after the part before it, up to and without {@code end}. */
     private record Part(int end, Consumer<List<PublishBatch.Refusal>> whenRouted) {}
@@ -53,12 +57,10 @@ final class PublishBatcher {
         return batch;
     }
 
-    /** If one of the messages must be refused, all are. */
-    void addAtomic(List<InboundMessage> messages, CompletionCallback outcome) {
-        int bytes = Math.toIntExact(
-                messages.stream().mapToLong(InboundMessage::size).sum());
-        PublishBatch batch = begin(new EventBatch(new byte[bytes], 0, messages.size()), true);
-        messages.forEach(batch::add);
+    /** Takes the events over. If one must be refused, all are. */
+    void addAtomic(EventBatch events, CompletionCallback outcome) {
+        PublishBatch batch = begin(events, true);
+        batch.charge(events.data().length + (long) PublishBatch.EVENT_OVERHEAD_BYTES * events.size());
         endPart(batch, refusals -> outcome.accept(firstCause(refusals)));
         seal();
     }
@@ -117,7 +119,12 @@ final class PublishBatcher {
     }
 
     private void endPart(PublishBatch batch, Consumer<List<PublishBatch.Refusal>> whenRouted) {
-        openParts.add(new Part(batch.events().size(), whenRouted));
+        EventBatch events = batch.events();
+        int start =
+                openParts.isEmpty() ? 0 : openParts.get(openParts.size() - 1).end();
+        int headers = events.firstHeader(events.size()) - events.firstHeader(start);
+        batch.charge(PART_BYTES + (long) SharedBytes.BYTES_PER_HEADER * headers);
+        openParts.add(new Part(events.size(), whenRouted));
     }
 
     private void onRouted(PublishBatch batch, List<Part> parts, List<PublishBatch.Refusal> refusals) {

@@ -6,17 +6,18 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
-import io.sluice.broker.internal.limits.Limits;
 import java.util.function.Consumer;
 
 /** A request's body as it comes in, and what is to be done with it. */
 final class Body {
-    private final Limits limits;
+    private final int maxBytes;
+    private final String limitName;
     private final Consumer<ByteBuf> whenWhole;
     private final ByteBuf bytes = Unpooled.buffer(0);
 
-    Body(HttpRequest request, Limits limits, Consumer<ByteBuf> whenWhole) {
-        this.limits = limits;
+    Body(HttpRequest request, int maxBytes, String limitName, Consumer<ByteBuf> whenWhole) {
+        this.maxBytes = maxBytes;
+        this.limitName = limitName;
         this.whenWhole = whenWhole;
         checkSize(HttpUtil.getContentLength(request, 0L));
         if (!request.headers().get(HttpHeaderNames.CONTENT_ENCODING, "identity").equals("identity")) {
@@ -38,10 +39,10 @@ final class Body {
     }
 
     private void checkSize(long size) {
-        if (size > limits.maxFrameBytes()) {
+        if (size > maxBytes) {
             throw new HttpError(
                     HttpResponseStatus.REQUEST_ENTITY_TOO_LARGE,
-                    "the body is longer than the limit of " + limits.maxFrameBytes() + " bytes (max-frame)");
+                    "the body is longer than the limit of " + maxBytes + " bytes (" + limitName + ")");
         }
     }
 }

@@ -20,14 +20,17 @@ import io.sluice.broker.internal.admin.Inspector;
 import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.delivery.Outbox;
 import io.sluice.broker.internal.delivery.OverflowPolicy;
-import io.sluice.broker.internal.event.InboundMessage;
+import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.runtime.Failures;
 import io.sluice.broker.internal.session.ConnectionServices;
+import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
 import io.sluice.client.SluiceException;
-import java.util.List;
+import io.sluice.client.SluiceException.Code;
+import io.sluice.core.internal.read.EventBatch;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -39,14 +42,27 @@ final class HttpConnection extends ProtocolConnection {
     private static final long BEAT_MILLIS = 15_000;
     private static final int IDLE_BEATS = 4;
 
+    /** A longer page is refused while memory is short, since it is written in one piece. */
+    private static final int SHORT_PAGE_BYTES = 64 << 10;
+
+    private final RequestFramer framer;
+    private final InputBuffer input;
+    private final InboundMemory inbound;
     private final WebRules rules;
     private final Inspector inspector;
     private final Limits limits;
     private final long epoch;
+    private final Runnable resumePost = () -> execute(this::resumePost);
     private Responses responses = Responses.UNCHECKED;
 
     private boolean isInRequest;
+
+    /** The memory of the request that has not been answered, without a {@link #body} that is still coming. */
+    private long requestBytes;
+
+    private int longestHead = 2 * RequestFramer.PIECE_BYTES;
     private @Nullable Body body;
+    private @Nullable Runnable waitingPost;
     private @Nullable EventStream stream;
     private boolean isStreaming;
     private boolean takesChunks;
@@ -55,12 +71,18 @@ final class HttpConnection extends ProtocolConnection {
     /** The channel has its codec already. */
     HttpConnection(
             PendingConnection pending,
+            RequestFramer framer,
+            InputBuffer input,
             ConnectionServices services,
+            SubscriptionQuota.Account account,
             WebRules rules,
             Inspector inspector,
             Limits limits,
             long epoch) {
-        super(HttpProvider.NAME, pending, services);
+        super(HttpProvider.NAME, pending, input, services, account);
+        this.framer = framer;
+        this.input = input;
+        this.inbound = services.inbound();
         this.rules = rules;
         this.inspector = inspector;
         this.limits = limits;
@@ -73,13 +95,15 @@ final class HttpConnection extends ProtocolConnection {
             throw new HttpError(
                     HttpResponseStatus.BAD_REQUEST, "the request is not HTTP, or its head is longer than 64 KiB");
         }
+        isInRequest |= message instanceof HttpRequest && stream == null;
+        chargeDecoder(framer.endMessage());
         if (message instanceof HttpRequest request && stream == null) {
-            isInRequest = true;
+            requestBytes = input.messageBytes();
             // A request that the rules refuse must not be answered as the one before it.
             responses = Responses.UNCHECKED;
             responses = Responses.to(request, rules);
             if (request.method().equals(HttpMethod.OPTIONS)) {
-                respond(responses.preflight(request));
+                respondAndWait(responses.preflight(request));
             } else if (Target.of(request).path().equals(Pages.HEALTH)) {
                 refuseIfUnwelcome();
                 route(request);
@@ -107,8 +131,8 @@ final class HttpConnection extends ProtocolConnection {
     }
 
     @Override
-    protected int unfinishedBytes() {
-        return super.unfinishedBytes() + (body == null ? 0 : body.size());
+    protected long unfinishedBytes() {
+        return super.unfinishedBytes() + requestBytes + (body == null ? 0 : body.size());
     }
 
     @Override
@@ -132,6 +156,7 @@ final class HttpConnection extends ProtocolConnection {
     @Override
     protected void onSessionClosed() {
         body = null;
+        waitingPost = null;
     }
 
     @Override
@@ -147,6 +172,14 @@ final class HttpConnection extends ProtocolConnection {
         return responses.error(last);
     }
 
+    /** The decoder's buffer grows to the longest line that it has read, and never shrinks. */
+    private void chargeDecoder(int headBytes) {
+        if (headBytes > longestHead) {
+            memory.reserve(2L * (headBytes - longestHead));
+            longestHead = headBytes;
+        }
+    }
+
     private void route(HttpRequest request) {
         keepAlive(BEAT_MILLIS, IDLE_BEATS, "the client has been silent for a minute", () -> {});
         Target target = Target.of(request);
@@ -157,10 +190,13 @@ final class HttpConnection extends ProtocolConnection {
         if (page != null) {
             respondWith(page);
         } else if (takesBody && request.method().equals(HttpMethod.POST)) {
-            body = new Body(
-                    request,
-                    limits,
-                    target.path().equals(Pages.EXPLAIN) ? explaining(target) : publishing(request, target));
+            body = target.path().equals(Pages.EXPLAIN)
+                    ? new Body(
+                            request,
+                            Math.min(limits.maxFrameBytes(), Inspector.MAX_EXPLAINED_BYTES),
+                            "an event to explain",
+                            explaining(target))
+                    : new Body(request, limits.maxFrameBytes(), "max-frame", publishing(request, target));
             if (HttpUtil.is100ContinueExpected(request)) {
                 send(new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.CONTINUE));
             }
@@ -183,17 +219,40 @@ final class HttpConnection extends ProtocolConnection {
         target.allowOnly();
         Post post = new Post(request, target.path().substring(TOPICS.length()), limits, session);
         return bytes -> {
-            List<InboundMessage> messages = post.messages(bytes);
+            requestBytes += bytes.capacity();
             pause(true);
-            session.publishAtomically(messages, refusal -> {
-                if (refusal != null) {
-                    abort(refusal);
-                } else {
-                    respond(responses.page(Page.json("{\"published\":" + messages.size() + "}")));
-                    pause(false);
-                }
-            });
+            publishWhenAdmitted(post, bytes, post.batchBytes(bytes));
         };
+    }
+
+    /** A short body of many lines can make a large batch, which must wait for room as a large frame does. */
+    private void publishWhenAdmitted(Post post, ByteBuf bytes, long batchBytes) {
+        if (session.isClosed()) {
+            return;
+        }
+        if (!inbound.admitsFrame(batchBytes, resumePost)) {
+            waitingPost = () -> publishWhenAdmitted(post, bytes, batchBytes);
+            return;
+        }
+        EventBatch events = post.events(bytes);
+        int count = events.size();
+        requestBytes = 0;
+        session.publishAtomically(events, refusal -> {
+            if (refusal != null) {
+                abort(refusal);
+            } else {
+                respond(responses.page(Page.json("{\"published\":" + count + "}")));
+                pause(false);
+            }
+        });
+    }
+
+    private void resumePost() {
+        Runnable post = waitingPost;
+        waitingPost = null;
+        if (post != null) {
+            post.run();
+        }
     }
 
     private Consumer<ByteBuf> explaining(Target target) {
@@ -202,17 +261,27 @@ final class HttpConnection extends ProtocolConnection {
                 .thenApply(Page::json));
     }
 
-    /** The next request waits until this answer has gone to the socket, so that answers cannot pile up unread. */
     private void respondWith(CompletableFuture<Page> page) {
         pause(true);
         CompletableFuture<?> unused = page.whenComplete((ready, failure) -> execute(() -> {
             if (failure != null && Failures.unwrap(failure) instanceof SluiceException refusal) {
                 throw HttpError.of(refusal);
-            } else if (!session.isClosed()) {
-                respond(responses.page(page.join()));
-                reserve().set((Runnable) () -> pause(false));
+            }
+            if (page.join().bytes().length > SHORT_PAGE_BYTES && outbox.isMemoryShort()) {
+                throw HttpError.of(new SluiceException(
+                        Code.LIMIT_REACHED, true, "the broker has no memory for so long an answer now (total-buffer)"));
+            }
+            if (!session.isClosed()) {
+                respondAndWait(responses.page(page.join()));
             }
         }));
+    }
+
+    /** The next request waits until this answer has gone to the socket, so that answers cannot pile up unread. */
+    private void respondAndWait(FullHttpResponse response) {
+        pause(true);
+        respond(response);
+        reserve().set((Runnable) () -> pause(false));
     }
 
     private void startStream(@Nullable SluiceException rejection) {
@@ -221,6 +290,7 @@ final class HttpConnection extends ProtocolConnection {
             return;
         }
         isStreaming = true;
+        requestBytes = 0;
         send(responses.eventStream(takesChunks, epoch));
         send(EventStream.text(": subscribed\n\n"));
         // The comments keep proxies from closing the stream, and show when the client has gone.
@@ -233,6 +303,7 @@ final class HttpConnection extends ProtocolConnection {
 
     private void respond(FullHttpResponse response) {
         isInRequest = false;
+        requestBytes = 0;
         send(response);
         if (!responses.staysOpen()) {
             stopReading();

@@ -1,11 +1,14 @@
 package io.sluice.broker.internal.protocol.http;
 
+import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.protocol.BrokerContext;
 import io.sluice.broker.internal.protocol.Coalescer;
 import io.sluice.broker.internal.protocol.Protocol;
 import io.sluice.broker.internal.protocol.ProtocolProvider;
 import io.sluice.broker.internal.queue.QueueService;
+import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
 import java.util.regex.Pattern;
 
@@ -25,6 +28,8 @@ public final class HttpProvider implements ProtocolProvider {
         WebRules rules = new WebRules(broker.hosts(), broker.origins());
         QueueService queues = broker.queues();
         Limits limits = broker.limits();
+        InboundMemory inbound = broker.connections().inbound();
+        SubscriptionQuota.Account account = broker.quota().newAccount("the HTTP clients");
         return new Protocol() {
             @Override
             public Recognition recognize(String start) {
@@ -33,10 +38,20 @@ public final class HttpProvider implements ProtocolProvider {
 
             @Override
             public void install(PendingConnection pending, Runnable detectInWebSocket) {
+                RequestFramer framer = new RequestFramer();
+                InputBuffer input = new InputBuffer(framer, inbound);
                 Runnable serveHttp = () -> new HttpConnection(
-                                pending, broker.connections(), rules, broker.inspector(), limits, queues.epoch())
+                                pending,
+                                framer,
+                                input,
+                                broker.connections(),
+                                account,
+                                rules,
+                                broker.inspector(),
+                                limits,
+                                queues.epoch())
                         .install(new Coalescer());
-                Upgrade.install(pending, rules, limits, serveHttp, detectInWebSocket);
+                Upgrade.install(pending, input, rules, limits, serveHttp, detectInWebSocket);
             }
         };
     }

@@ -5,18 +5,17 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.codec.http.DefaultFullHttpRequest;
 import io.netty.handler.codec.http.EmptyHttpHeaders;
+import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpServerCodec;
-import io.netty.handler.codec.http.websocketx.WebSocketFrameDecoder;
-import io.netty.handler.codec.http.websocketx.WebSocketFrameEncoder;
-import io.netty.handler.codec.http.websocketx.WebSocketServerHandshaker;
+import io.netty.handler.codec.http.websocketx.WebSocketDecoderConfig;
 import io.netty.handler.codec.http.websocketx.WebSocketServerHandshaker13;
 import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
-import org.jspecify.annotations.Nullable;
 
 /** Reads a connection's first request, and makes it either a WebSocket or an {@link HttpConnection}. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the connection.
@@ -25,14 +24,21 @@ final class Upgrade extends ChannelInboundHandlerAdapter {
     private static final int MAX_HEAD_BYTES = 64 << 10;
 
     private final PendingConnection pending;
+    private final InputBuffer input;
     private final Runnable serveHttp;
     private final WebRules rules;
     private final Runnable detectInside;
     private final int maxFrameBytes;
 
     private Upgrade(
-            PendingConnection pending, WebRules rules, Limits limits, Runnable serveHttp, Runnable detectInside) {
+            PendingConnection pending,
+            InputBuffer input,
+            WebRules rules,
+            Limits limits,
+            Runnable serveHttp,
+            Runnable detectInside) {
         this.pending = pending;
+        this.input = input;
         this.serveHttp = serveHttp;
         this.rules = rules;
         this.detectInside = detectInside;
@@ -46,36 +52,33 @@ final class Upgrade extends ChannelInboundHandlerAdapter {
      * @param detectInside adds whatever tells the protocol inside a WebSocket
      */
     static void install(
-            PendingConnection pending, WebRules rules, Limits limits, Runnable serveHttp, Runnable detectInside) {
+            PendingConnection pending,
+            InputBuffer input,
+            WebRules rules,
+            Limits limits,
+            Runnable serveHttp,
+            Runnable detectInside) {
         HttpServerCodec codec = new HttpServerCodec(
                 new HttpDecoderConfig().setMaxInitialLineLength(MAX_HEAD_BYTES).setMaxHeaderSize(MAX_HEAD_BYTES));
-        pending.channel().pipeline().addLast(codec, new Upgrade(pending, rules, limits, serveHttp, detectInside));
+        pending.channel()
+                .pipeline()
+                .addLast(input, codec, new Upgrade(pending, input, rules, limits, serveHttp, detectInside));
     }
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
         HttpRequest request = (HttpRequest) message;
-        WebSocketServerHandshaker handshaker = handshaker(request);
-        if (handshaker == null) {
+        if (!isUpgrade(request)) {
             serveHttp.run();
             context.pipeline().remove(this);
             context.fireChannelRead(request);
             return;
         }
-        handshaker.handshake(
-                context.channel(),
-                new DefaultFullHttpRequest(
-                        request.protocolVersion(),
-                        request.method(),
-                        request.uri(),
-                        Unpooled.EMPTY_BUFFER,
-                        request.headers(),
-                        EmptyHttpHeaders.INSTANCE));
-        // The handshaker has put Netty's own codec in place.
-        context.pipeline().remove(WebSocketFrameDecoder.class);
-        context.pipeline().remove(WebSocketFrameEncoder.class);
+        context.writeAndFlush(new Handshake().responseTo(request));
+        context.pipeline().remove(HttpServerCodec.class);
         context.pipeline().replace(this, null, new WebSocketBytes(maxFrameBytes + MAX_HEAD_BYTES));
         detectInside.run();
+        context.pipeline().remove(input);
     }
 
     @Override
@@ -83,19 +86,38 @@ final class Upgrade extends ChannelInboundHandlerAdapter {
         context.close();
     }
 
-    /** Null for a request that is no upgrade, or one that HTTP must refuse. */
-    private @Nullable WebSocketServerHandshaker handshaker(HttpRequest request) {
+    /** False too for an upgrade that HTTP must refuse. */
+    private boolean isUpgrade(HttpRequest request) {
         if (pending.refusal() != null
                 || request.decoderResult().isFailure()
                 || !request.headers().containsValue(HttpHeaderNames.UPGRADE, HttpHeaderValues.WEBSOCKET, true)
                 || !request.headers().contains(HttpHeaderNames.SEC_WEBSOCKET_VERSION, "13", false)) {
-            return null;
+            return false;
         }
         try {
             rules.check(request);
+            return true;
         } catch (HttpError refused) {
-            return null;
+            return false;
         }
-        return new WebSocketServerHandshaker13("", SUBPROTOCOLS, false, maxFrameBytes + MAX_HEAD_BYTES);
+    }
+
+    /** Netty's checks and its response, without the codec that its {@code handshake} would install. */
+    private static final class Handshake extends WebSocketServerHandshaker13 {
+        Handshake() {
+            super("", SUBPROTOCOLS, WebSocketDecoderConfig.newBuilder().build());
+        }
+
+        FullHttpResponse responseTo(HttpRequest request) {
+            return newHandshakeResponse(
+                    new DefaultFullHttpRequest(
+                            request.protocolVersion(),
+                            request.method(),
+                            request.uri(),
+                            Unpooled.EMPTY_BUFFER,
+                            request.headers(),
+                            EmptyHttpHeaders.INSTANCE),
+                    null);
+        }
     }
 }

@@ -5,6 +5,8 @@ import io.netty.handler.codec.mqtt.MqttMessageType;
 import io.netty.handler.codec.mqtt.MqttProperties;
 import io.netty.handler.codec.mqtt.MqttPublishMessage;
 import io.sluice.broker.internal.event.InboundMessage;
+import io.sluice.broker.internal.limits.Footprint;
+import io.sluice.broker.internal.protocol.ClientMemory;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.protocol.ResponseSlot;
 import io.sluice.broker.internal.session.ClientSession;
@@ -18,11 +20,15 @@ final class Inbound {
     static final int RECEIVE_MAXIMUM = 1024;
     static final int TOPIC_ALIASES = 16;
 
+    /** A refusal with its reason. */
+    private static final int REFUSAL_BYTES = 1024;
+
     private final ProtocolConnection connection;
     private final ClientSession client;
     private final Session session;
     private final SessionWriter state;
     private final Packets packets;
+    private final ClientMemory memory;
 
     private final CompletionCallback endIfRefused;
     private final Map<Long, String> aliases = new HashMap<>();
@@ -32,7 +38,9 @@ final class Inbound {
             ClientSession client,
             Session session,
             SessionWriter state,
-            Packets packets) {
+            Packets packets,
+            ClientMemory memory) {
+        this.memory = memory;
         this.connection = connection;
         this.client = client;
         this.session = session;
@@ -65,53 +73,60 @@ final class Inbound {
                 qos,
                 message.fixedHeader().isRetain(),
                 session.publisherId);
-        if (qos == 2 && session.received.contains(packetId)) {
+        if (qos == 2 && session.hasReceived(packetId)) {
             connection.send(packets.reply(MqttMessageType.PUBREC, packetId, 0, null));
             return;
         }
         Violation.check(
-                qos < 2 || !packets.isV5 || session.received.size() < RECEIVE_MAXIMUM,
+                qos < 2 || !packets.isV5 || session.receivedCount() < RECEIVE_MAXIMUM,
                 Violation.RECEIVE_MAXIMUM_EXCEEDED,
                 "more than " + RECEIVE_MAXIMUM + " events of QoS 2 are unreleased");
-        if (qos == 2) {
-            session.received.add(packetId);
-        }
-        CompletionCallback outcome = qos == 0 ? endIfRefused : answer(qos, packetId);
         try {
-            client.publish(
-                    client.check(event),
-                    qos == 2 && session.isStored ? session.receivedChange(packetId) : null,
-                    outcome);
+            client.check(event);
+            if (qos == 2) {
+                session.checkRoomToReceive();
+                session.addReceived(packetId);
+            }
         } catch (SluiceException refusal) {
-            outcome.accept(refusal);
+            connection.reserve(REFUSAL_BYTES).set(refusal(qos, packetId, refusal));
             connection.writeSoon();
+            return;
         }
+        client.publish(
+                event,
+                qos == 2 && session.isStored() ? session.receivedChange(packetId) : null,
+                qos == 0 ? endIfRefused : answer(qos, packetId));
     }
 
     void release(int packetId) {
-        boolean wasKnown = session.received.remove(packetId);
+        boolean wasKnown = session.removeReceived(packetId);
         state.writeThenSend(
                 () -> session.receivedChange(packetId),
                 packets.reply(MqttMessageType.PUBCOMP, packetId, wasKnown ? 0 : Violation.UNKNOWN_PACKET_ID, null));
     }
 
-    /** Where a packet cannot say that an event was refused, the connection ends, so that nothing is dropped in silence. */
     private CompletionCallback answer(int qos, int packetId) {
         ResponseSlot slot = connection.reserve();
-        MqttMessageType type = qos == 1 ? MqttMessageType.PUBACK : MqttMessageType.PUBREC;
         return refusal -> {
-            if (refusal == null) {
-                slot.set(packets.reply(type, packetId, 0, null));
-                return;
-            }
-            if (qos == 2) {
-                session.received.remove(packetId);
+            if (refusal != null && qos == 2) {
+                session.removeReceived(packetId);
             }
             slot.set(
-                    packets.isV5
-                            ? packets.reply(type, packetId, Violation.codeOf(refusal), refusal.getMessage())
-                            : connection.ending(refusal));
+                    refusal == null
+                            ? packets.reply(answerType(qos), packetId, 0, null)
+                            : refusal(qos, packetId, refusal));
         };
+    }
+
+    /** Where a packet cannot say that an event was refused, the connection ends, so that nothing is dropped in silence. */
+    private Object refusal(int qos, int packetId, SluiceException cause) {
+        return qos > 0 && packets.isV5
+                ? packets.reply(answerType(qos), packetId, Violation.codeOf(cause), cause.getMessage())
+                : connection.ending(cause);
+    }
+
+    private static MqttMessageType answerType(int qos) {
+        return qos == 1 ? MqttMessageType.PUBACK : MqttMessageType.PUBREC;
     }
 
     private String topic(MqttPublishMessage message) {
@@ -122,6 +137,7 @@ final class Inbound {
                 Violation.BAD_TOPIC_ALIAS,
                 "a topic alias is from 1 to " + TOPIC_ALIASES);
         if (alias > 0 && !given.isEmpty()) {
+            memory.reserve(Footprint.bytesOf(given) - Footprint.bytesOf(aliases.getOrDefault(alias, "")));
             aliases.put(alias, given);
         }
         String topic = given.isEmpty() ? aliases.getOrDefault(alias, "") : given;

@@ -21,10 +21,13 @@ import io.netty.handler.codec.mqtt.MqttUnsubscribeMessage;
 import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.protocol.ClientMemory;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.session.ConnectionServices;
+import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
@@ -36,15 +39,28 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
     static final int MAX_CLIENT_ID_CHARACTERS = 1024;
     private static final int KEEP_ALIVE_CHECKS = 6;
 
+    /** The objects of a CONNECT, which its will keeps. */
+    private static final int WILL_BYTES = 384;
+
     private record Parts(Session held, Inbound inbound, Outbound outbound, MqttSubscriptions subscriptions) {}
 
+    private final InputBuffer input;
+    private final SubscriptionQuota.Account account;
     private final MqttSessions sessions;
     private final SessionQueues sessionQueues;
     private final Limits limits;
     private final Meters meters;
     private final Clock clock;
     private Packets packets;
+
+    /** Until the session has been granted. Only a will keeps the packet longer. */
     private @Nullable MqttConnectMessage connect;
+
+    private int connectBytes;
+
+    /** Charged from the login on. Whoever ends up with the will closes it. */
+    private @Nullable ClientMemory willMemory;
+
     private @Nullable Parts parts;
     private MqttSessions.@Nullable Will will;
     private @Nullable Violation violation;
@@ -53,13 +69,17 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
 
     MqttConnection(
             PendingConnection pending,
+            InputBuffer input,
             ConnectionServices services,
+            SubscriptionQuota.Account account,
             MqttSessions sessions,
             SessionQueues sessionQueues,
             Limits limits,
             Meters meters,
             Clock clock) {
-        super(MqttProvider.NAME, pending, services);
+        super(MqttProvider.NAME, pending, input, services, account);
+        this.input = input;
+        this.account = account;
         this.sessions = sessions;
         this.sessionQueues = sessionQueues;
         this.limits = limits;
@@ -71,6 +91,11 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
     @Override
     public boolean wantsCleanStart() {
         return requireNonNull(connect).variableHeader().isCleanSession();
+    }
+
+    @Override
+    public boolean wantsStoredSession() {
+        return expirySeconds(requireNonNull(connect).variableHeader()) > 0;
     }
 
     @Override
@@ -121,8 +146,9 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
                                 ((MqttMessageIdVariableHeader) message.variableHeader()).messageId(),
                                 message.variableHeader() instanceof MqttPubReplyMessageVariableHeader reply
                                         && reply.reasonCode() < 0);
-            case SUBSCRIBE -> parts.subscriptions().subscribe((MqttSubscribeMessage) message);
-            case UNSUBSCRIBE -> parts.subscriptions().unsubscribe((MqttUnsubscribeMessage) message);
+            case SUBSCRIBE -> parts.subscriptions().subscribe((MqttSubscribeMessage) message, input.messageBytes());
+            case UNSUBSCRIBE ->
+                parts.subscriptions().unsubscribe((MqttUnsubscribeMessage) message, input.messageBytes());
             case PINGREQ -> send(MqttMessage.PINGRESP);
             case DISCONNECT -> disconnect(message, parts.held());
             default -> throw new Violation(Violation.PROTOCOL_ERROR, "a client does not send " + type + " here");
@@ -136,12 +162,18 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
 
     @Override
     protected boolean mayDeliver() {
-        return parts == null || parts.outbound().hasRoom();
+        return parts == null || parts.outbound().hasRoom(outbox.isMemoryExhausted());
     }
 
     @Override
     protected long unacknowledgedBytes() {
         return parts == null ? 0 : parts.outbound().bytesOfFlights();
+    }
+
+    @Override
+    protected long unfinishedBytes() {
+        return super.unfinishedBytes()
+                + (parts == null ? connectBytes : parts.subscriptions().unfinishedBytes());
     }
 
     @Override
@@ -175,15 +207,19 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
         // Before version 5, a CONNECT that breaks the rules gets no answer.
         boolean isAnswered = code == Violation.UNSUPPORTED_VERSION
                 || code == Violation.BAD_CLIENT_ID
-                || (connect != null && (packets.isV5 || violation == null));
+                || (connectBytes > 0 && (packets.isV5 || violation == null));
         return isAnswered ? packets.connAck(code, false, packets.reason(reason.getMessage(), 0)) : null;
     }
 
     @Override
     protected void onSessionClosed() {
+        MqttSessions.Will owed = isBrokerStopping() || !isConnected ? null : will;
+        if (owed == null && willMemory != null) {
+            willMemory.close();
+        }
+        will = null;
         if (parts != null) {
             Session held = parts.held();
-            MqttSessions.Will owed = isBrokerStopping() || !isConnected ? null : will;
             // By way of this thread, on which the answers to its last publishes still touch the session.
             session.afterEarlierWork(() -> execute(() -> sessions.leave(held, owed)));
         }
@@ -194,6 +230,7 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
         MqttConnectPayload payload = message.payload();
         MqttProperties properties = header.properties();
         connect = message;
+        connectBytes = input.messageBytes();
         packets = new Packets(header.version() == 5, properties, clock);
         Violation.check(
                 header.isWillFlag() ? header.willQos() < 3 : header.willQos() == 0 && !header.isWillRetain(),
@@ -231,6 +268,8 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
                 if (fault != null) {
                     throw fault;
                 }
+                willMemory = new ClientMemory(account);
+                willMemory.reserve(WILL_BYTES + connectBytes);
             }
             pause(true);
             sessions.claim(clientId.isEmpty() ? sessions.newClientId() : clientId, this);
@@ -239,24 +278,25 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
 
     private void begin(MqttConnectMessage message, Session held, boolean isPresent) {
         MqttConnectVariableHeader header = message.variableHeader();
-        held.expirySeconds = Packets.number(
-                header.properties(),
-                MqttProperties.SESSION_EXPIRY_INTERVAL,
-                packets.isV5 || header.isCleanSession() ? 0 : Session.NEVER);
-        held.isStored |= held.expirySeconds > 0;
+        connect = null;
+        held.expirySeconds = expirySeconds(header);
+        if (held.expirySeconds > 0) {
+            held.markStored();
+        }
         SessionWriter state = new SessionWriter(this, session, held);
         MqttSubscriptions own = new MqttSubscriptions(this, session, held, state, packets, sessionQueues);
         long receiveMaximum = Packets.number(header.properties(), MqttProperties.RECEIVE_MAXIMUM, Integer.MAX_VALUE);
         parts = new Parts(
                 held,
-                new Inbound(this, session, held, state, packets),
+                new Inbound(this, session, held, state, packets, memory),
                 new Outbound(this, session, held, state, packets, own, receiveMaximum, meters, clock),
                 own);
         if (header.isWillFlag()) {
             Packets maker = packets;
             will = new MqttSessions.Will(
                     () -> willEvent(maker, message, held.publisherId),
-                    Packets.number(message.payload().willProperties(), MqttProperties.WILL_DELAY_INTERVAL, 0));
+                    Packets.number(message.payload().willProperties(), MqttProperties.WILL_DELAY_INTERVAL, 0),
+                    requireNonNull(willMemory));
         }
         state.writeThenSend(
                 held::head,
@@ -275,6 +315,13 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
                     () -> {});
         }
         pause(false);
+    }
+
+    private long expirySeconds(MqttConnectVariableHeader header) {
+        return Packets.number(
+                header.properties(),
+                MqttProperties.SESSION_EXPIRY_INTERVAL,
+                packets.isV5 || header.isCleanSession() ? 0 : Session.NEVER);
     }
 
     private MqttProperties abilities(@Nullable String assignedId) {

@@ -2,11 +2,14 @@ package io.sluice.broker.internal.protocol.mqtt;
 
 import io.netty.handler.codec.mqtt.MqttDecoder;
 import io.netty.handler.codec.mqtt.MqttEncoder;
+import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.protocol.BrokerContext;
 import io.sluice.broker.internal.protocol.Coalescer;
 import io.sluice.broker.internal.protocol.Protocol;
 import io.sluice.broker.internal.protocol.ProtocolProvider;
+import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
 
 /** MQTT, whose connections start with a CONNECT packet. */
@@ -23,13 +26,15 @@ public final class MqttProvider implements ProtocolProvider {
     @Override
     public Protocol start(BrokerContext broker) {
         Limits limits = broker.limits();
+        InboundMemory inbound = broker.connections().inbound();
+        SubscriptionQuota.Account account = broker.quota().newAccount("the MQTT clients");
         SessionQueues sessionQueues = new SessionQueues(broker.queues(), broker.random());
         MqttSessions sessions = new MqttSessions(
                 sessionQueues,
                 broker.queues(),
                 broker.router(),
                 broker.users(),
-                broker.quota(),
+                account,
                 broker.timers(),
                 broker.clock(),
                 broker.random());
@@ -47,15 +52,19 @@ public final class MqttProvider implements ProtocolProvider {
 
             @Override
             public void install(PendingConnection pending, Runnable detectInWebSocket) {
+                InputBuffer input = new InputBuffer(new PacketFramer(limits.maxFrameBytes()), inbound);
                 new MqttConnection(
                                 pending,
+                                input,
                                 broker.connections(),
+                                account,
                                 sessions,
                                 sessionQueues,
                                 limits,
                                 broker.meters(),
                                 broker.clock())
                         .install(
+                                input,
                                 new Coalescer(),
                                 MqttEncoder.INSTANCE,
                                 new MqttDecoder(limits.maxFrameBytes(), MqttConnection.MAX_CLIENT_ID_CHARACTERS, true));

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.limits.Footprint;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
+import io.sluice.broker.internal.protocol.ClientMemory;
 import io.sluice.broker.internal.queue.QueueService;
 import io.sluice.broker.internal.routing.PublishBatch;
 import io.sluice.broker.internal.routing.Router;
@@ -30,14 +31,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Every MQTT session by client id: who holds it, when it expires, and the will that it owes. For any thread. */
 final class MqttSessions {
-    /** What a session takes from the limits while nobody holds it. */
-    private static final Footprint OFFLINE_SESSION = new Footprint(2, 0, 1024);
+    /** An offline session counts as two subscriptions. Each session charges its own memory. */
+    private static final Footprint OFFLINE_SESSION = new Footprint(2, 0, 0);
 
     /** A connection that wants a session. Its methods are called with the lock held, and must only pass the news on. */
     interface Claimant {
         User user();
 
         boolean wantsCleanStart();
+
+        /** Whether the session is to outlast the connection. */
+        boolean wantsStoredSession();
 
         /** It must {@link #leave} sooner or later, even if it has ended meanwhile. */
         void onGranted(Session session, boolean isPresent);
@@ -46,7 +50,7 @@ final class MqttSessions {
     }
 
     /** The event is made when it is due, since its lifetime counts from then. */
-    record Will(Supplier<InboundMessage> event, long delaySeconds) {}
+    record Will(Supplier<InboundMessage> event, long delaySeconds, ClientMemory memory) {}
 
     private static final class Place {
         @Nullable
@@ -79,7 +83,7 @@ final class MqttSessions {
             QueueService store,
             Router router,
             Users users,
-            SubscriptionQuota quota,
+            SubscriptionQuota.Account account,
             SerialExecutor timers,
             Clock clock,
             RandomGenerator random) {
@@ -87,7 +91,7 @@ final class MqttSessions {
         this.store = store;
         this.router = router;
         this.users = users;
-        this.account = quota.newAccount("the MQTT sessions");
+        this.account = account;
         this.timers = timers;
         this.clock = clock;
         this.random = random;
@@ -95,9 +99,9 @@ final class MqttSessions {
 
     /** Takes up the sessions that the store holds. */
     void load() {
-        Collection<Session> sessions = Session.loadAll(store);
-        sessions.forEach(session ->
-                session.subscriptions.values().forEach(each -> sessionQueues.retain(each.filter(), each.queue())));
+        Collection<Session> sessions = Session.loadAll(store, account);
+        sessions.forEach(
+                session -> session.subscriptions().forEach(each -> sessionQueues.retain(each.filter(), each.queue())));
         sessionQueues.deleteUnused();
         sessions.forEach(this::restore);
     }
@@ -110,6 +114,9 @@ final class MqttSessions {
     /** Throws {@link SluiceException} if the id is another user's, or there is no room for another session. */
     synchronized void claim(String clientId, Claimant claimant) {
         Place known = places.get(clientId);
+        if (claimant.wantsStoredSession() && (known == null || known.session == null || !known.session.isStored())) {
+            account.check(new Footprint(0, 0, Session.STORED_BYTES + 2 * Footprint.bytesOf(clientId)));
+        }
         if (known == null) {
             account.check(OFFLINE_SESSION);
         } else if (known.session != null
@@ -119,8 +126,7 @@ final class MqttSessions {
             throw claimant.user().forbidden("use that client id, which is another user's");
         } else if (known.session != null && known.holder == null && known.session.owner.isEmpty()) {
             known.session
-                    .subscriptions
-                    .values()
+                    .subscriptions()
                     .forEach(each -> claimant.user()
                             .checkUse("that client id", "", each.filter().pattern()));
         }
@@ -173,13 +179,17 @@ final class MqttSessions {
             end(place);
         }
         stopTimers(place);
-        place.will = null;
+        if (place.will != null) {
+            place.will.memory().close();
+            place.will = null;
+        }
         place.holder = claimant;
         boolean isPresent = place.session != null;
         account.remove(isPresent ? OFFLINE_SESSION : Footprint.NONE);
         place.session = place.session != null
                 ? place.session
-                : new Session(clientId, claimant.user().name(), random.nextLong(1L << 62) | 1);
+                : new Session(
+                        clientId, claimant.user().name(), random.nextLong(1L << 62) | 1, new ClientMemory(account));
         place.session.leftAtMillis = 0;
         place.session.owner = place.session.owner.isEmpty() ? claimant.user().name() : place.session.owner;
         claimant.onGranted(place.session, isPresent);
@@ -220,25 +230,29 @@ final class MqttSessions {
         Session session = requireNonNull(place.session);
         stopTimers(place);
         publishWill(place);
-        session.subscriptions.values().forEach(sessionQueues::release);
-        if (session.isStored) {
+        session.subscriptions().forEach(sessionQueues::release);
+        if (session.isStored()) {
             write(session.erasure());
         }
+        session.end();
         place.session = null;
         account.remove(OFFLINE_SESSION);
     }
 
     private void publishWill(Place place) {
-        if (place.will != null) {
-            PublishBatch batch = router.newBatch(new EventBatch(), PublishBatch.Kind.PLAIN, null);
-            batch.add(place.will.event().get());
+        Will will = place.will;
+        if (will != null) {
             place.will = null;
+            PublishBatch batch = router.newBatch(new EventBatch(), PublishBatch.Kind.PLAIN, null);
+            batch.add(will.event().get());
+            // The will stays charged until it is routed, since nothing else bounds how many wait.
+            ClientMemory memory = will.memory();
             // In a queue of its own, so that a slow subscriber to one will holds up no other.
-            router.newQueue()
-                    .add(
-                            batch,
-                            refusals -> refusals.forEach(refusal -> Log.warn(
-                                    "a will was refused: " + refusal.cause().getMessage())));
+            router.newQueue().add(batch, refusals -> {
+                memory.close();
+                refusals.forEach(refusal ->
+                        Log.warn("a will was refused: " + refusal.cause().getMessage()));
+            });
         }
     }
 

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntConsumer;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class MqttSubscriptions {
     private static final short NO_SUCH_SUBSCRIPTION = 0x11;
+    private static final int FILTERS_PER_PART = 64;
+
+    /** The memory of one reason code in an answer that waits. */
+    private static final int CODE_BYTES = 8;
 
     /** Do not queue QoS 0 messages for an offline session, and drop those whose expiry interval has passed. */
     private static final QueueOptions SESSION_QUEUE =
@@ -48,6 +53,7 @@ final class MqttSubscriptions {
     private final Int2ObjectHashMap<Session.Subscription> inEffect = new Int2ObjectHashMap<>();
 
     private int lastId;
+    private int unfinishedBytes;
 
     MqttSubscriptions(
             ProtocolConnection connection,
@@ -69,7 +75,7 @@ final class MqttSubscriptions {
     }
 
     void resume() {
-        for (Session.Subscription subscription : List.copyOf(session.subscriptions.values())) {
+        for (Session.Subscription subscription : session.subscriptions()) {
             request(subscription, false, rejection -> {
                 if (rejection != null) {
                     onNotResumed(subscription, rejection);
@@ -88,7 +94,8 @@ final class MqttSubscriptions {
         }
     }
 
-    void subscribe(MqttSubscribeMessage message) {
+    /** {@code packetBytes} is the memory of the decoded packet. */
+    void subscribe(MqttSubscribeMessage message, int packetBytes) {
         List<MqttTopicSubscription> asked = message.payload().topicSubscriptions();
         MqttProperties properties = message.idAndPropertiesVariableHeader().properties();
         int identifier = (int) Packets.number(properties, MqttProperties.SUBSCRIPTION_IDENTIFIER, -1);
@@ -101,51 +108,69 @@ final class MqttSubscriptions {
                                 <= 1,
                 Violation.PROTOCOL_ERROR,
                 "a SUBSCRIBE has a topic filter, and at most one identifier, which is not 0");
-        int[] codes = new int[asked.size()];
-        List<String> reasons = new ArrayList<>();
-        int[] unanswered = {codes.length};
-        for (int i = 0; i < codes.length; i++) {
-            int place = i;
-            MqttTopicSubscription one = asked.get(i);
-            CompletionCallback outcome = rejection -> {
-                if (rejection != null) {
-                    codes[place] = rejection.code() == Code.BAD_TOPIC
-                            ? Violation.BAD_TOPIC_FILTER
-                            : Violation.codeOf(rejection);
-                    reasons.add(String.valueOf(rejection.getMessage()));
-                }
-                if (--unanswered[0] == 0) {
-                    acknowledge(message.variableHeader().messageId(), codes, reasons);
-                }
-            };
-            try {
-                codes[i] = subscribe(
-                        one,
-                        TopicFilter.parse(one.topicFilter(), TopicFilter.selectorOf(properties)),
-                        Math.max(0, identifier),
-                        outcome);
-            } catch (SluiceException rejection) {
-                connection.afterAnswers(() -> outcome.accept(rejection));
-            }
+        SubAck answer = new SubAck(message.variableHeader().messageId(), asked.size());
+        String selector;
+        try {
+            selector = TopicFilter.selectorOf(properties);
+        } catch (SluiceException rejection) {
+            connection.afterAnswers(asked.size() * CODE_BYTES, () -> answer.rejectAll(rejection));
+            return;
         }
+        inParts(0, asked.size(), packetBytes, i -> {
+            MqttTopicSubscription one = asked.get(i);
+            try {
+                TopicFilter filter = TopicFilter.parse(one.topicFilter(), selector);
+                answer.codes[i] =
+                        subscribe(one, filter, Math.max(0, identifier), rejection -> answer.set(i, rejection));
+            } catch (SluiceException rejection) {
+                answer.reject(i, rejection);
+                connection.afterAnswers(() -> answer.set(i, null));
+            }
+        });
     }
 
-    void unsubscribe(MqttUnsubscribeMessage message) {
-        Violation.check(
-                !message.payload().topics().isEmpty(), Violation.PROTOCOL_ERROR, "an UNSUBSCRIBE has a topic filter");
+    void unsubscribe(MqttUnsubscribeMessage message, int packetBytes) {
+        List<String> topics = message.payload().topics();
+        Violation.check(!topics.isEmpty(), Violation.PROTOCOL_ERROR, "an UNSUBSCRIBE has a topic filter");
+        int packetId = message.variableHeader().messageId();
         List<Short> codes = new ArrayList<>();
-        for (String written : message.payload().topics()) {
-            Session.Subscription removed = session.subscriptions.remove(written);
-            Integer id = ids.remove(written);
-            codes.add(removed == null ? NO_SUCH_SUBSCRIPTION : 0);
-            if (removed != null && id != null) {
-                state.write(() -> session.subscriptionChange(written));
-                connection.unsubscribe(id, left -> inEffect.remove((int) id));
-                client.afterEarlierWork(() -> queues.release(removed));
+        inParts(0, topics.size(), packetBytes, i -> {
+            codes.add(unsubscribe(topics.get(i)) ? 0 : NO_SUCH_SUBSCRIPTION);
+            if (codes.size() == topics.size()) {
+                connection.afterAnswers(
+                        codes.size() * CODE_BYTES,
+                        () -> state.writeThenSend(session::head, packets.unsubAck(packetId, codes)));
             }
+        });
+    }
+
+    /** The memory of a packet whose topic filters have been taken only in part. */
+    int unfinishedBytes() {
+        return unfinishedBytes;
+    }
+
+    /** Says whether there was such a subscription. */
+    private boolean unsubscribe(String written) {
+        Session.Subscription removed = session.removeSubscription(written);
+        Integer id = ids.remove(written);
+        if (removed != null && id != null) {
+            state.write(() -> session.subscriptionChange(written));
+            connection.unsubscribe(id, left -> inEffect.remove((int) id));
+            client.afterEarlierWork(() -> queues.release(removed));
         }
-        connection.afterAnswers(() -> state.writeThenSend(
-                session::head, packets.unsubAck(message.variableHeader().messageId(), codes)));
+        return removed != null;
+    }
+
+    /** Takes a packet's topic filters a few at a time, so that the limits on waiting requests hold within a packet too. */
+    private void inParts(int from, int count, int packetBytes, IntConsumer take) {
+        int end = Math.min(count, from + FILTERS_PER_PART);
+        unfinishedBytes = end < count ? packetBytes : 0;
+        for (int i = from; i < end; i++) {
+            take.accept(i);
+        }
+        if (end < count) {
+            connection.continueLater(() -> inParts(end, count, packetBytes, take));
+        }
     }
 
     /** Returns the QoS that it grants. */
@@ -159,12 +184,13 @@ final class MqttSubscriptions {
                 !filter.isShared() || !options.isNoLocal(),
                 Violation.PROTOCOL_ERROR,
                 "a shared subscription cannot be No Local");
-        Session.Subscription before = session.subscriptions.get(asked.topicFilter());
+        session.checkRoomFor(asked.topicFilter(), filter);
+        Session.Subscription before = session.subscription(asked.topicFilter());
         // A group gives an unacknowledged event to another member, which QoS 2 forbids [MQTT-4.8.2-5].
         int qos = Math.min(options.qos().value(), filter.isShared() ? 1 : 2);
         String queue = before != null && !before.queue().isEmpty()
                 ? before.queue()
-                : filter.isShared() || (session.isStored && qos > 0) ? queues.acquire(filter, session.clientId) : "";
+                : filter.isShared() || (session.isStored() && qos > 0) ? queues.acquire(filter, session.clientId) : "";
         Session.Subscription subscription = new Session.Subscription(
                 asked.topicFilter(),
                 filter,
@@ -173,7 +199,7 @@ final class MqttSubscriptions {
                 options.isRetainAsPublished(),
                 identifier,
                 queue);
-        session.subscriptions.put(subscription.written(), subscription);
+        session.putSubscription(subscription);
         state.write(() -> session.subscriptionChange(subscription.written()));
         int handling = options.retainHandling().value();
         request(subscription, !filter.isShared() && (handling == 0 || (handling == 1 && before == null)), rejection -> {
@@ -208,9 +234,10 @@ final class MqttSubscriptions {
 
     /** Unless a later request has replaced it already. */
     private void undo(Session.Subscription rejected, Session.@Nullable Subscription before) {
-        if (session.subscriptions.remove(rejected.written(), rejected)) {
+        if (rejected.equals(session.subscription(rejected.written()))) {
+            session.removeSubscription(rejected.written());
             if (before != null) {
-                session.subscriptions.put(before.written(), before);
+                session.putSubscription(before);
             } else {
                 ids.remove(rejected.written());
             }
@@ -221,12 +248,51 @@ final class MqttSubscriptions {
         }
     }
 
-    private void acknowledge(int packetId, int[] codes, List<String> reasons) {
-        if (!reasons.isEmpty() && !packets.isV5) {
-            // The packet has no room for the reason.
-            connection.warn("refusing a subscription from", reasons.get(0));
+    /** The answer to one SUBSCRIBE, which is sent when each of its topic filters has an outcome. */
+    private final class SubAck {
+        final int[] codes;
+        private final int packetId;
+        private int unanswered;
+        private int firstRejected = Integer.MAX_VALUE;
+        private @Nullable String firstReason;
+
+        SubAck(int packetId, int filters) {
+            this.packetId = packetId;
+            this.codes = new int[filters];
+            this.unanswered = filters;
         }
-        // The head is written only to wait for the changes before it.
-        state.writeThenSend(session::head, packets.subAck(packetId, codes, reasons.isEmpty() ? null : reasons.get(0)));
+
+        void set(int filter, @Nullable SluiceException rejection) {
+            if (rejection != null) {
+                reject(filter, rejection);
+            }
+            if (--unanswered == 0) {
+                send();
+            }
+        }
+
+        void reject(int filter, SluiceException rejection) {
+            codes[filter] =
+                    rejection.code() == Code.BAD_TOPIC ? Violation.BAD_TOPIC_FILTER : Violation.codeOf(rejection);
+            if (filter < firstRejected) {
+                firstRejected = filter;
+                firstReason = String.valueOf(rejection.getMessage());
+            }
+        }
+
+        void rejectAll(SluiceException rejection) {
+            for (int i = 0; i < codes.length; i++) {
+                set(i, rejection);
+            }
+        }
+
+        private void send() {
+            if (firstReason != null && !packets.isV5) {
+                // The packet has no room for the reason.
+                connection.warn("refusing a subscription from", firstReason);
+            }
+            // The head is written only to wait for the changes before it.
+            state.writeThenSend(session::head, packets.subAck(packetId, codes, firstReason));
+        }
     }
 }

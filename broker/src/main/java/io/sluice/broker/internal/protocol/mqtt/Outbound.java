@@ -15,7 +15,6 @@ import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.session.ClientSession;
 import io.sluice.core.internal.util.Ints;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -26,8 +25,9 @@ final class Outbound {
     private static final int MAX_IN_FLIGHT = 4096;
     private static final int MAX_PACKET_ID = 65_535;
 
-    /** A flight with its key and its entry in the map. */
-    private static final int FLIGHT_BYTES = 96;
+    // The window while the buffers of all connections are full, and while the memory for stored sessions is.
+    private static final int WINDOW_WHEN_BUFFERS_FULL = 32;
+    private static final int WINDOW_WHEN_SESSIONS_FULL = 4;
 
     private final ProtocolConnection connection;
     private final ClientSession client;
@@ -67,11 +67,11 @@ final class Outbound {
     }
 
     void resume() {
-        Set<String> own = session.subscriptions.values().stream()
+        Set<String> own = session.subscriptions().stream()
                 .filter(each -> !each.filter().isShared())
                 .map(Session.Subscription::queue)
                 .collect(Collectors.toSet());
-        for (Session.Flight flight : List.copyOf(session.flights.values())) {
+        for (Session.Flight flight : session.flights()) {
             flight.isSent = flight.isReleased;
             flight.consumer = null;
             if (flight.isReleased) {
@@ -80,18 +80,22 @@ final class Outbound {
             } else if (flight.origin != null && own.contains(flight.origin.queue())) {
                 resumed.put(flight.origin, flight);
             } else {
-                session.flights.remove(flight.packetId);
+                session.removeFlight(flight.packetId);
                 state.write(() -> session.flightChange(flight.packetId));
             }
         }
     }
 
-    boolean hasRoom() {
-        return inFlight < window && (session.flights.size() < MAX_PACKET_ID || !resumed.isEmpty());
+    boolean hasRoom(boolean areBuffersFull) {
+        return inFlight < window
+                && (inFlight < WINDOW_WHEN_BUFFERS_FULL || !areBuffersFull)
+                && (inFlight < WINDOW_WHEN_SESSIONS_FULL || !session.lacksRoomForFlights())
+                && (session.flightCount() < MAX_PACKET_ID || !resumed.isEmpty());
     }
 
+    /** Those of a stored session are charged with it, since they outlast the connection. */
     long bytesOfFlights() {
-        return (long) inFlight * FLIGHT_BYTES;
+        return session.isStored() ? 0 : (long) inFlight * Session.FLIGHT_BYTES;
     }
 
     /** One message for all the subscriptions of the delivery, at the highest of their QoS. */
@@ -146,7 +150,7 @@ final class Outbound {
 
     /** Takes a PUBACK, PUBREC or PUBCOMP. */
     void onReply(MqttMessageType type, int packetId, boolean isFailure) {
-        Session.Flight flight = session.flights.get(packetId);
+        Session.Flight flight = session.flight(packetId);
         if (flight == null && type == MqttMessageType.PUBREC && !isFailure) {
             connection.send(packets.reply(MqttMessageType.PUBREL, packetId, Violation.UNKNOWN_PACKET_ID, null));
         }
@@ -168,7 +172,7 @@ final class Outbound {
             state.writeThenSend(
                     () -> session.flightChange(packetId), packets.reply(MqttMessageType.PUBREL, packetId, 0, null));
         } else {
-            session.flights.remove(packetId);
+            session.removeFlight(packetId);
             state.write(() -> session.flightChange(packetId));
             inFlight--;
             connection.writeSoon();
@@ -184,7 +188,7 @@ final class Outbound {
         if (message == null || flight == null) {
             if (message != null) {
                 connection.send(message);
-            } else if (flight != null && session.flights.remove(flight.packetId) != null) {
+            } else if (flight != null && session.removeFlight(flight.packetId)) {
                 state.write(() -> session.flightChange(flight.packetId));
             }
             return false;
@@ -192,7 +196,7 @@ final class Outbound {
         flight.isSent = true;
         flight.consumer = consumer;
         inFlight++;
-        session.flights.put(flight.packetId, flight);
+        session.putFlight(flight);
         if (flight.qos == 2) {
             state.writeThenSend(() -> session.flightChange(flight.packetId), message);
         } else {
@@ -203,10 +207,10 @@ final class Outbound {
     }
 
     private int freePacketId() {
-        Violation.check(session.flights.size() < MAX_PACKET_ID, Violation.QUOTA_EXCEEDED, "every packet id is in use");
+        Violation.check(session.flightCount() < MAX_PACKET_ID, Violation.QUOTA_EXCEEDED, "every packet id is in use");
         do {
             lastPacketId = lastPacketId % MAX_PACKET_ID + 1;
-        } while (session.flights.containsKey(lastPacketId));
+        } while (session.flight(lastPacketId) != null);
         return lastPacketId;
     }
 }

@@ -2,17 +2,19 @@ package io.sluice.broker.internal.protocol.mqtt;
 
 import io.sluice.broker.internal.codec.RecordReader;
 import io.sluice.broker.internal.codec.RecordWriter;
+import io.sluice.broker.internal.limits.Footprint;
+import io.sluice.broker.internal.limits.SubscriptionQuota;
+import io.sluice.broker.internal.protocol.ClientMemory;
 import io.sluice.broker.internal.queue.QueueConsumer;
 import io.sluice.broker.internal.queue.QueueService;
 import io.sluice.broker.internal.store.SessionStateStore;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
+import org.agrona.collections.IntHashSet;
 import org.jspecify.annotations.Nullable;
 
 /** What outlasts an MQTT connection, and its stored form. It belongs to whichever connection holds it. */
@@ -25,6 +27,19 @@ final class Session {
     private static final char FLIGHT = 'o';
     private static final char RECEIVED = 'i';
 
+    // The heap of a stored session with its timers, and of an entry in each of its collections, without their texts.
+    static final int STORED_BYTES = 1024;
+    static final int FLIGHT_BYTES = 128;
+    private static final int SUBSCRIPTION_BYTES = 320;
+    private static final int RECEIVED_BYTES = 16;
+    private static final int SLOT_BYTES = 8;
+
+    /** A hash table that has held no more than this is not worth shrinking. */
+    private static final int SMALL_TABLE = 64;
+
+    /** This many unreleased packet ids are never refused for lack of memory. */
+    private static final int GUARANTEED_RECEIVED = 64;
+
     /** The queue is the durable subscription or group that keeps its events, or empty. */
     record Subscription(
             String written,
@@ -33,7 +48,19 @@ final class Session {
             boolean noLocal,
             boolean retainAsPublished,
             int identifier,
-            String queue) {}
+            String queue) {
+        long bytes() {
+            return bytesOf(written, filter) + Footprint.bytesOf(queue);
+        }
+
+        static long bytesOf(String written, TopicFilter filter) {
+            return SUBSCRIPTION_BYTES
+                    + Footprint.bytesOf(written)
+                    + Footprint.bytesOf(filter.share())
+                    + (filter.pattern().length() == written.length() ? 0 : Footprint.bytesOf(filter.pattern()))
+                    + Footprint.bytesOf(filter.selector());
+        }
+    }
 
     /** Where a stored event is. */
     record Origin(String queue, long offset) {}
@@ -70,38 +97,159 @@ final class Session {
     /** Tells its own events from the others'. It is odd, so never 0. */
     final long publisherId;
 
-    final Map<String, Subscription> subscriptions = new LinkedHashMap<>();
-    final Map<Integer, Flight> flights = new LinkedHashMap<>();
+    private final ClientMemory memory;
+    private final Map<String, Subscription> subscriptions = new LinkedHashMap<>();
+    private Map<Integer, Flight> flights = new LinkedHashMap<>();
 
     /** The packet ids of QoS 2 events that have been taken and not yet released. */
-    final Set<Integer> received = new HashSet<>();
+    private final IntHashSet received = new IntHashSet();
+
+    // The most that each has held since it was last empty. A hash table keeps its largest size.
+    private int mostFlights;
+    private int mostReceived;
+
+    private long subscriptionBytes;
 
     long expirySeconds;
     long leftAtMillis;
-    boolean isStored;
+    private boolean isStored;
 
-    Session(String clientId, String owner, long publisherId) {
+    Session(String clientId, String owner, long publisherId, ClientMemory memory) {
         this.clientId = clientId;
         this.owner = owner;
         this.publisherId = publisherId;
+        this.memory = memory;
+        updateMemory();
     }
 
     /** Reads the stored sessions. A session's head comes first among its keys, and keys without a head are passed over. */
-    static Collection<Session> loadAll(QueueService store) {
+    static Collection<Session> loadAll(QueueService store, SubscriptionQuota.Account account) {
         Map<String, Session> sessions = new HashMap<>();
         store.loadSessionState(MqttProvider.NAME, (key, value) -> {
             String[] parts = key.split("\0", 2);
             if (parts[1].equals(HEAD)) {
-                Session session = new Session(parts[0], value.text(), value.number());
+                Session session = new Session(parts[0], value.text(), value.number(), new ClientMemory(account));
                 session.expirySeconds = value.number();
                 session.leftAtMillis = value.number();
-                session.isStored = true;
+                session.markStored();
                 sessions.put(parts[0], session);
             } else if (sessions.containsKey(parts[0])) {
                 sessions.get(parts[0]).read(parts[1].charAt(0), parts[1].substring(1), value);
             }
         });
         return sessions.values();
+    }
+
+    boolean isStored() {
+        return isStored;
+    }
+
+    void markStored() {
+        isStored = true;
+        updateMemory();
+    }
+
+    /** Gives its memory back. */
+    void end() {
+        memory.close();
+    }
+
+    /** A copy, in the order of their making. */
+    List<Subscription> subscriptions() {
+        return List.copyOf(subscriptions.values());
+    }
+
+    @Nullable
+    Subscription subscription(String written) {
+        return subscriptions.get(written);
+    }
+
+    /** Throws {@link SluiceException} if there is no memory for this subscription, in place of any of its name. */
+    void checkRoomFor(String written, TopicFilter filter) {
+        Subscription replaced = subscriptions.get(written);
+        memory.check(Subscription.bytesOf(written, filter) - (replaced == null ? 0 : replaced.bytes()));
+    }
+
+    void putSubscription(Subscription subscription) {
+        Subscription replaced = subscriptions.put(subscription.written(), subscription);
+        subscriptionBytes += subscription.bytes() - (replaced == null ? 0 : replaced.bytes());
+        updateMemory();
+    }
+
+    @Nullable
+    Subscription removeSubscription(String written) {
+        Subscription removed = subscriptions.remove(written);
+        subscriptionBytes -= removed == null ? 0 : removed.bytes();
+        updateMemory();
+        return removed;
+    }
+
+    /** A copy, in the order of their sending. */
+    List<Flight> flights() {
+        return List.copyOf(flights.values());
+    }
+
+    int flightCount() {
+        return flights.size();
+    }
+
+    @Nullable
+    Flight flight(int packetId) {
+        return flights.get(packetId);
+    }
+
+    /** Whether there is no memory to keep more flights. Those of a session that is not stored count as buffered output. */
+    boolean lacksRoomForFlights() {
+        return isStored && !memory.hasRoom();
+    }
+
+    void putFlight(Flight flight) {
+        flights.put(flight.packetId, flight);
+        mostFlights = Math.max(mostFlights, flights.size());
+        updateMemory();
+    }
+
+    /** Says whether there was one. */
+    boolean removeFlight(int packetId) {
+        boolean wasThere = flights.remove(packetId) != null;
+        if (flights.isEmpty() && mostFlights > SMALL_TABLE) {
+            flights = new LinkedHashMap<>();
+            mostFlights = 0;
+        }
+        updateMemory();
+        return wasThere;
+    }
+
+    boolean hasReceived(int packetId) {
+        return received.contains(packetId);
+    }
+
+    int receivedCount() {
+        return received.size();
+    }
+
+    /** Throws {@link SluiceException} if there is no memory for another unreleased packet id. */
+    void checkRoomToReceive() {
+        if (received.size() >= Math.max(GUARANTEED_RECEIVED, mostReceived)) {
+            memory.check(RECEIVED_BYTES);
+        }
+    }
+
+    void addReceived(int packetId) {
+        received.add(packetId);
+        mostReceived = Math.max(mostReceived, received.size());
+        updateMemory();
+    }
+
+    /** Says whether it was there. */
+    boolean removeReceived(int packetId) {
+        boolean wasThere = received.remove(packetId);
+        if (received.isEmpty() && mostReceived > SMALL_TABLE) {
+            received.compact();
+            mostReceived = 0;
+            updateMemory();
+        }
+        return wasThere;
     }
 
     SessionStateStore.Change head() {
@@ -161,26 +309,26 @@ final class Session {
                 .toList();
     }
 
+    private void updateMemory() {
+        memory.resize(2 * Footprint.bytesOf(clientId)
+                + subscriptionBytes
+                + (long) RECEIVED_BYTES * mostReceived
+                + (long) SLOT_BYTES * mostFlights
+                + (isStored ? STORED_BYTES + (long) FLIGHT_BYTES * flights.size() : 0));
+    }
+
     private void read(char kind, String rest, RecordReader value) {
         if (kind == SUBSCRIPTION) {
             TopicFilter filter = new TopicFilter(value.text(), value.text(), value.text());
-            subscriptions.put(
-                    rest,
-                    new Subscription(
-                            rest,
-                            filter,
-                            value.intNumber(),
-                            value.flag(),
-                            value.flag(),
-                            value.intNumber(),
-                            value.text()));
+            putSubscription(new Subscription(
+                    rest, filter, value.intNumber(), value.flag(), value.flag(), value.intNumber(), value.text()));
         } else if (kind == FLIGHT) {
             Flight flight =
                     new Flight(Integer.parseInt(rest), value.intNumber(), new Origin(value.text(), value.number()));
             flight.isReleased = value.flag();
-            flights.put(flight.packetId, flight);
+            putFlight(flight);
         } else {
-            received.add(Integer.valueOf(rest));
+            addReceived(Integer.parseInt(rest));
         }
     }
 

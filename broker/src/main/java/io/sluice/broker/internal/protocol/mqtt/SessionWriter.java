@@ -20,7 +20,7 @@ final class SessionWriter {
 
     /** Sends a packet once the change is on disk, so that the client is never told more than the store knows. */
     void writeThenSend(Supplier<SessionStateStore.Change> change, Object packet) {
-        if (session.isStored) {
+        if (session.isStored()) {
             ResponseSlot slot = connection.reserveFor(packet);
             client.setState(change.get(), failure -> slot.set(failure == null ? packet : connection.ending(failure)));
         } else {
@@ -30,7 +30,7 @@ final class SessionWriter {
 
     /** Writes the change without waiting. */
     void write(Supplier<SessionStateStore.Change> change) {
-        if (session.isStored) {
+        if (session.isStored()) {
             client.setState(change.get(), null);
         }
     }

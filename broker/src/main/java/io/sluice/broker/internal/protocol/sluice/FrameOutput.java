@@ -86,7 +86,7 @@ final class FrameOutput {
 
     /** Encodes about a chunk of frames, and says whether more may be waiting. */
     private boolean fill(FrameWriter out, int chunkBytes) {
-        publishes.writeAnswers(out);
+        publishes.writeAnswers(out, chunkBytes);
         if (isHeartbeatDue) {
             isHeartbeatDue = false;
             out.begin(Wire.HEARTBEAT).end();

@@ -3,17 +3,14 @@ package io.sluice.broker.internal.protocol.sluice;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.sluice.broker.internal.delivery.OverflowPolicy;
-import io.sluice.broker.internal.event.KeyField;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.queue.Disposition;
 import io.sluice.broker.internal.queue.QueueConsumer;
 import io.sluice.broker.internal.session.Connection;
 import io.sluice.broker.internal.session.ConnectionServices;
+import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
 import io.sluice.broker.internal.session.SubscriptionSpec;
 import io.sluice.client.SluiceException;
@@ -41,8 +38,14 @@ final class NativeConnection extends Connection {
     private final long epoch;
     private boolean hasHello;
 
-    NativeConnection(PendingConnection pending, ConnectionServices services, Limits limits, Meters meters, long epoch) {
-        super(NativeProvider.NAME, pending, services);
+    NativeConnection(
+            PendingConnection pending,
+            InputBuffer input,
+            ConnectionServices services,
+            Limits limits,
+            Meters meters,
+            long epoch) {
+        super(NativeProvider.NAME, pending, input, services);
         this.limits = limits;
         this.epoch = epoch;
         this.publishes = new PublishWindow(session, limits, meters);
@@ -50,7 +53,7 @@ final class NativeConnection extends Connection {
     }
 
     void install() {
-        channel.pipeline().addLast(new SkipMagic(), decoder, this);
+        channel.pipeline().addLast(decoder, this);
     }
 
     @Override
@@ -60,7 +63,11 @@ final class NativeConnection extends Connection {
             throw frame.malformed("HELLO must come first, and only once");
         }
         switch (frame.type()) {
-            case Wire.PUBLISH -> publishes.take(frame);
+            case Wire.PUBLISH -> {
+                if (!publishes.take(frame)) {
+                    continueWith(frame);
+                }
+            }
             case Wire.SUBSCRIBE -> subscribe(frame);
             case Wire.UNSUBSCRIBE -> {
                 int id = frame.varint();
@@ -95,12 +102,12 @@ final class NativeConnection extends Connection {
     }
 
     @Override
-    protected int unfinishedBytes() {
-        return decoder.unfinishedBytes();
+    protected long unfinishedBytes() {
+        return decoder.unfinishedBytes() + publishes.heldBytes();
     }
 
     @Override
-    protected void discardInput() {
+    protected void onSessionClosed() {
         decoder.discard();
     }
 
@@ -166,18 +173,9 @@ final class NativeConnection extends Connection {
 
     private static OverflowPolicy overflowPolicy(String keyField) {
         try {
-            return new OverflowPolicy(keyField.isEmpty() ? null : new KeyField(keyField));
+            return new OverflowPolicy(keyField.isEmpty() ? null : keyField);
         } catch (IllegalArgumentException e) {
             throw new SluiceException(Code.BAD_REQUEST, false, String.valueOf(e.getMessage()));
-        }
-    }
-
-    /** The first buffer holds the whole magic number, since the protocol was recognized by it. */
-    private static final class SkipMagic extends ChannelInboundHandlerAdapter {
-        @Override
-        public void channelRead(ChannelHandlerContext context, Object message) {
-            context.pipeline().remove(this);
-            context.fireChannelRead(((ByteBuf) message).skipBytes(Integer.BYTES));
         }
     }
 }

@@ -2,10 +2,12 @@ package io.sluice.broker.internal.protocol.sluice;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.protocol.BrokerContext;
 import io.sluice.broker.internal.protocol.Protocol;
 import io.sluice.broker.internal.protocol.ProtocolProvider;
 import io.sluice.broker.internal.queue.QueueService;
+import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
 import io.sluice.client.internal.Wire;
 import java.nio.ByteBuffer;
@@ -24,6 +26,7 @@ public final class NativeProvider implements ProtocolProvider {
 
     @Override
     public Protocol start(BrokerContext broker) {
+        InboundMemory inbound = broker.connections().inbound();
         QueueService queues = broker.queues();
         return new Protocol() {
             @Override
@@ -35,7 +38,10 @@ public final class NativeProvider implements ProtocolProvider {
 
             @Override
             public void install(PendingConnection pending, Runnable detectInWebSocket) {
-                new NativeConnection(pending, broker.connections(), broker.limits(), broker.meters(), queues.epoch())
+                InputBuffer input = new InputBuffer(new NativeFramer(), inbound);
+                pending.channel().pipeline().addLast(input);
+                new NativeConnection(
+                                pending, input, broker.connections(), broker.limits(), broker.meters(), queues.epoch())
                         .install();
             }
         };

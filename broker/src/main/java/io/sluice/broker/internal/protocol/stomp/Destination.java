@@ -1,13 +1,13 @@
 package io.sluice.broker.internal.protocol.stomp;
 
+import io.sluice.broker.internal.protocol.ClientText;
 import io.sluice.broker.internal.queue.QueueOptions;
 import io.sluice.broker.internal.session.SubscriptionSpec;
 import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Storage;
-import io.sluice.core.FilterSyntaxException;
-import io.sluice.core.internal.syntax.Parser;
+import io.sluice.client.internal.Wire;
 import io.sluice.core.internal.syntax.Printer;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -32,7 +32,9 @@ record Destination(String prefix, String name, boolean isQueue) {
         }
         if (written.startsWith("/")) {
             throw new SluiceException(
-                    Code.BAD_TOPIC, false, "a destination is /topic/NAME or /queue/NAME, not " + written);
+                    Code.BAD_TOPIC,
+                    false,
+                    "a destination is /topic/NAME or /queue/NAME, not " + ClientText.excerpt(written));
         }
         return new Destination("", written, "ANYCAST".equals(frame.any("destination-type", "subscription-type")))
                 .checked();
@@ -40,17 +42,18 @@ record Destination(String prefix, String name, boolean isQueue) {
 
     /** The subscription to it. ActiveMQ's wildcards, which stand between dots, become a test of the topic. */
     SubscriptionSpec spec(int id, String selector, @Nullable Storage storage) {
+        if (name.length() > Wire.MAX_TOPIC_BYTES) {
+            throw new SluiceException(
+                    Code.BAD_TOPIC,
+                    false,
+                    "a topic pattern has 1 to " + Wire.MAX_TOPIC_BYTES + " bytes and no NUL; write # for all topics");
+        }
         if (name.matches("(?s)(.*/)[*>](/.*)?|[*>]/.*")) {
             throw new SluiceException(Code.BAD_TOPIC, false, "between slashes, the wildcards are + and #");
         }
         if (!hasDotWildcards()) {
             return new SubscriptionSpec(
                     id, name, selector, storage, isQueue ? COMMON_QUEUE : QueueOptions.DEFAULT, false);
-        }
-        try {
-            Parser.parse(selector);
-        } catch (FilterSyntaxException e) {
-            throw new SluiceException(Code.BAD_FILTER, false, e.getMessage(), e.column());
         }
         List<String> parts = List.of(name.split("\\.", -1));
         StringBuilder regex = new StringBuilder("(?s)^");
@@ -66,7 +69,8 @@ record Destination(String prefix, String name, boolean isQueue) {
         String start = parts.stream().takeWhile(part -> !part.matches("[*>]")).collect(Collectors.joining("."));
         String test = "$topic LIKE " + Printer.quote(start.replaceAll("[%_!]", "!$0") + "%")
                 + " ESCAPE '!' AND $topic REGEXP " + Printer.quote(regex + "$");
-        return new SubscriptionSpec(id, "#", selector.isBlank() ? test : test + " AND (" + selector + ")", storage);
+        String filter = selector.isBlank() ? test : test + " AND (" + selector + ")";
+        return new SubscriptionSpec(id, "#", filter, storage, QueueOptions.DEFAULT, false, selector);
     }
 
     private boolean hasDotWildcards() {

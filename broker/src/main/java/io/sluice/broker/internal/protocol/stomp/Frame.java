@@ -88,7 +88,11 @@ final class Frame {
 
     /** The first frames come before a version is agreed, and so have no escapes. */
     boolean escapes(Version version) {
-        return version != Version.V1_0 && !command.equals("CONNECT") && !command.equals("STOMP");
+        return version != Version.V1_0 && !isConnect();
+    }
+
+    boolean isConnect() {
+        return command.equals("CONNECT") || command.equals("STOMP");
     }
 
     /** For the broker's answers. {@link MessageFrame} encodes events. */

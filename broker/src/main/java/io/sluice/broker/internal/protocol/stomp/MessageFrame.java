@@ -17,7 +17,7 @@ import java.util.Set;
  * Encodes one MESSAGE.
  *
  * @param prefix what the destination has before the event's topic
- * @param subscription the subscription's id, escaped
+ * @param subscription the client's id for the subscription
  * @param isAcknowledged whether the client is to acknowledge it
  */
 record MessageFrame(
@@ -45,7 +45,10 @@ record MessageFrame(
 
     private void write(boolean hasContentType, BitSet headers, FrameEncoder out) {
         out.text("MESSAGE\ndestination:").text(prefix).bytes(delivery::topic, version.values);
-        out.text("\nsubscription:").text(subscription).text("\nmessage-id:").text(id);
+        out.text("\nsubscription:")
+                .bytes(() -> ByteBuffer.wrap(subscription.getBytes(UTF_8)), version.values)
+                .text("\nmessage-id:")
+                .text(id);
         if (isAcknowledged) {
             out.text("\nack:").text(id);
         }

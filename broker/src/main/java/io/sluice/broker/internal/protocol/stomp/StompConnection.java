@@ -7,21 +7,23 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.event.InboundMessage;
+import io.sluice.broker.internal.limits.Footprint;
 import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.protocol.ResponseSlot;
 import io.sluice.broker.internal.session.CompletionCallback;
 import io.sluice.broker.internal.session.ConnectionServices;
+import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Credentials;
 import io.sluice.client.internal.MalformedFrameException;
-import java.util.ArrayList;
-import java.util.HashMap;
+import io.sluice.core.internal.read.EventBatch;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -29,51 +31,64 @@ import org.jspecify.annotations.Nullable;
 
 /** One STOMP client. */
 final class StompConnection extends ProtocolConnection {
-    private static final Set<String> NOT_THE_EVENTS =
+    private static final Set<String> FRAME_HEADERS =
             Set.of("destination", "destination-type", "receipt", "transaction", "content-length");
     private static final int MIN_HEARTBEAT_MILLIS = 100;
-    private static final int MAX_TRANSACTIONS = 64;
     private static final int MAX_KNOWN_QUEUES = 1024;
-    private static final int FRAME_OVERHEAD_BYTES = 128;
 
-    private static final class Transaction {
-        final List<InboundMessage> messages = new ArrayList<>();
-        final Set<String> queues = new HashSet<>();
-        final List<Runnable> settlements = new ArrayList<>();
-        long bytes;
-    }
+    /** Each waiting response keeps its receipt, and writes it in one piece. */
+    private static final int MAX_RECEIPT_CHARACTERS = 4096;
 
-    private final Limits limits;
-    private final Map<String, Transaction> transactions = new HashMap<>();
+    /** A receipt up to this length is covered by what its frame is charged. */
+    private static final int SHORT_RECEIPT_CHARACTERS = 64;
+
+    /** An entry of a hash set, or a settlement that waits for its commit. */
+    private static final int ENTRY_BYTES = 48;
+
+    private final InputBuffer input;
+    private final Transactions transactions;
+
+    /** The queues that this connection has declared since any queue was last deleted. */
     private final Set<String> knownQueues = new HashSet<>();
+
     private long knownAsOf;
-    private long transactionBytes;
+    private long knownQueueBytes;
+
+    /** The memory of the CONNECT or the COMMIT that later frames are waiting for. */
+    private long pendingBytes;
+
     private Frame.Version version = Frame.Version.V1_0;
-    private @Nullable StompSubscriptions own;
+    private @Nullable StompSubscriptions subscriptions;
     private @Nullable String failedReceipt;
     private boolean hasSaidGoodbye;
 
-    StompConnection(PendingConnection pending, ConnectionServices services, Limits limits) {
-        super(StompProvider.NAME, pending, services);
-        this.limits = limits;
+    StompConnection(
+            PendingConnection pending,
+            InputBuffer input,
+            ConnectionServices services,
+            SubscriptionQuota.Account account,
+            Limits limits) {
+        super(StompProvider.NAME, pending, input, services, account);
+        this.input = input;
+        this.transactions = new Transactions(limits);
     }
 
     @Override
     protected void receive(Object message) {
+        String receipt = null;
         try {
             if (message instanceof RuntimeException malformed) {
                 throw malformed;
             }
-            if (message instanceof Frame frame) {
-                handle(frame);
-            }
+            receipt = receiptOf((Frame) message);
+            handle((Frame) message, receipt);
         } catch (MalformedFrameException | SluiceException e) {
             stopReading();
-            SluiceException reason =
-                    e instanceof MalformedFrameException malformed ? malformed.toFailure() : (SluiceException) e;
+            Runnable error = refusal(
+                    e instanceof MalformedFrameException malformed ? malformed.toFailure() : (SluiceException) e,
+                    receipt);
             // After the answers to the frames before it.
-            afterAnswers(() ->
-                    reserve().set(refusal(reason, message instanceof Frame frame ? frame.any("receipt") : null)));
+            afterAnswers(() -> reserve().set(error));
         }
     }
 
@@ -81,7 +96,7 @@ final class StompConnection extends ProtocolConnection {
     protected void deliver(Delivery delivery) {
         // After the receipt for its DISCONNECT the client reads no more, and a queue must keep what it would have got.
         if (!hasSaidGoodbye) {
-            requireNonNull(own).deliver(delivery);
+            requireNonNull(subscriptions).deliver(delivery);
         }
     }
 
@@ -108,8 +123,8 @@ final class StompConnection extends ProtocolConnection {
     }
 
     @Override
-    protected int unfinishedBytes() {
-        return super.unfinishedBytes() + (int) transactionBytes;
+    protected long unfinishedBytes() {
+        return super.unfinishedBytes() + transactions.heapBytes() + pendingBytes;
     }
 
     @Override
@@ -122,46 +137,40 @@ final class StompConnection extends ProtocolConnection {
         transactions.clear();
     }
 
-    private void handle(Frame frame) {
-        boolean connects = frame.command.equals("CONNECT") || frame.command.equals("STOMP");
-        if (connects != (own == null)) {
+    private void handle(Frame frame, @Nullable String receipt) {
+        if (frame.isConnect() != (subscriptions == null)) {
             throw new MalformedFrameException("CONNECT must come first, and only once");
         }
-        if (own == null) {
+        if (subscriptions == null) {
             connect(frame);
             return;
         }
         switch (frame.command) {
-            case "SEND" -> send(frame);
-            case "SUBSCRIBE" -> own.subscribe(frame, () -> receipt(frame));
-            case "UNSUBSCRIBE" -> unsubscribe(own, frame);
+            case "SEND" -> publish(frame, receipt);
+            case "SUBSCRIBE" -> subscriptions.subscribe(frame, () -> outcome(receipt));
+            case "UNSUBSCRIBE" -> unsubscribe(subscriptions, frame, receipt);
             case "ACK", "NACK" -> {
-                Runnable settlement = own.settlement(frame);
+                Runnable settlement = subscriptions.settlement(frame);
                 if (frame.any("transaction") != null) {
-                    transaction(frame, 0).settlements.add(settlement);
+                    transactions.add(frame, settlement);
                 } else {
                     settlement.run();
                 }
-                confirmInOrder(frame);
+                confirmInOrder(receipt);
             }
             case "BEGIN" -> {
-                if (transactions.size() == MAX_TRANSACTIONS
-                        || transactions.putIfAbsent(frame.required("transaction"), new Transaction()) != null) {
-                    throw new MalformedFrameException(
-                            "that transaction has already begun, or " + MAX_TRANSACTIONS + " are open");
-                }
-                transaction(frame, frame.required("transaction").length());
-                confirmInOrder(frame);
+                transactions.begin(frame);
+                confirmInOrder(receipt);
             }
-            case "COMMIT" -> commit(frame, close(frame));
+            case "COMMIT" -> commit(transactions.close(frame), receipt);
             case "ABORT" -> {
-                close(frame);
-                confirmInOrder(frame);
+                transactions.close(frame);
+                confirmInOrder(receipt);
             }
             case "DISCONNECT" -> {
                 hasSaidGoodbye = true;
                 stopReading();
-                confirmInOrder(frame);
+                confirmInOrder(receipt);
                 afterAnswers(() -> reserve().set(ending(null)));
             }
             default ->
@@ -181,12 +190,15 @@ final class StompConnection extends ProtocolConnection {
             throw new MalformedFrameException("heart-beat is two numbers of milliseconds, like 10000,10000");
         }
         version = agreed;
+        pendingBytes = input.messageBytes();
         int hearEvery = heartbeat(beats.group(1));
         int sendEvery = heartbeat(beats.group(2));
         logIn(
                 new Credentials(frame.headers.getOrDefault("login", ""), frame.headers.getOrDefault("passcode", "")),
                 () -> {
-                    own = new StompSubscriptions(this, session, version, frame.any("client-id"));
+                    pendingBytes = 0;
+                    memory.reserve(Footprint.bytesOf(frame.headers.getOrDefault("client-id", "")));
+                    subscriptions = new StompSubscriptions(this, session, memory, version, frame.any("client-id"));
                     send(new Frame("CONNECTED")
                             .with("version", version.number)
                             .with("server", "Sluice")
@@ -202,7 +214,7 @@ final class StompConnection extends ProtocolConnection {
         return millis == 0 ? 0 : Math.max(MIN_HEARTBEAT_MILLIS, millis);
     }
 
-    /** It beats a little early, and waits twice as long as was agreed. */
+    /** Sends heart-beats a little early, and waits for the client's twice as long as was agreed. */
     private void startHeartbeats(int hearEvery, int sendEvery) {
         if (hearEvery > 0 || sendEvery > 0) {
             long interval = sendEvery > 0 ? sendEvery * 3L / 4 : hearEvery / 2;
@@ -215,117 +227,126 @@ final class StompConnection extends ProtocolConnection {
         }
     }
 
-    private void send(Frame frame) {
+    private void publish(Frame frame, @Nullable String receipt) {
         Destination destination = Destination.of(frame);
         InboundMessage message = new InboundMessage(destination.name(), frame.body);
         frame.headers.forEach((name, value) -> {
-            if (!NOT_THE_EVENTS.contains(name)) {
+            if (!FRAME_HEADERS.contains(name)) {
                 message.header(name, value);
             }
         });
         session.check(message);
         if (frame.any("transaction") != null) {
-            Transaction transaction = transaction(frame, message.size());
-            transaction.messages.add(message);
-            if (destination.isQueue()) {
-                transaction.queues.add(destination.name());
-            }
-            confirmInOrder(frame);
+            transactions.add(frame, message, destination);
+            confirmInOrder(receipt);
             return;
         }
         if (destination.isQueue()) {
-            declareIfUnknown(destination.name(), frame);
+            declareIfUnknown(destination.name(), receipt);
         }
-        session.publish(message, null, receipt(frame));
+        session.publish(message, null, outcome(receipt));
     }
 
-    private void commit(Frame frame, Transaction transaction) {
-        transaction.queues.forEach(queue -> declareIfUnknown(queue, frame));
-        CompletionCallback receipt = receipt(frame);
-        // Later frames wait, since one of them could end a subscription whose acknowledgements are still held here.
-        pause(true);
-        session.publishAtomically(transaction.messages, refusal -> {
-            if (refusal == null) {
-                transaction.settlements.forEach(Runnable::run);
-            }
-            pause(false);
-            receipt.accept(refusal);
+    private void commit(Transactions.Transaction transaction, @Nullable String receipt) {
+        EventBatch events = transaction.events();
+        List<Runnable> settlements = transaction.settlements;
+        pendingBytes = transaction.heapBytes();
+        declareThen(transaction.queues.iterator(), receipt, () -> {
+            CompletionCallback outcome = outcome(receipt);
+            pendingBytes = (long) ENTRY_BYTES * settlements.size();
+            // Later frames wait, since one of them could end a subscription whose acknowledgements are still held here.
+            pause(true);
+            session.publishAtomically(events, refusal -> {
+                if (refusal == null) {
+                    settlements.forEach(Runnable::run);
+                }
+                pendingBytes = 0;
+                pause(false);
+                outcome.accept(refusal);
+            });
         });
     }
 
-    private void declareIfUnknown(String name, Frame frame) {
+    /** Declares the queues one at a time, so that the limits on waiting requests hold within a transaction too. */
+    private void declareThen(Iterator<String> queues, @Nullable String receipt, Runnable next) {
+        if (queues.hasNext()) {
+            declareIfUnknown(queues.next(), receipt);
+            continueLater(() -> declareThen(queues, receipt, next));
+        } else {
+            next.run();
+        }
+    }
+
+    private void declareIfUnknown(String name, @Nullable String receipt) {
         long deletions = session.queueDeletions();
-        if (deletions != knownAsOf || knownQueues.size() == MAX_KNOWN_QUEUES) {
+        if (deletions == knownAsOf && knownQueues.contains(name)) {
+            return;
+        }
+        if (deletions != knownAsOf || knownQueues.size() == MAX_KNOWN_QUEUES || !memory.hasRoom()) {
             knownAsOf = deletions;
             knownQueues.clear();
+            memory.add(-knownQueueBytes);
+            knownQueueBytes = 0;
         }
-        if (knownQueues.add(name)) {
-            ResponseSlot slot = reserve();
-            declareQueue(name, refusal -> slot.set(refusal == null ? null : refusal(refusal, frame.any("receipt"))));
-        }
+        long bytes = ENTRY_BYTES + Footprint.bytesOf(name);
+        knownQueues.add(name);
+        knownQueueBytes += bytes;
+        memory.add(bytes);
+        ResponseSlot slot = reserveWith(receipt);
+        declareQueue(name, refusal -> slot.set(refusal == null ? null : refusal(refusal, receipt)));
     }
 
-    private void unsubscribe(StompSubscriptions subscribed, Frame frame) {
+    private void unsubscribe(StompSubscriptions subscribed, Frame frame, @Nullable String receipt) {
         String durable = subscribed.durableName(frame);
         if (durable != null) {
-            subscribed.unsubscribe(frame, left -> {});
-            deleteQueue(durable, receipt(frame));
-        } else if (!subscribed.unsubscribe(frame, left -> sendReceipt(frame))) {
-            confirmInOrder(frame);
+            subscribed.unsubscribe(frame);
+            deleteQueue(durable, outcome(receipt));
+        } else if (!subscribed.unsubscribe(frame)) {
+            confirmInOrder(receipt);
+        } else if (receipt != null) {
+            afterAnswers(bytesOf(receipt), () -> send(receiptFrame(receipt)));
         }
-    }
-
-    private Transaction transaction(Frame frame, long bytes) {
-        Transaction transaction = transactions.get(frame.required("transaction"));
-        if (transaction == null) {
-            throw new MalformedFrameException("no transaction of that name has begun");
-        }
-        transaction.bytes += bytes + FRAME_OVERHEAD_BYTES;
-        transactionBytes += bytes + FRAME_OVERHEAD_BYTES;
-        if (transactionBytes > 2L * limits.maxFrameBytes()) {
-            throw new SluiceException(
-                    Code.TOO_LARGE,
-                    false,
-                    "the open transactions hold more than " + 2L * limits.maxFrameBytes()
-                            + " bytes, which is twice max-frame");
-        }
-        return transaction;
-    }
-
-    private Transaction close(Frame frame) {
-        Transaction transaction = transaction(frame, 0);
-        transactions.remove(frame.required("transaction"));
-        transactionBytes -= transaction.bytes;
-        return transaction;
     }
 
     /** For a frame with no outcome of its own. A receipt stands for all the frames before it too. */
-    private void confirmInOrder(Frame frame) {
-        if (frame.any("receipt") != null) {
-            ResponseSlot slot = reserve();
+    private void confirmInOrder(@Nullable String receipt) {
+        if (receipt != null) {
+            ResponseSlot slot = reserveWith(receipt);
             session.afterEarlierWork(() -> execute(() -> {
-                slot.set(receiptOf(frame));
+                slot.set(receiptFrame(receipt));
                 writeSoon();
             }));
         }
     }
 
-    private CompletionCallback receipt(Frame frame) {
-        String receipt = frame.any("receipt");
-        // Even with no receipt it takes its place, so that its refusal comes before any later receipt.
-        ResponseSlot slot = reserve();
+    /** Even with no receipt the frame takes its place, so that its refusal comes before any later receipt. */
+    private CompletionCallback outcome(@Nullable String receipt) {
+        ResponseSlot slot = reserveWith(receipt);
         return refusal ->
-                slot.set(refusal != null ? refusal(refusal, receipt) : receipt != null ? receiptOf(frame) : null);
+                slot.set(refusal != null ? refusal(refusal, receipt) : receipt != null ? receiptFrame(receipt) : null);
     }
 
-    private void sendReceipt(Frame frame) {
-        if (frame.any("receipt") != null) {
-            send(receiptOf(frame));
+    private ResponseSlot reserveWith(@Nullable String receipt) {
+        return reserve(receipt == null ? 0 : bytesOf(receipt));
+    }
+
+    private ByteBuf receiptFrame(String receipt) {
+        return new Frame("RECEIPT").with("receipt-id", receipt).encode(version, "");
+    }
+
+    private static int bytesOf(String receipt) {
+        return receipt.length() <= SHORT_RECEIPT_CHARACTERS ? 0 : Character.BYTES * receipt.length();
+    }
+
+    private static @Nullable String receiptOf(Frame frame) {
+        String receipt = frame.any("receipt");
+        if (receipt != null && receipt.length() > MAX_RECEIPT_CHARACTERS) {
+            throw new SluiceException(
+                    Code.TOO_LARGE,
+                    false,
+                    "a receipt is longer than the limit of " + MAX_RECEIPT_CHARACTERS + " characters");
         }
-    }
-
-    private ByteBuf receiptOf(Frame frame) {
-        return new Frame("RECEIPT").with("receipt-id", frame.any("receipt")).encode(version, "");
+        return receipt;
     }
 
     private Runnable refusal(SluiceException reason, @Nullable String receipt) {

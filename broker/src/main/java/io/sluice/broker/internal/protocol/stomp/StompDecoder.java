@@ -4,9 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.handler.codec.ByteToMessageDecoder;
+import io.sluice.broker.internal.limits.Footprint;
 import io.sluice.broker.internal.protocol.ClientText;
+import io.sluice.broker.internal.protocol.ProtocolConnection;
+import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.MalformedFrameException;
@@ -20,9 +21,9 @@ import org.jspecify.annotations.Nullable;
  * Cuts bytes into frames. Netty's decoder would not do: it drops or refuses a header whose value has a bare colon, as a
  * selector with a time does, and it unescapes the headers of 1.0, which has no escapes.
  */
-final class StompDecoder extends ByteToMessageDecoder {
-    /** Passed on for an empty line between frames, so that its bytes do not count as an unfinished frame. */
-    static final Object HEARTBEAT = new Object();
+final class StompDecoder implements InputBuffer.Framer {
+    /** The objects of one header, without its text. */
+    static final int HEADER_BYTES = 160;
 
     private static final Pattern CONTENT_LENGTH = Pattern.compile("[0-9]{1,18}");
 
@@ -30,7 +31,9 @@ final class StompDecoder extends ByteToMessageDecoder {
     private Frame.Version version = Frame.Version.V1_0;
     private @Nullable Frame frame;
     private boolean isInBody;
+    private boolean hasConnect;
     private int frameBytes;
+    private int decodedBytes;
 
     /** How many of the waiting bytes are known not to hold the byte that is being looked for. */
     private int searched;
@@ -49,28 +52,42 @@ final class StompDecoder extends ByteToMessageDecoder {
                 .orElse(null);
     }
 
+    /** Returns a whole frame, or the exception that a bad one has caused. */
     @Override
-    protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
+    public @Nullable Object next(ByteBuf in) {
         try {
             if (!isInBody) {
                 readLine(in);
-                if (frame == null && !in.isReadable()) {
-                    out.add(HEARTBEAT);
-                }
-            } else if (readBody(requireNonNull(frame), in)) {
-                if (frame.command.equals("CONNECT") || frame.command.equals("STOMP")) {
-                    version = requireNonNullElse(negotiate(frame), version);
-                }
-                out.add(frame);
-                frame = null;
-                isInBody = false;
+                return null;
             }
+            Frame whole = requireNonNull(frame);
+            if (!readBody(whole, in)) {
+                return null;
+            }
+            if (whole.isConnect()) {
+                version = requireNonNullElse(negotiate(whole), version);
+            }
+            decodedBytes = whole.body.length;
+            frame = null;
+            isInBody = false;
+            hasConnect = true;
+            return whole;
         } catch (MalformedFrameException | SluiceException e) {
-            // As a message, so that it comes after the frames before it.
+            // As a message, so that its ERROR follows the answers to the frames before it.
             in.skipBytes(in.readableBytes());
-            searched = 0;
-            out.add(e);
+            frame = null;
+            return e;
         }
+    }
+
+    @Override
+    public int decodedBytes() {
+        return decodedBytes;
+    }
+
+    @Override
+    public void discard() {
+        frame = null;
     }
 
     private void readLine(ByteBuf in) {
@@ -82,6 +99,7 @@ final class StompDecoder extends ByteToMessageDecoder {
         String read = ClientText.utf8(bytes, "a frame's command or header");
         String line = read.endsWith("\r") ? read.substring(0, read.length() - 1) : read;
         int colon = line.indexOf(':');
+        decodedBytes = line.isEmpty() ? 0 : HEADER_BYTES + (int) Footprint.bytesOf(line);
         if (frame == null) {
             frame = line.isEmpty() ? null : new Frame(line);
         } else if (line.isEmpty()) {
@@ -142,6 +160,9 @@ final class StompDecoder extends ByteToMessageDecoder {
         if (frameBytes + more > maxFrameBytes) {
             throw new MalformedFrameException(
                     Code.TOO_LARGE, "a frame is longer than the limit of " + maxFrameBytes + " bytes (max-frame)");
+        }
+        if (!hasConnect) {
+            ProtocolConnection.checkHandshakeSize(frameBytes + more);
         }
     }
 

@@ -1,10 +1,13 @@
 package io.sluice.broker.internal.protocol.stomp;
 
+import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.protocol.BrokerContext;
 import io.sluice.broker.internal.protocol.Coalescer;
 import io.sluice.broker.internal.protocol.Protocol;
 import io.sluice.broker.internal.protocol.ProtocolProvider;
+import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
 import java.util.regex.Pattern;
 
@@ -22,6 +25,8 @@ public final class StompProvider implements ProtocolProvider {
     @Override
     public Protocol start(BrokerContext broker) {
         Limits limits = broker.limits();
+        InboundMemory inbound = broker.connections().inbound();
+        SubscriptionQuota.Account account = broker.quota().newAccount("the STOMP clients");
         return new Protocol() {
             @Override
             public Recognition recognize(String start) {
@@ -35,13 +40,13 @@ public final class StompProvider implements ProtocolProvider {
 
             @Override
             public void install(PendingConnection pending, Runnable detectInWebSocket) {
-                StompConnection connection = new StompConnection(pending, broker.connections(), limits);
-                StompDecoder decoder = new StompDecoder(limits.maxFrameBytes());
+                InputBuffer input = new InputBuffer(new StompDecoder(limits.maxFrameBytes()), inbound);
+                StompConnection connection = new StompConnection(pending, input, broker.connections(), account, limits);
                 if (pending.isWebSocket()) {
                     // Each frame must stay a message of its own.
-                    connection.install(decoder);
+                    connection.install(input);
                 } else {
-                    connection.install(new Coalescer(), decoder);
+                    connection.install(input, new Coalescer());
                 }
             }
         };

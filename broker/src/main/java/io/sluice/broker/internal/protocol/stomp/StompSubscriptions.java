@@ -3,6 +3,9 @@ package io.sluice.broker.internal.protocol.stomp;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sluice.broker.internal.delivery.Delivery;
+import io.sluice.broker.internal.limits.Footprint;
+import io.sluice.broker.internal.protocol.ClientMemory;
+import io.sluice.broker.internal.protocol.ClientText;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.queue.Disposition;
 import io.sluice.broker.internal.queue.QueueConsumer;
@@ -13,6 +16,7 @@ import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.MalformedFrameException;
 import io.sluice.client.internal.Storage;
+import io.sluice.client.internal.Wire;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -29,29 +33,46 @@ final class StompSubscriptions {
 
     private static final Pattern MESSAGE_ID = Pattern.compile("([0-9]{1,9})-([0-9]{1,18})");
 
+    /** Every MESSAGE repeats the id. In STOMP 1.0 it may be a destination, with its prefix. */
+    private static final int MAX_ID_CHARACTERS = Wire.MAX_TOPIC_BYTES + 16;
+
+    /** A subscription with its entries in the two tables, without its id's text. */
+    private static final int SUBSCRIPTION_BYTES = 192;
+
+    private enum AckMode {
+        AUTO,
+        /** An ACK also stands for the messages before it. */
+        CLIENT,
+        CLIENT_INDIVIDUAL
+    }
+
     private static final class Subscription {
         final int id;
-        final String escapedName;
+        final String name;
         final String prefix;
-        final String ack;
-        final boolean isStored;
+        final AckMode ack;
 
-        /** In the order of sending. */
-        final Set<Long> unacknowledged = new LinkedHashSet<>();
+        /** The offsets that are out, in the order of sending. Null for a subscription whose events are not stored. */
+        final @Nullable Set<Long> unacknowledged;
 
         boolean isLeaving;
 
-        Subscription(int id, String escapedName, String prefix, String ack, boolean isStored) {
+        Subscription(int id, String name, String prefix, AckMode ack, boolean isStored) {
             this.id = id;
-            this.escapedName = escapedName;
+            this.name = name;
             this.prefix = prefix;
             this.ack = ack;
-            this.isStored = isStored;
+            this.unacknowledged = isStored ? new LinkedHashSet<>() : null;
+        }
+
+        long bytes() {
+            return SUBSCRIPTION_BYTES + Footprint.bytesOf(name);
         }
     }
 
     private final ProtocolConnection connection;
     private final ClientSession session;
+    private final ClientMemory memory;
     private final Frame.Version version;
     private final @Nullable String clientId;
     private final Map<String, Subscription> byName = new HashMap<>();
@@ -60,9 +81,14 @@ final class StompSubscriptions {
     private long liveMessages;
 
     StompSubscriptions(
-            ProtocolConnection connection, ClientSession session, Frame.Version version, @Nullable String clientId) {
+            ProtocolConnection connection,
+            ClientSession session,
+            ClientMemory memory,
+            Frame.Version version,
+            @Nullable String clientId) {
         this.connection = connection;
         this.session = session;
+        this.memory = memory;
         this.version = version;
         this.clientId = clientId;
     }
@@ -82,31 +108,33 @@ final class StompSubscriptions {
     void subscribe(Frame frame, Supplier<CompletionCallback> outcome) {
         Destination destination = Destination.of(frame);
         String name = nameIn(frame);
-        String ack = frame.headers.getOrDefault("ack", "auto");
-        if (!ack.matches("auto|client|client-individual")) {
-            throw new MalformedFrameException("ack is auto, client or client-individual, not " + ack);
-        }
+        AckMode ack = ackMode(frame.headers.getOrDefault("ack", "auto"));
         if (byName.containsKey(name)) {
-            throw new MalformedFrameException("the subscription id " + name + " is in use");
+            throw new MalformedFrameException("the subscription id " + ClientText.excerpt(name) + " is in use");
+        }
+        if (name.length() > MAX_ID_CHARACTERS) {
+            throw new SluiceException(
+                    Code.TOO_LARGE,
+                    false,
+                    "a subscription id is longer than the limit of " + MAX_ID_CHARACTERS + " characters");
         }
         Storage storage = storage(frame, destination);
         SubscriptionSpec spec = destination.spec(++lastId, selector(frame), storage);
-        Subscription subscription =
-                new Subscription(spec.id(), version.values.escape(name), destination.prefix(), ack, storage != null);
+        Subscription subscription = new Subscription(spec.id(), name, destination.prefix(), ack, storage != null);
+        memory.reserve(subscription.bytes());
         byName.put(name, subscription);
         byId.put(subscription.id, subscription);
         connection.subscribe(spec, outcome.get());
     }
 
-    /** Says whether there was such a subscription. */
-    boolean unsubscribe(Frame frame, CompletionCallback outcome) {
-        Subscription leaving =
-                byName.remove(durableName(frame) == null ? nameIn(frame) : frame.any("id", "destination"));
+    /** Says whether there was such a subscription. A durable one may be deleted without being named by its id. */
+    boolean unsubscribe(Frame frame) {
+        Subscription leaving = byName.remove(durableName(frame) == null ? nameIn(frame) : frame.any(nameHeader(frame)));
         if (leaving != null) {
             leaving.isLeaving = true;
             connection.unsubscribe(leaving.id, refusal -> {
                 byId.remove(leaving.id);
-                outcome.accept(refusal);
+                memory.add(-leaving.bytes());
             });
         }
         return leaving != null;
@@ -122,44 +150,66 @@ final class StompSubscriptions {
                             ? "ack header of a message as its id"
                             : "message-id of a message"));
         }
-        return () -> settle(
-                byId.get(Integer.parseInt(id.group(1))), Long.parseLong(id.group(2)), frame.command.equals("ACK"));
+        int subscription = Integer.parseInt(id.group(1));
+        long offset = Long.parseLong(id.group(2));
+        Disposition disposition = frame.command.equals("ACK") ? Disposition.ACCEPTED : Disposition.FAILED;
+        return () -> settle(byId.get(subscription), offset, disposition);
     }
 
     /** The delivery has one id. */
     void deliver(Delivery delivery) {
         Subscription subscription = byId.get(delivery.id(0));
         // What a leaving subscription is not sent goes back to its queue.
-        if (subscription == null || (subscription.isLeaving && subscription.isStored)) {
+        if (subscription == null || (subscription.isLeaving && subscription.unacknowledged != null)) {
             return;
         }
-        boolean isAuto = subscription.ack.equals("auto");
-        String id = subscription.isStored ? subscription.id + "-" + delivery.offset() : "0-" + ++liveMessages;
-        connection.send(new MessageFrame(delivery, version, subscription.prefix, subscription.escapedName, id, !isAuto)
-                .frame());
-        if (subscription.isStored && isAuto) {
+        Set<Long> unacknowledged = subscription.unacknowledged;
+        boolean isAuto = subscription.ack == AckMode.AUTO;
+        String id = unacknowledged != null ? subscription.id + "-" + delivery.offset() : "0-" + ++liveMessages;
+        connection.send(
+                new MessageFrame(delivery, version, subscription.prefix, subscription.name, id, !isAuto).frame());
+        if (unacknowledged != null && isAuto) {
             session.settle(session.consumer(subscription.id), delivery.offset(), Disposition.ACCEPTED);
-        } else if (subscription.isStored) {
-            subscription.unacknowledged.add(delivery.offset());
+        } else if (unacknowledged != null) {
+            unacknowledged.add(delivery.offset());
         }
     }
 
     private String nameIn(Frame frame) {
-        return frame.required(version == Frame.Version.V1_0 && frame.any("id") == null ? "destination" : "id");
+        return frame.required(nameHeader(frame));
     }
 
-    private void settle(@Nullable Subscription subscription, long offset, boolean isAck) {
-        if (subscription == null || !subscription.unacknowledged.contains(offset)) {
+    /** STOMP 1.0 lets the destination stand for a missing id. */
+    private String nameHeader(Frame frame) {
+        return version == Frame.Version.V1_0 && frame.any("id") == null ? "destination" : "id";
+    }
+
+    private void settle(@Nullable Subscription subscription, long offset, Disposition disposition) {
+        if (subscription == null
+                || subscription.unacknowledged == null
+                || !subscription.unacknowledged.contains(offset)) {
             return;
         }
+        Set<Long> unacknowledged = subscription.unacknowledged;
         QueueConsumer consumer = session.consumer(subscription.id);
         for (long settled = -1; settled != offset; ) {
-            settled = subscription.ack.equals("client")
-                    ? subscription.unacknowledged.iterator().next()
+            settled = subscription.ack == AckMode.CLIENT
+                    ? unacknowledged.iterator().next()
                     : offset;
-            subscription.unacknowledged.remove(settled);
-            session.settle(consumer, settled, isAck ? Disposition.ACCEPTED : Disposition.FAILED);
+            unacknowledged.remove(settled);
+            session.settle(consumer, settled, disposition);
         }
+    }
+
+    private static AckMode ackMode(String written) {
+        return switch (written) {
+            case "auto" -> AckMode.AUTO;
+            case "client" -> AckMode.CLIENT;
+            case "client-individual" -> AckMode.CLIENT_INDIVIDUAL;
+            default ->
+                throw new MalformedFrameException(
+                        "ack is auto, client or client-individual, not " + ClientText.excerpt(written));
+        };
     }
 
     private @Nullable Storage storage(Frame frame, Destination destination) {
@@ -174,7 +224,7 @@ final class StompSubscriptions {
         String prefetch =
                 requireNonNullElse(frame.any("activemq.prefetchSize", "prefetch-count"), Integer.toString(WINDOW));
         if (!prefetch.matches("[0-9]{1,9}")) {
-            throw new MalformedFrameException("the prefetch size is not a number: " + prefetch);
+            throw new MalformedFrameException("the prefetch size is not a number: " + ClientText.excerpt(prefetch));
         }
         return new Storage.Queue(
                 destination.isQueue(), name, Math.max(1, Math.min(Storage.MAX_WINDOW, Integer.parseInt(prefetch))));
@@ -185,7 +235,9 @@ final class StompSubscriptions {
         for (String name : frame.headers.keySet()) {
             if (!name.equals("selector") && name.strip().matches("(?i)selector|filter|\\$?where")) {
                 throw new SluiceException(
-                        Code.BAD_FILTER, false, "a filter goes in the header 'selector', not '" + name + "'");
+                        Code.BAD_FILTER,
+                        false,
+                        "a filter goes in the header 'selector', not '" + ClientText.excerpt(name) + "'");
             }
         }
         return frame.headers.getOrDefault("selector", "");

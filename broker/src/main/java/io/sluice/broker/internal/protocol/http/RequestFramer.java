@@ -1,0 +1,53 @@
+package io.sluice.broker.internal.protocol.http;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.sluice.broker.internal.session.InputBuffer;
+
+/**
+ * Gives Netty's decoder short pieces, none of which goes beyond the end of a request's head. So a pipelined request stays
+ * undecoded until its turn.
+ */
+final class RequestFramer implements InputBuffer.Framer {
+    static final int PIECE_BYTES = 2 << 10;
+
+    /** The objects of one header, without its text. */
+    private static final int LINE_BYTES = 128;
+
+    /** Whether the line so far has nothing but a carriage return. */
+    private boolean isLineEmpty = true;
+
+    private int decodedBytes;
+    private int bytesSinceMessage;
+
+    /** A copy, since the decoder may keep a part of it. */
+    @Override
+    public Object next(ByteBuf in) {
+        int most = Math.min(PIECE_BYTES, in.readableBytes());
+        int length = 0;
+        int lines = 0;
+        for (boolean endsHead = false; length < most && !endsHead; length++) {
+            byte next = in.getByte(in.readerIndex() + length);
+            endsHead = next == '\n' && isLineEmpty;
+            isLineEmpty = next == '\n' || (next == '\r' && isLineEmpty);
+            lines += next == '\n' ? 1 : 0;
+        }
+        byte[] piece = new byte[length];
+        in.readBytes(piece);
+        bytesSinceMessage += length;
+        decodedBytes = 2 * length + LINE_BYTES * lines;
+        return Unpooled.wrappedBuffer(piece);
+    }
+
+    @Override
+    public int decodedBytes() {
+        return decodedBytes;
+    }
+
+    /** Returns how many bytes the decoder was given for the message that it has just finished. */
+    int endMessage() {
+        int bytes = bytesSinceMessage;
+        bytesSinceMessage = 0;
+        return bytes;
+    }
+}

@@ -137,6 +137,15 @@ public final class ClientSession {
         }
     }
 
+    /** Publishes checked messages, all or none. */
+    public void publishAtomically(List<InboundMessage> messages, CompletionCallback outcome) {
+        int bytes = Math.toIntExact(
+                messages.stream().mapToLong(InboundMessage::size).sum());
+        EventBatch events = new EventBatch(new byte[bytes], 0, messages.size());
+        messages.forEach(message -> message.addTo(events));
+        publishAtomically(events, outcome);
+    }
+
     /** Publishes checked events, all or none. It takes the batch over. */
     public void publishAtomically(EventBatch events, CompletionCallback outcome) {
         beforePublish();

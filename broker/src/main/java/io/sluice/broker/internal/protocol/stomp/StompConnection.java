@@ -20,7 +20,6 @@ import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Credentials;
 import io.sluice.client.internal.MalformedFrameException;
-import io.sluice.core.internal.read.EventBatch;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -248,7 +247,6 @@ final class StompConnection extends ProtocolConnection {
     }
 
     private void commit(Transactions.Transaction transaction, @Nullable String receipt) {
-        EventBatch events = transaction.events();
         List<Runnable> settlements = transaction.settlements;
         pendingBytes = transaction.heapBytes();
         declareThen(transaction.queues.iterator(), receipt, () -> {
@@ -256,7 +254,7 @@ final class StompConnection extends ProtocolConnection {
             pendingBytes = (long) ENTRY_BYTES * settlements.size();
             // Later frames wait, since one of them could end a subscription whose acknowledgements are still held here.
             pause(true);
-            session.publishAtomically(events, refusal -> {
+            session.publishAtomically(transaction.messages, refusal -> {
                 if (refusal == null) {
                     settlements.forEach(Runnable::run);
                 }

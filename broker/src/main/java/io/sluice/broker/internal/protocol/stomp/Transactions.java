@@ -6,7 +6,6 @@ import io.sluice.broker.internal.limits.Limits;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.MalformedFrameException;
-import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -33,15 +32,6 @@ final class Transactions {
 
         long heapBytes() {
             return bytes + headerBytes;
-        }
-
-        /** Copies the events into one batch. */
-        EventBatch events() {
-            int size = Math.toIntExact(
-                    messages.stream().mapToLong(InboundMessage::size).sum());
-            EventBatch events = new EventBatch(new byte[size], 0, messages.size());
-            messages.forEach(message -> message.addTo(events));
-            return events;
         }
     }
 

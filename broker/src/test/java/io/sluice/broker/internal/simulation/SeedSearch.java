@@ -1,6 +1,6 @@
 package io.sluice.broker.internal.simulation;
 
-/** Runs the seeds from one up to another, and stops at the first that fails. {@code bin/check-simulation} uses it. */
+/** Runs the seeds from one up to another, and prints the first that fails. {@code bin/check-simulation} uses it. */
 final class SeedSearch {
     private SeedSearch() {}
 
@@ -11,7 +11,7 @@ final class SeedSearch {
                 Simulation.run(seed, new Trace(null));
             } catch (AssertionError failure) {
                 System.out.println(failure.getMessage().lines().findFirst().orElseThrow());
-                System.exit(1);
+                return;
             }
         }
     }

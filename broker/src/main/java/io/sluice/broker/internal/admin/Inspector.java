@@ -3,6 +3,7 @@ package io.sluice.broker.internal.admin;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.sluice.broker.internal.delivery.OutboundMemory;
 import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.limits.Quota;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.queue.QueueService;
@@ -13,6 +14,7 @@ import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
+import io.sluice.core.internal.eval.OverLimitException;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -20,10 +22,14 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Each answer is within the rights of the user who asks. A refusal is a {@link SluiceException}. For any thread. */
+/**
+ * Answers the monitoring routes. Each answer is within the rights of the user who asks. A refusal is a
+ * {@link SluiceException}. For any thread.
+ */
 public final class Inspector implements AutoCloseable {
     public enum Health {
         OK,
@@ -37,6 +43,7 @@ public final class Inspector implements AutoCloseable {
     public static final int MAX_EXPLAINED_BYTES = 512 << 10;
 
     private static final int MAX_WAITING = 64;
+    private static final int MAX_WAITING_BYTES = 8 * MAX_EXPLAINED_BYTES;
     private static final long STALL_SECONDS = 5;
 
     private final RunningEngine engine;
@@ -48,13 +55,17 @@ public final class Inspector implements AutoCloseable {
     private final Limits limits;
     private final Meters meters;
     private final Clock clock;
-    private final Diagnosis diagnosis;
 
-    // Apart, so that nobody's costly filter keeps the figures waiting.
-    private final ExecutorService figures = lane("sluice-figures");
-    private final ExecutorService diagnoses = lane("sluice-diagnoses");
+    // Each kind of request has a thread of its own, so that a costly filter keeps no other kind waiting.
+    private final ExecutorService figures = newExecutor("sluice-figures");
+    private final ExecutorService listings = newExecutor("sluice-listings");
+    private final ExecutorService playground = newExecutor("sluice-playground");
 
-    /** Belongs to the thread of the figures. */
+    private final Quota waitingInput = new Quota(
+            MAX_WAITING_BYTES,
+            "more than " + MAX_WAITING_BYTES + " bytes of events are waiting to be explained; try again");
+
+    /** Only the thread of {@link #figures} uses this. */
     private @Nullable SubscriptionStats stats;
 
     private CompletableFuture<Void> probe = CompletableFuture.completedFuture(null);
@@ -78,10 +89,9 @@ public final class Inspector implements AutoCloseable {
         this.limits = limits;
         this.meters = meters;
         this.clock = clock;
-        this.diagnosis = new Diagnosis(clock);
     }
 
-    /** Sends an empty job through the engine and the store's queue. Those who ask meanwhile share it. */
+    /** Sends an empty job through the engine and the store's queue. Callers that come meanwhile share its result. */
     public synchronized CompletableFuture<Health> health() {
         if (probe.isDone()) {
             probe = router.probe();
@@ -99,29 +109,47 @@ public final class Inspector implements AutoCloseable {
     }
 
     public CompletableFuture<Json> subscriptions(User viewer, int from, int limit, String search) {
-        return on(diagnoses, () -> listing(viewer).page(from, limit, search));
+        return on(listings, () -> listing(viewer).page(from, limit, search));
     }
 
     public CompletableFuture<Json> subscription(User viewer, String nameOrId) {
-        return on(diagnoses, () -> listing(viewer).one(nameOrId));
+        return on(listings, () -> listing(viewer).one(nameOrId));
     }
 
     public CompletableFuture<Json> check(User viewer, String topicPattern, String filter) {
-        return on(diagnoses, () -> Playground.check(topicPattern, filter, viewer, meters.recent, diagnosis));
+        return inPlayground(limit -> Playground.check(
+                topicPattern, filter, viewer, new Samples(meters.recent, viewer, limit), new Diagnosis(clock, limit)));
     }
 
     public CompletableFuture<Json> explain(String filter, byte[] envelope) {
-        return on(diagnoses, () -> Playground.explain(filter, envelope));
+        waitingInput.check(envelope.length);
+        CompletableFuture<Json> answer = inPlayground(limit -> Playground.explain(filter, envelope, limit));
+        int bytes = envelope.length;
+        waitingInput.add(bytes);
+        return answer.whenComplete((done, failure) -> waitingInput.add(-bytes));
     }
 
     @Override
     public void close() {
         figures.shutdownNow();
-        diagnoses.shutdownNow();
+        listings.shutdownNow();
+        playground.shutdownNow();
     }
 
     private Listing listing(User viewer) {
-        return new Listing(engine, users, viewer, new Samples(meters.recent, viewer), diagnosis, clock);
+        WorkLimit limit = new WorkLimit(clock);
+        return new Listing(
+                engine, users, viewer, new Samples(meters.recent, viewer, limit), new Diagnosis(clock, limit), clock);
+    }
+
+    private CompletableFuture<Json> inPlayground(Function<WorkLimit, Json> work) {
+        return on(playground, () -> {
+            try {
+                return work.apply(new WorkLimit(clock));
+            } catch (OverLimitException e) {
+                return new Json().with("error", WorkLimit.reason(e));
+            }
+        });
     }
 
     private Gauges gauges() {
@@ -143,17 +171,17 @@ public final class Inspector implements AutoCloseable {
         return stats;
     }
 
-    private static <T> CompletableFuture<T> on(Executor lane, Supplier<T> work) {
+    private static <T> CompletableFuture<T> on(Executor executor, Supplier<T> work) {
         try {
-            return CompletableFuture.supplyAsync(work, lane);
+            return CompletableFuture.supplyAsync(work, executor);
         } catch (RejectedExecutionException e) {
             throw new SluiceException(
                     Code.LIMIT_REACHED, true, "more than " + MAX_WAITING + " such requests are waiting; try again");
         }
     }
 
-    /** Its thread starts with the first request. */
-    private static ExecutorService lane(String name) {
+    /** The thread starts with the first request. */
+    private static ExecutorService newExecutor(String name) {
         return new ThreadPoolExecutor(
                 1, 1, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(MAX_WAITING), new DefaultThreadFactory(name, true));
     }

@@ -7,7 +7,7 @@ import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
-import io.sluice.core.internal.syntax.Parser;
+import io.sluice.core.internal.eval.OverLimitException;
 import io.sluice.core.internal.value.Texts;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,7 +37,7 @@ final class Listing {
         this.clock = clock;
     }
 
-    /** Those from that id on whose name, user, client, pattern or filter holds the text. */
+    /** The subscriptions from that id on whose name, user, client, pattern or filter holds the text. */
     Json page(int from, int limit, String search) {
         long start = clock.nanoTime();
         List<Json> rows = new ArrayList<>();
@@ -50,13 +50,12 @@ final class Listing {
             if (rows.size() == limit || (!rows.isEmpty() && clock.nanoTime() - start > PAGE_NANOS)) {
                 return new Json().with("subscriptions", rows).with("next", id);
             }
-            rows.add(describe(id, binding, info, MAX_LISTED_CHARACTERS)
-                    .with("findings", diagnosis.briefly(Parser.parse(info.filter()), eventsFor(info), samples)));
+            rows.add(describe(id, binding, info, MAX_LISTED_CHARACTERS).with("findings", briefFindings(info)));
         }
         return new Json().with("subscriptions", rows);
     }
 
-    /** By its id, and failing that by its name. */
+    /** One subscription, found by its id or else by its name. */
     Json one(String nameOrId) {
         int found = nameOrId.matches("[0-9]{1,9}") ? Integer.parseInt(nameOrId) : -1;
         SubscriptionInfo byId = found < 0 ? null : visible(engine.binding(found));
@@ -69,12 +68,21 @@ final class Listing {
         if (binding == null || info == null) {
             throw new SluiceException(Code.NOT_FOUND, false, "there is no subscription '" + nameOrId + "'");
         }
-        return diagnosis.inFull(
-                describe(found, binding, info, Integer.MAX_VALUE),
-                Parser.parse(info.filter()),
-                info.topicPattern(),
-                eventsFor(info),
-                samples);
+        Json report = describe(found, binding, info, Integer.MAX_VALUE);
+        try {
+            return diagnosis.inFull(
+                    report, diagnosis.parse(info.filter()), info.topicPattern(), eventsFor(info), samples);
+        } catch (OverLimitException e) {
+            return report.with("findings", Diagnosis.tooCostly(e));
+        }
+    }
+
+    private List<Json> briefFindings(SubscriptionInfo info) {
+        try {
+            return diagnosis.briefly(diagnosis.parse(info.filter()), eventsFor(info), samples);
+        } catch (OverLimitException e) {
+            return Diagnosis.tooCostly(e);
+        }
     }
 
     private @Nullable SubscriptionInfo visible(@Nullable Binding binding) {

@@ -2,17 +2,14 @@ package io.sluice.broker.internal.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sluice.broker.internal.metrics.RecentEvents;
 import io.sluice.broker.internal.security.User;
 import io.sluice.client.SluiceException;
 import io.sluice.client.internal.Wire;
 import io.sluice.core.Event;
 import io.sluice.core.FilterSyntaxException;
-import io.sluice.core.internal.eval.Evaluator;
 import io.sluice.core.internal.explain.Explanation;
 import io.sluice.core.internal.plan.Plan;
 import io.sluice.core.internal.syntax.Expr;
-import io.sluice.core.internal.syntax.Parser;
 import io.sluice.core.internal.syntax.TopicPattern;
 import io.sluice.core.internal.value.JsonValues;
 import io.sluice.core.internal.value.Kinds;
@@ -30,12 +27,12 @@ final class Playground {
     private Playground() {}
 
     /** The filter's fault or its diagnosis, and recent events, each marked with whether it matches. */
-    static Json check(String topicPattern, String filter, User viewer, RecentEvents recent, Diagnosis diagnosis) {
+    static Json check(String topicPattern, String filter, User viewer, Samples samples, Diagnosis diagnosis) {
         Expr condition;
         try {
             viewer.checkSubscribe(topicPattern);
             TopicPattern unused = TopicPattern.parse(topicPattern);
-            condition = Parser.parse(filter);
+            condition = diagnosis.parse(filter);
         } catch (FilterSyntaxException e) {
             return new Json()
                     .with("error", e.reason())
@@ -44,14 +41,13 @@ final class Playground {
         } catch (IllegalArgumentException | SluiceException e) {
             return new Json().with("error", e.getMessage());
         }
-        Samples samples = new Samples(recent, viewer);
         List<Samples.Entry> events = samples.on(topicPattern, viewer);
         List<Json> shown = new ArrayList<>();
         int[] bytes = {0};
         diagnosis.forSome(events.subList(0, Math.min(events.size(), MAX_EVENTS_SHOWN)), entry -> {
             if (bytes[0] < MAX_BYTES_SHOWN) {
-                bytes[0] += entry.sample.events().usedBytes();
-                shown.add(describe(entry).with("matches", new Evaluator(entry.scope()).matches(condition)));
+                bytes[0] += entry.bytes();
+                shown.add(describe(entry).with("matches", diagnosis.matches(condition, entry)));
             }
         });
         return diagnosis
@@ -61,7 +57,7 @@ final class Playground {
     }
 
     /** {@code envelope} is an event as {@link #check} gives it. */
-    static Json explain(String filter, byte[] envelope) {
+    static Json explain(String filter, byte[] envelope, WorkLimit limit) {
         Map<String, Value> parts = JsonValues.fields(envelope, false).members();
         if (!(parts.get("topic") instanceof Value.Text topic && parts.get("body") instanceof Value.Text body)) {
             throw new SluiceException(
@@ -78,7 +74,7 @@ final class Playground {
             }
         }
         try {
-            Explanation explanation = new Explanation(Parser.parse(filter), event);
+            Explanation explanation = new Explanation(limit.parse(filter), event, limit);
             return new Json()
                     .with("result", explanation.result().name())
                     .with("note", explanation.whyNoFields())

@@ -11,12 +11,15 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The recent events that one user may read, as they stood when a request came. Each is parsed at most once. */
+/** The recent events that one user may read, as they stood when a request came. */
 final class Samples {
     private static final int MAX_REMEMBERED_PATTERNS = 64;
     private static final int MAX_TOPICS_NAMED = 10;
 
-    static final class Entry {
+    /** A parsed event can take thirty times its bytes, so only this much of them stays parsed. */
+    private static final int MAX_PARSED_BYTES = 256 << 10;
+
+    final class Entry {
         final RecentEvents.Sample sample;
         private @Nullable EventScope scope;
 
@@ -29,24 +32,37 @@ final class Samples {
         }
 
         EventScope scope() {
-            if (scope == null) {
-                scope = new EventScope(event());
+            if (scope != null) {
+                return scope;
             }
-            return scope;
+            EventScope parsed = new EventScope(event(), limit);
+            if (parsedBytes + bytes() <= MAX_PARSED_BYTES) {
+                parsedBytes += bytes();
+                scope = parsed;
+            }
+            return parsed;
+        }
+
+        int bytes() {
+            return sample.events().usedBytes();
         }
     }
 
     private final List<Entry> all;
     private final Map<List<String>, List<Entry>> selections = new HashMap<>();
 
-    Samples(RecentEvents recent, User viewer) {
+    private final WorkLimit limit;
+    private int parsedBytes;
+
+    Samples(RecentEvents recent, User viewer, WorkLimit limit) {
+        this.limit = limit;
         this.all = recent.all().stream()
                 .filter(sample -> viewer.mayRead(sample.events(), 0))
-                .map(Entry::new)
+                .map(sample -> new Entry(sample))
                 .toList();
     }
 
-    /** Those on the pattern's topics that a subscriber may read too, the newest first. */
+    /** The events on the pattern's topics that the subscriber may read too, the newest first. */
     List<Entry> on(String topicPattern, User subscriber) {
         if (selections.size() > MAX_REMEMBERED_PATTERNS) {
             selections.clear();
@@ -60,7 +76,7 @@ final class Samples {
         });
     }
 
-    /** Some, the latest first. */
+    /** Some of the events' topics, the latest first. */
     List<String> topics() {
         return all.stream()
                 .map(entry -> entry.sample.topic())

@@ -16,7 +16,15 @@ public final class EventScope implements Scope {
     private final Value.Obj headers;
     private final Value topic;
 
+    private final Meter meter;
+
     public EventScope(Event event) {
+        this(event, new Meter());
+    }
+
+    /** Charges the meter for each field that is looked up, and for each element of the array that it may be. */
+    public EventScope(Event event, Meter meter) {
+        this.meter = meter;
         Map<String, Value> untyped = new LinkedHashMap<>();
         event.headers()
                 .forEach((name, value) ->
@@ -39,6 +47,10 @@ public final class EventScope implements Scope {
             case TOPIC -> topic;
             case ELEMENT -> Value.MISSING;
         };
-        return Descent.follow(start, path.steps(), 0, new Meter());
+        long mark = meter.mark();
+        Value found = Descent.follow(start, path.steps(), 0, meter);
+        meter.releaseTo(mark);
+        meter.step(found instanceof Value.Array array ? 1 + array.items().size() : 1);
+        return found;
     }
 }

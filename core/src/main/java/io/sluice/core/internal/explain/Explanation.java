@@ -7,6 +7,7 @@ import io.sluice.core.internal.eval.Truth;
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.FieldPath;
 import io.sluice.core.internal.syntax.Printer;
+import io.sluice.core.internal.util.Meter;
 import io.sluice.core.internal.value.JsonValues;
 import io.sluice.core.internal.value.Texts;
 import io.sluice.core.internal.value.Value;
@@ -37,9 +38,14 @@ public final class Explanation {
     private final Evaluator evaluator;
 
     public Explanation(Expr filter, Event event) {
+        this(filter, event, new Meter());
+    }
+
+    /** Its methods throw whatever the meter does. */
+    public Explanation(Expr filter, Event event, Meter meter) {
         this.filter = filter;
         this.event = event;
-        this.evaluator = new Evaluator(new EventScope(event));
+        this.evaluator = new Evaluator(new EventScope(event, meter), meter);
     }
 
     public Truth result() {

@@ -75,13 +75,16 @@ final class MqttSubscriptions {
     }
 
     void resume() {
-        for (Session.Subscription subscription : session.subscriptions()) {
-            request(subscription, false, rejection -> {
-                if (rejection != null) {
-                    onNotResumed(subscription, rejection);
-                }
-            });
-        }
+        List<Session.Subscription> all = session.subscriptions();
+        inParts(
+                0,
+                all.size(),
+                0,
+                i -> request(all.get(i), false, rejection -> {
+                    if (rejection != null) {
+                        onNotResumed(all.get(i), rejection);
+                    }
+                }));
     }
 
     /** Its queue must outlast a refusal that the next connection may not meet. */
@@ -161,7 +164,7 @@ final class MqttSubscriptions {
         return removed != null;
     }
 
-    /** Takes a packet's topic filters a few at a time, so that the limits on waiting requests hold within a packet too. */
+    /** Takes subscriptions a few at a time, so that the limits on waiting requests hold within a packet or a session too. */
     private void inParts(int from, int count, int packetBytes, IntConsumer take) {
         int end = Math.min(count, from + FILTERS_PER_PART);
         unfinishedBytes = end < count ? packetBytes : 0;

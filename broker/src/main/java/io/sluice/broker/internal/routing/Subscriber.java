@@ -46,12 +46,12 @@ public final class Subscriber {
         return outbox.hasRoomForStored(whenRoom);
     }
 
-    /** Forgets a callback that was given to {@link #hasRoomForStored}. */
     /** As {@link Outbox#isMemoryShort}. */
     public boolean isMemoryShort() {
         return outbox.isMemoryShort();
     }
 
+    /** Forgets a callback that was given to {@link #hasRoomForStored}. */
     public void stopWaiting(Runnable whenRoom) {
         outbox.stopWaiting(whenRoom);
     }

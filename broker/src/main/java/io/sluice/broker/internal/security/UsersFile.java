@@ -50,15 +50,15 @@ public final class UsersFile {
     public static void write(Path file, Collection<Account> accounts) throws IOException {
         boolean exists = Files.exists(file);
         Path target = exists ? file.toRealPath() : file.toAbsolutePath();
-        Path inbound = Files.createTempFile(requireNonNull(target.getParent()), ".users", "");
+        Path draft = Files.createTempFile(requireNonNull(target.getParent()), ".users", "");
         try {
             if (exists) {
-                Files.copy(target, inbound, StandardCopyOption.REPLACE_EXISTING, StandardCopyOption.COPY_ATTRIBUTES);
+                Files.copy(target, draft, StandardCopyOption.REPLACE_EXISTING, StandardCopyOption.COPY_ATTRIBUTES);
             }
-            Files.write(inbound, accounts.stream().map(UsersFile::format).toList());
-            Files.move(inbound, target, StandardCopyOption.ATOMIC_MOVE);
+            Files.write(draft, accounts.stream().map(UsersFile::format).toList());
+            Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
         } finally {
-            Files.deleteIfExists(inbound);
+            Files.deleteIfExists(draft);
         }
     }
 

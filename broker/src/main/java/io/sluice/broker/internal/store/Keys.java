@@ -7,7 +7,7 @@ import java.util.Arrays;
 
 /**
  * The keys of the store: a letter, and then big-endian numbers, so that they sort as the numbers do. Values start with
- * the same letter. docs/architecture.md lists their fields.
+ * the same letter. docs/data-format.md lists their fields.
  */
 final class Keys {
     static final byte[] PROGRESS = {'M'};

@@ -11,7 +11,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.stream.LongStream;
 
-/** Reads the store's keys and values, as docs/architecture.md lists them, without the store's own code. */
+/** Reads the store's keys and values, as docs/data-format.md lists them, without the store's own code. */
 final class DiskFormat {
     record EventName(String topic, String id) {}
 

@@ -21,6 +21,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -32,6 +33,9 @@ class KilledMigrationTest {
     private static final int EXTRA_EVENTS = 6000;
 
     private final SimulatedClock clock = new SimulatedClock();
+
+    @AutoClose
+    final QuietLog quiet = new QuietLog();
 
     @Test
     void itEndsInTheSameStateWhereverItIsKilled(@TempDir Path folder) throws IOException {

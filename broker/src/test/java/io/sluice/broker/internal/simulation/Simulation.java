@@ -4,8 +4,6 @@ import static io.sluice.broker.internal.simulation.Violation.require;
 
 import io.sluice.broker.internal.security.Users;
 import java.io.IOException;
-import java.util.logging.Level;
-import java.util.logging.Logger;
 
 /** The run of one seed: clients and faults, with rests in which all must be right, and then a clean-up that must leave nothing. */
 final class Simulation {
@@ -13,9 +11,6 @@ final class Simulation {
     private static final long RETRY_MILLIS = 1100;
 
     private static final int STEPS_PER_REST = 500;
-
-    /** Held here, because a logger that nobody refers to forgets its level. */
-    private static final Logger BROKER_LOG = Logger.getLogger("io.sluice.broker");
 
     private final World world;
     private final Machine machine;
@@ -27,8 +22,7 @@ final class Simulation {
 
     /** Throws an {@link AssertionError} that says how to replay the seed, if the broker breaks a guarantee or throws. */
     static void run(long seed, Trace trace) {
-        Level level = BROKER_LOG.getLevel();
-        BROKER_LOG.setLevel(Level.OFF);
+        QuietLog quiet = new QuietLog();
         try (Users users = new Users(null)) {
             new Simulation(World.of(seed, trace), users).run();
         } catch (IOException | RuntimeException | Violation failure) {
@@ -38,7 +32,7 @@ final class Simulation {
                             + " -Dsurefire.failIfNoSpecifiedTests=false -Dsluice.seed=" + seed,
                     failure);
         } finally {
-            BROKER_LOG.setLevel(level);
+            quiet.close();
         }
     }
 

@@ -3,10 +3,12 @@ package io.sluice.broker;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sluice.broker.internal.simulation.EmbeddedClient;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketException;
@@ -46,15 +48,22 @@ final class RawMqtt implements AutoCloseable {
 
     int packetId;
 
-    private final Socket socket;
     private final DataInputStream in;
+    private final OutputStream out;
 
     RawMqtt(int port, int version) throws IOException {
         this.version = version;
-        this.socket = new Socket(InetAddress.getLoopbackAddress(), port);
+        Socket socket = new Socket(InetAddress.getLoopbackAddress(), port);
         socket.setSoTimeout(15_000);
         socket.setTcpNoDelay(true);
         this.in = new DataInputStream(socket.getInputStream());
+        this.out = socket.getOutputStream();
+    }
+
+    RawMqtt(EmbeddedClient connection, int version) {
+        this.version = version;
+        this.in = new DataInputStream(connection.input());
+        this.out = connection.output();
     }
 
     /** An Integer is one byte, a Short two, a Long four, a String has its length first, and a byte array goes as it is. */
@@ -80,7 +89,7 @@ final class RawMqtt implements AutoCloseable {
     }
 
     RawMqtt send(int firstByte, Object... fields) throws IOException {
-        socket.getOutputStream().write(bytes(firstByte, sized(bytes(fields))));
+        out.write(bytes(firstByte, sized(bytes(fields))));
         return this;
     }
 
@@ -169,7 +178,7 @@ final class RawMqtt implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        socket.close();
+        out.close();
     }
 
     private void readProperties(ByteBuffer packet) {
@@ -198,7 +207,7 @@ final class RawMqtt implements AutoCloseable {
         return b >= 0 ? b : (b & 0x7F) | varint(packet) << 7;
     }
 
-    private static byte[] sized(byte[] content) {
+    static byte[] sized(byte[] content) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         int rest = content.length;
         for (; rest > 0x7F; rest >>= 7) {

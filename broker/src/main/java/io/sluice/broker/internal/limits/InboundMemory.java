@@ -42,6 +42,11 @@ public final class InboundMemory {
         return waiting.get();
     }
 
+    /** The memory of all unfinished frames, including those whose connections have been told to close. */
+    public synchronized long unfinishedBytes() {
+        return unfinishedBytes + evictedBytes.get();
+    }
+
     /** Counts events and requests that wait to be routed. Negative once they have been. */
     public void charge(long bytes) {
         long after = waiting.addAndGet(bytes);

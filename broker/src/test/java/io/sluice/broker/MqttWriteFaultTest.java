@@ -22,12 +22,13 @@ class MqttWriteFaultTest extends EmbeddedFixture {
     }
 
     @Test
-    void anAcknowledgementIsWrittenOnceTheDiskWorks() throws IOException {
-        cleanMqtt().publish("t", "once", 1, 0);
-        assertThat(subscriber.next()).isEqualTo("PUBLISH t once 1");
+    void acknowledgementsAreWrittenOnceTheDiskWorks() throws IOException {
+        short first = receive(1);
+        short second = receive(1);
 
         broker.failWrites();
-        subscriber.send(PUBACK, (short) subscriber.packetId);
+        // The commit of the first fails. The second comes when the store knows of the fault.
+        subscriber.send(PUBACK, first).send(PUBACK, second);
         assertNothingMore(subscriber);
         broker.mendDisk();
         broker.crash();
@@ -37,9 +38,7 @@ class MqttWriteFaultTest extends EmbeddedFixture {
 
     @Test
     void noPubrelIsSentUntilThePubrecIsStored() throws IOException {
-        cleanMqtt().publish("t", "once", 2, 0);
-        assertThat(subscriber.next()).isEqualTo("PUBLISH t once 2");
-        short packetId = (short) subscriber.packetId;
+        short packetId = receive(2);
 
         broker.failWrites();
         assertThat(subscriber.send(PUBREC, packetId).next()).startsWith("DISCONNECT");
@@ -77,6 +76,13 @@ class MqttWriteFaultTest extends EmbeddedFixture {
         broker.mendDisk();
 
         assertThat(broker.queuesWith("$mqtt")).isEmpty();
+    }
+
+    /** Publishes an event, and returns the packet id under which the subscriber gets it. */
+    private short receive(int qos) throws IOException {
+        cleanMqtt().publish("t", "once", qos, 0);
+        assertThat(subscriber.next()).isEqualTo("PUBLISH t once " + qos);
+        return (short) subscriber.packetId;
     }
 
     private RawMqtt resume() throws IOException {

@@ -57,7 +57,7 @@ final class DemoCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         List<String> quakes = quakes();
         Map<Interest, List<Message>> received = new LinkedHashMap<>();
-        try (Broker broker = Broker.builder().port(0).start();
+        try (Broker broker = Broker.builder().port(0).maxConnections(10).start();
                 SluiceClient subscriber = SluiceClient.connect(broker.address());
                 SluiceClient publisher = SluiceClient.connect(broker.address())) {
             out.write("A broker is listening on " + broker.address() + ", and has " + INTERESTS.size()

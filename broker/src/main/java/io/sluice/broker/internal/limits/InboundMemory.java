@@ -14,6 +14,10 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** Bounds the memory of what all connections have read and the broker has not yet dealt with. For any thread. */
 public final class InboundMemory {
+    public static final int ANY_READ_BYTES = Integer.MAX_VALUE;
+
+    private static final int SMALL_READ_BYTES = 4096;
+    private static final int TINY_READ_BYTES = 256;
     private static final long LEAST_BYTES = 4 << 20;
     private static final long MEDIUM_FRAME_BYTES = 4 << 10;
     private static final long LARGE_FRAME_BYTES = 64 << 10;
@@ -66,9 +70,14 @@ public final class InboundMemory {
         return waiting.get() > waitingLimit;
     }
 
-    /** Whether reads should be small and few, since thousands of connections could each overshoot a limit by a large one. */
-    public boolean needsSmallReads() {
-        return isFull() || evictedBytes.get() > unfinishedLimit / 4;
+    /**
+     * How much a connection may read in its turn, since thousands of connections could each overshoot a limit by one read.
+     * It is least while evictions are under way: a read of short header lines decodes to forty times its size.
+     */
+    public int maxReadBytes() {
+        return evictedBytes.get() > unfinishedLimit / 4
+                ? TINY_READ_BYTES
+                : isFull() ? SMALL_READ_BYTES : ANY_READ_BYTES;
     }
 
     /**

@@ -23,28 +23,35 @@ final class FileDescriptors {
     /** Under a low limit, the reserve is only one in this many of the free descriptors. */
     private static final int RESERVE_DIVISOR = 4;
 
-    private FileDescriptors() {}
+    private final long limit;
+    private final int room;
 
-    /**
-     * Call it before listening. It warns if the descriptor limit does not allow this many connections.
-     *
-     * @return how many sockets may be accepted at a time, with a reserve left for the data folder; {@link
-     *     Integer#MAX_VALUE} where the limit is not known
-     */
-    static int prepare(int maxConnections) {
+    private FileDescriptors(long limit, long open) {
+        this.limit = limit;
+        this.room = roomForConnections(limit, open);
+    }
+
+    /** Call it before listening. */
+    static FileDescriptors prepare() {
         loadLazyParts();
-        if (ModuleLayer.boot().findModule("jdk.management").isEmpty()
-                || !(ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean system)) {
-            return Integer.MAX_VALUE;
+        if (ModuleLayer.boot().findModule("jdk.management").isPresent()
+                && ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean system) {
+            return new FileDescriptors(system.getMaxFileDescriptorCount(), system.getOpenFileDescriptorCount());
         }
-        long limit = system.getMaxFileDescriptorCount();
-        int room = roomForConnections(limit, system.getOpenFileDescriptorCount());
+        return new FileDescriptors(-1, 0);
+    }
+
+    /** How many sockets may be accepted at a time, with a reserve left for the data folder. */
+    int maxSockets() {
+        return room;
+    }
+
+    void warnIfTooFewFor(int maxConnections) {
         if (maxConnections > room) {
             Log.warn("max-connections is " + maxConnections + ", but the limit of " + limit
                     + " open files leaves room for " + room
                     + " connections; raise it with ulimit -n, or lower max-connections");
         }
-        return room;
     }
 
     /** A negative limit stands for none. */

@@ -4,19 +4,22 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.util.UncheckedBooleanSupplier;
+import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.client.internal.Transport;
-import java.util.function.BooleanSupplier;
+import java.util.function.IntSupplier;
 
-/** Makes reads small and single while inbound memory is full, or thousands of connections could each overshoot it by a large one. */
+/** Netty's adaptive read sizes, or a single small read while {@link InboundMemory#maxReadBytes} asks for that. */
 @SuppressWarnings("deprecation") // Netty has no other type for a handle.
 final class ReadSizes extends AdaptiveRecvByteBufAllocator {
-    private static final int SMALL_READ_BYTES = 4096;
+    private final IntSupplier maxReadBytes;
 
-    private final BooleanSupplier isFull;
+    ReadSizes(IntSupplier maxReadBytes) {
+        super(512, 4096, Transport.MAX_READ_BYTES);
+        this.maxReadBytes = maxReadBytes;
+    }
 
-    ReadSizes(BooleanSupplier isFull) {
-        super(512, SMALL_READ_BYTES, Transport.MAX_READ_BYTES);
-        this.isFull = isFull;
+    private boolean hasRoom() {
+        return maxReadBytes.getAsInt() == InboundMemory.ANY_READ_BYTES;
     }
 
     @Override
@@ -31,17 +34,18 @@ final class ReadSizes extends AdaptiveRecvByteBufAllocator {
 
         @Override
         public ByteBuf allocate(ByteBufAllocator allocator) {
-            return isFull.getAsBoolean() ? allocator.ioBuffer(SMALL_READ_BYTES) : super.allocate(allocator);
+            int most = maxReadBytes.getAsInt();
+            return most == InboundMemory.ANY_READ_BYTES ? super.allocate(allocator) : allocator.ioBuffer(most);
         }
 
         @Override
         public boolean continueReading() {
-            return !isFull.getAsBoolean() && super.continueReading();
+            return hasRoom() && super.continueReading();
         }
 
         @Override
         public boolean continueReading(UncheckedBooleanSupplier maybeMoreData) {
-            return !isFull.getAsBoolean() && ((ExtendedHandle) delegate()).continueReading(maybeMoreData);
+            return hasRoom() && ((ExtendedHandle) delegate()).continueReading(maybeMoreData);
         }
     }
 }

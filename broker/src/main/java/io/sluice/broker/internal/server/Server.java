@@ -9,6 +9,7 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
+import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.runtime.Log;
@@ -87,13 +88,15 @@ public final class Server {
 
     private synchronized void open() throws IOException {
         int maxConnections = settings.core().limits().maxConnections();
-        CompletableFuture<Integer> maxSockets =
-                CompletableFuture.supplyAsync(() -> FileDescriptors.prepare(maxConnections), network);
+        CompletableFuture<FileDescriptors> preparing = CompletableFuture.supplyAsync(FileDescriptors::prepare, network);
         startCore();
-        ConnectionLimiter limiter = new ConnectionLimiter(maxConnections, maxSockets.join());
+        FileDescriptors descriptors = preparing.join();
+        ConnectionLimiter limiter = new ConnectionLimiter(maxConnections, descriptors.maxSockets());
         for (Port port : settings.ports()) {
             listen(port, limiter);
         }
+        // Last, so that a broker that cannot start says only why.
+        descriptors.warnIfTooFewFor(maxConnections);
     }
 
     private void startCore() throws IOException {
@@ -197,7 +200,7 @@ public final class Server {
                 .option(ChannelOption.SO_REUSEADDR, true)
                 .handler(new AcceptBackoff())
                 .childOption(ChannelOption.WRITE_BUFFER_WATER_MARK, SOCKET_BACKLOG)
-                .childOption(ChannelOption.RECVBUF_ALLOCATOR, new ReadSizes(this::isInboundFull))
+                .childOption(ChannelOption.RECVBUF_ALLOCATOR, new ReadSizes(this::maxReadBytes))
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
@@ -228,8 +231,10 @@ public final class Server {
         }
     }
 
-    private boolean isInboundFull() {
+    private int maxReadBytes() {
         RunningCore running = core;
-        return running != null && running.inbound().needsSmallReads();
+        return running == null
+                ? InboundMemory.ANY_READ_BYTES
+                : running.inbound().maxReadBytes();
     }
 }

@@ -39,7 +39,7 @@ public final class InputBuffer extends ChannelInboundHandlerAdapter {
     }
 
     /** A connection that is reset loses what it had sent beyond this many frames, as it loses what TCP still held. */
-    private static final int FRAMES_AFTER_RESET = 1024;
+    public static final int FRAMES_AFTER_RESET = 1024;
 
     private static final int MIN_BYTES = 256;
 
@@ -150,7 +150,7 @@ public final class InputBuffer extends ChannelInboundHandlerAdapter {
     }
 
     /** Drops what it holds, and whatever comes later. */
-    void discard() {
+    public void discard() {
         framer.discard();
         isDiscarding = true;
         isBackedUp = false;

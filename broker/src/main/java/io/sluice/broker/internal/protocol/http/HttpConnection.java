@@ -95,9 +95,9 @@ final class HttpConnection extends ProtocolConnection {
             throw new HttpError(
                     HttpResponseStatus.BAD_REQUEST, "the request is not HTTP, or its head is longer than 64 KiB");
         }
-        isInRequest |= message instanceof HttpRequest && stream == null;
+        isInRequest |= message instanceof HttpRequest;
         chargeDecoder(framer.endMessage());
-        if (message instanceof HttpRequest request && stream == null) {
+        if (message instanceof HttpRequest request) {
             requestBytes = input.messageBytes();
             // A request that the rules refuse must not be answered as the one before it.
             responses = Responses.UNCHECKED;
@@ -166,7 +166,7 @@ final class HttpConnection extends ProtocolConnection {
             return new DefaultLastHttpContent(
                     last == null ? Unpooled.EMPTY_BUFFER : EventStream.event("event: close\n", last.toJson()));
         }
-        if (last == null || (!isInRequest && error == null)) {
+        if (last == null || (!isInRequest && !framer.isInMessage() && error == null)) {
             return null;
         }
         return responses.error(last);
@@ -202,6 +202,8 @@ final class HttpConnection extends ProtocolConnection {
             }
         } else if (target.path().equals("/subscribe") && isGet) {
             stream = new EventStream(request, target);
+            // The stream never ends, so no later request could be answered.
+            input.discard();
             takesChunks = !request.protocolVersion().equals(HttpVersion.HTTP_1_0);
             if (stream.dropsOldest) {
                 outbox.dropWhenFull(new OverflowPolicy(null));

@@ -51,7 +51,7 @@ public final class HttpProvider implements ProtocolProvider {
                                 limits,
                                 queues.epoch())
                         .install(new Coalescer());
-                Upgrade.install(pending, input, rules, limits, serveHttp, detectInWebSocket);
+                Upgrade.install(pending, framer, input, rules, limits, serveHttp, detectInWebSocket);
             }
         };
     }

@@ -2,7 +2,10 @@ package io.sluice.broker.internal.protocol.http;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpHeadersFactory;
 import io.sluice.broker.internal.session.InputBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives Netty's decoder short pieces, none of which goes beyond the end of a request's head. So a pipelined request stays
@@ -17,6 +20,7 @@ final class RequestFramer implements InputBuffer.Framer {
     /** Whether the line so far has nothing but a carriage return. */
     private boolean isLineEmpty = true;
 
+    private @Nullable HttpHeaders lastHeaders;
     private int decodedBytes;
     private int bytesSinceMessage;
 
@@ -42,6 +46,35 @@ final class RequestFramer implements InputBuffer.Framer {
     @Override
     public int decodedBytes() {
         return decodedBytes;
+    }
+
+    /** The decoder would keep a request's headers for as long as the closing connection lingers. */
+    @Override
+    public void discard() {
+        if (lastHeaders != null) {
+            lastHeaders.clear();
+        }
+    }
+
+    /** For the decoder, so that {@link #discard} can reach the headers that it is filling. */
+    HttpHeadersFactory tracking(HttpHeadersFactory factory) {
+        return new HttpHeadersFactory() {
+            @Override
+            public HttpHeaders newHeaders() {
+                lastHeaders = factory.newHeaders();
+                return lastHeaders;
+            }
+
+            @Override
+            public HttpHeaders newEmptyHeaders() {
+                return factory.newEmptyHeaders();
+            }
+        };
+    }
+
+    /** Whether the decoder has been given the start of a message that it has not finished. */
+    boolean isInMessage() {
+        return bytesSinceMessage > 0;
     }
 
     /** Returns how many bytes the decoder was given for the message that it has just finished. */

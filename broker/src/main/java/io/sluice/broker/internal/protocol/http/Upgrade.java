@@ -4,6 +4,7 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.codec.http.DefaultFullHttpRequest;
+import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
 import io.netty.handler.codec.http.EmptyHttpHeaders;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpDecoderConfig;
@@ -16,12 +17,16 @@ import io.netty.handler.codec.http.websocketx.WebSocketServerHandshaker13;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
+import io.sluice.client.SluiceException;
 
 /** Reads a connection's first request, and makes it either a WebSocket or an {@link HttpConnection}. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the connection.
 final class Upgrade extends ChannelInboundHandlerAdapter {
     private static final String SUBPROTOCOLS = "v12.stomp,v11.stomp,v10.stomp,mqtt,mqttv3.1";
     private static final int MAX_HEAD_BYTES = 64 << 10;
+
+    /** Requests are decoded one at a time, except for those that a connection leaves behind when it is reset. */
+    private static final int MAX_UNANSWERED_REQUESTS = 2 * InputBuffer.FRAMES_AFTER_RESET;
 
     private final PendingConnection pending;
     private final InputBuffer input;
@@ -53,13 +58,19 @@ final class Upgrade extends ChannelInboundHandlerAdapter {
      */
     static void install(
             PendingConnection pending,
+            RequestFramer framer,
             InputBuffer input,
             WebRules rules,
             Limits limits,
             Runnable serveHttp,
             Runnable detectInside) {
         HttpServerCodec codec = new HttpServerCodec(
-                new HttpDecoderConfig().setMaxInitialLineLength(MAX_HEAD_BYTES).setMaxHeaderSize(MAX_HEAD_BYTES));
+                new HttpDecoderConfig()
+                        .setHeadersFactory(framer.tracking(DefaultHttpHeadersFactory.headersFactory()))
+                        .setTrailersFactory(framer.tracking(DefaultHttpHeadersFactory.trailersFactory()))
+                        .setMaxInitialLineLength(MAX_HEAD_BYTES)
+                        .setMaxHeaderSize(MAX_HEAD_BYTES),
+                MAX_UNANSWERED_REQUESTS);
         pending.channel()
                 .pipeline()
                 .addLast(input, codec, new Upgrade(pending, input, rules, limits, serveHttp, detectInside));
@@ -81,9 +92,16 @@ final class Upgrade extends ChannelInboundHandlerAdapter {
         context.pipeline().remove(input);
     }
 
+    /** The first request has not come whole. If a limit is the cause, an HTTP connection says which. */
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        context.close();
+        if (cause instanceof SluiceException) {
+            serveHttp.run();
+            context.pipeline().remove(this);
+            context.fireExceptionCaught(cause);
+        } else {
+            context.close();
+        }
     }
 
     /** False too for an upgrade that HTTP must refuse. */

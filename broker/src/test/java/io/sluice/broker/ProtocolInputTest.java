@@ -206,6 +206,19 @@ class ProtocolInputTest extends EmbeddedFixture {
         assertThat(broker.unfinishedBytes()).isZero();
     }
 
+    @ParameterizedTest
+    @MethodSource("exchanges")
+    void aConnectionThatEndsWithItsAnswersUnreadGivesAllItsMemoryBack(String protocol, String input) {
+        Map<String, Long> idle = broker.usedMemory();
+        EmbeddedClient client = broker.connect(protocol);
+        client.setStalled(true);
+
+        client.write(protocol.equals("http") ? "GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n".repeat(200) : input);
+        client.close();
+
+        assertThat(broker.usedMemory()).isEqualTo(idle);
+    }
+
     /** Returns the broker's answers. */
     private String play(String protocol, List<String> reads, RawMqtt subscriber) throws IOException {
         EmbeddedClient client = broker.connect(protocol);

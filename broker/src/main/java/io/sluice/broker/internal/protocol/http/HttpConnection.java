@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.DefaultLastHttpContent;
 import io.netty.handler.codec.http.FullHttpResponse;
@@ -283,7 +284,13 @@ final class HttpConnection extends ProtocolConnection {
     private void respondAndWait(FullHttpResponse response) {
         pause(true);
         respond(response);
-        reserve().set((Runnable) () -> pause(false));
+        // A closed socket takes no answer, so the requests behind it would wait for ever.
+        ChannelFutureListener giveUp = closed -> abort(null);
+        reserve().set((Runnable) () -> {
+            channel.closeFuture().removeListener(giveUp);
+            pause(false);
+        });
+        channel.closeFuture().addListener(giveUp);
     }
 
     private void startStream(@Nullable SluiceException rejection) {

@@ -14,12 +14,12 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.Socket;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
@@ -86,36 +86,36 @@ record CostlyClient(String name, String heap, List<String> options, Preparation 
         }
         Step publish = publishing(clients, 1, Message.of("bench", "a".repeat(6 << 20)));
         return () -> {
-            List<Future<Boolean>> reads = subscribers.stream()
-                    .map(in -> Daemon.submit("mqtt-client", () -> readsAnEvent(in)))
-                    .toList();
+            Future<Void> read = Daemon.submit("mqtt-client", () -> readAnEventFromEach(subscribers));
             if (!publish.run()) {
                 throw new IOException("the event was refused");
             }
-            requireAll(reads);
+            read.get();
             return true;
         };
     }
 
-    private static boolean readsAnEvent(DataInputStream in) throws InterruptedException {
+    /** Reads from all in turn. A thread for each would take the cores from the broker, and from the quiet publisher. */
+    private static Void readAnEventFromEach(List<DataInputStream> subscribers)
+            throws IOException, InterruptedException {
         Thread.sleep(MQTT_READ_DELAY_MILLIS);
+        byte[] piece = new byte[64 << 10];
         try {
-            PlainMqtt.skipPacket(in);
-            return true;
-        } catch (IOException cutOff) {
-            return false;
+            long[] left = new long[subscribers.size()];
+            for (int i = 0; i < left.length; i++) {
+                left[i] = PlainMqtt.readLength(subscribers.get(i));
+            }
+            while (Arrays.stream(left).sum() > 0) {
+                for (int i = 0; i < left.length; i++) {
+                    int length = (int) Math.min(piece.length, left[i]);
+                    subscribers.get(i).readFully(piece, 0, length);
+                    left[i] -= length;
+                }
+            }
+        } catch (IOException e) {
+            throw new IOException("a subscriber was cut off", e);
         }
-    }
-
-    private static void requireAll(List<Future<Boolean>> reads)
-            throws IOException, InterruptedException, ExecutionException {
-        int lost = 0;
-        for (Future<Boolean> read : reads) {
-            lost += read.get() ? 0 : 1;
-        }
-        if (lost > 0) {
-            throw new IOException(lost + " subscribers were cut off");
-        }
+        return null;
     }
 
     private static Step quadraticFilter(ClientGroup clients) {

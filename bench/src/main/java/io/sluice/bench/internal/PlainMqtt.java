@@ -91,12 +91,17 @@ final class PlainMqtt implements MeasuredBroker.Running {
     }
 
     static void skipPacket(DataInputStream in) throws IOException {
+        in.skipNBytes(readLength(in));
+    }
+
+    /** Reads a packet's fixed header, and returns how many bytes follow it. */
+    static long readLength(DataInputStream in) throws IOException {
         in.readByte();
         long length = 0;
         for (int shift = 0, b = 0x80; b >= 0x80; shift += 7) {
             b = in.readUnsignedByte();
             length |= (b & 0x7FL) << shift;
         }
-        in.skipNBytes(length);
+        return length;
     }
 }

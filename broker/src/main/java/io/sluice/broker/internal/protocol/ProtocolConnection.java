@@ -71,7 +71,7 @@ public abstract class ProtocolConnection extends Connection {
     private int roomInChunk;
     private boolean hasAnswered;
     private boolean isWriting;
-    private boolean isWriteDue;
+
     private boolean hasEnded;
 
     protected ProtocolConnection(
@@ -207,13 +207,6 @@ public abstract class ProtocolConnection extends Connection {
         }
     }
 
-    public final void writeSoon() {
-        if (!isWriteDue) {
-            isWriteDue = true;
-            channel.eventLoop().execute(this::onOutput);
-        }
-    }
-
     /** Runs a step before the next message, once the connection can take more. For a request that is too long for one go. */
     public final void continueLater(Runnable rest) {
         continueWith(rest);
@@ -258,7 +251,7 @@ public abstract class ProtocolConnection extends Connection {
         if (hasEnded || isWriting) {
             return false;
         }
-        isWriteDue = false;
+
         isWriting = true;
         boolean hasMore = true;
         try {

@@ -73,6 +73,7 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
 
     private State state = State.OPEN;
     private boolean isPaused;
+    private boolean isWriteDue;
     private boolean isTakingHeld;
     private boolean isBrokerStopping;
     private boolean hasFinishedFrame;
@@ -156,7 +157,7 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     public final void channelWritabilityChanged(ChannelHandlerContext context) {
         if (channel.isWritable()) {
             // Later, because this may be called from inside a flush.
-            channel.eventLoop().execute(this::onOutput);
+            writeSoon();
         }
     }
 
@@ -176,6 +177,17 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
         outbox.linger(0);
         outbox.close();
         proceed();
+    }
+
+    /** Asks for a turn at writing, behind the other connections of this thread. Asking twice gives one turn. */
+    public final void writeSoon() {
+        if (!isWriteDue) {
+            isWriteDue = true;
+            channel.eventLoop().execute(() -> {
+                isWriteDue = false;
+                onOutput();
+            });
+        }
     }
 
     @Override

@@ -142,7 +142,10 @@ final class Session {
                         - subscription.topicPattern().getBytes(UTF_8).length);
         if (filterBytes > limit) {
             return CompletableFuture.failedFuture(new SluiceException(
-                    Code.TOO_LARGE, false, "the filter has " + filterBytes + " bytes; the broker's limit is " + limit));
+                    Code.TOO_LARGE,
+                    false,
+                    "the filter has " + filterBytes + " bytes; the broker's limit is " + limit
+                            + (limit == limits.maxFilterBytes() ? " (max-filter)" : " (max-frame)")));
         }
         return request(subscription, filter);
     }

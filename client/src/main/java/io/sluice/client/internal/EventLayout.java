@@ -81,7 +81,8 @@ public final class EventLayout {
             return new SluiceException(
                     Code.TOO_LARGE,
                     false,
-                    "the event has " + encodedLength + " bytes; the broker's limit is " + maxEventBytes);
+                    "the event has " + encodedLength + " bytes; the broker's limit is " + maxEventBytes
+                            + ", which is a little less than a frame (max-frame)");
         }
         return headerCount <= Wire.MAX_HEADERS
                 ? null

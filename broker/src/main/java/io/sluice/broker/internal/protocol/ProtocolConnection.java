@@ -63,8 +63,10 @@ public abstract class ProtocolConnection extends Connection {
     /** The frame that is being written. Nothing else may be until it ends. */
     private @Nullable OutboundFrame frame;
 
-    // The last response that events have had to wait for, and the last that they have waited for long enough.
+    /** The response that events are waiting behind, for which a timer runs. */
     private @Nullable ResponseSlot awaited;
+
+    /** The response whose timer has run out, so that events may pass it. */
     private @Nullable ResponseSlot overdue;
 
     private @Nullable SluiceException endReason;

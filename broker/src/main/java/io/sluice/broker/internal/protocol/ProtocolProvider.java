@@ -5,7 +5,7 @@ import java.util.ServiceLoader;
 
 /** A wire protocol that the broker can speak. Providers are found with {@link ServiceLoader}. */
 public interface ProtocolProvider {
-    /** As {@code --port} and the metrics name it. */
+    /** As {@code --protocols} and the metrics name it. */
     String name();
 
     /** Is called once the store has been loaded, and before any client connects. */

@@ -102,7 +102,7 @@ public final class Admission {
                         Code.BACKLOG_FULL,
                         true,
                         queue + " cannot take the event within its limit of " + policy.maxBacklogBytes()
-                                + " bytes (max-backlog)");
+                                + " bytes (max-backlog); consume its backlog, delete it, or raise the limit");
             }
         }
         return refusal;

@@ -25,7 +25,7 @@ public final class QueueConsumer {
     long progressAt;
 
     /** Whether it has an event on its last try. It gets only one at a time, so that a poison event takes no others with it. */
-    boolean hasLastTry;
+    boolean holdsEventOnLastTry;
 
     /** After it has let an event time out, it gets one at a time until it answers again. */
     boolean hasTimedOut;

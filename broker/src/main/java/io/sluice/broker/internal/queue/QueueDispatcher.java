@@ -242,7 +242,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
                     && consumers.size() > 1
                     && now - record.changedAt < policy.ackTimeout().toNanos();
             isAwaitingOtherConsumer |= hasJustFailed;
-            if (!hasJustFailed && !(consumer.hasLastTry && isLastTry(record))) {
+            if (!hasJustFailed && !(consumer.holdsEventOnLastTry && isLastTry(record))) {
                 rotation.remove();
                 return candidate;
             }
@@ -265,7 +265,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         record.consumer = consumer;
         record.changedAt = now;
         consumer.delivered.add(record);
-        consumer.hasLastTry |= isLastTry(record);
+        consumer.holdsEventOnLastTry |= isLastTry(record);
         if (consumers.size() > 1) {
             consumers.remove(consumer);
             consumers.add(consumer);
@@ -292,7 +292,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         if (record.state == InFlight.State.DELIVERED) {
             QueueConsumer consumer = requireNonNull(record.consumer);
             consumer.delivered.remove(record);
-            consumer.hasLastTry &= !isLastTry(record);
+            consumer.holdsEventOnLastTry &= !isLastTry(record);
         }
     }
 

@@ -49,7 +49,7 @@ final class ConnectionLimiter {
 
     private @Nullable SluiceException reserve(long bytes, SubscriptionQuota quota) {
         if (served >= maxConnections) {
-            return full(maxConnections + " connections (max-connections)");
+            return full(maxConnections + " connections (max-connections); close some, or raise the limit");
         }
         // Some descriptors are kept for telling clients why they are refused.
         int maxServed = maxSockets - Math.min(MAX_BEING_REFUSED, maxSockets / 16);

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("FutureReturnValueIgnored") // The connection is being closed either way.
 final class ProtocolDetector extends ByteToMessageDecoder {
     private static final String UNKNOWN =
-            "This port speaks the Sluice protocol, whose first bytes are F5 53 4C 43, and STOMP, MQTT and HTTP.\n";
+            "This port speaks the Sluice protocol, whose first bytes are F5 53 4C 43, and standard ones such as MQTT and HTTP.\n";
     private static final int TLS_RECORD = 0x16;
 
     private final PendingConnection pending;

@@ -59,6 +59,7 @@ final class Format1Migration {
                         .number(lastTimeMillis)
                         .toArray());
         commit();
+        Log.info(store.description() + " has format 2 now");
     }
 
     private void migrateQueue(byte[] key, byte[] value, long nextOffset) throws IOException {

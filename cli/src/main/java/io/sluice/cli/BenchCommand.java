@@ -213,7 +213,7 @@ final class BenchCommand implements Callable<Integer> {
         }
         if (name.equals("serve") && jar.equals(ownJar())) {
             // As this build's launcher does. A flag that was passed on comes later, and wins.
-            command.add(1, "-XX:MaxGCPauseMillis=40");
+            command.addAll(1, List.of("-XX:MaxGCPauseMillis=40", "-XX:GCTimeRatio=3"));
         }
         command.addAll(List.of(
                 "-jar", jar.toString(), name, "--engine", engine.provider().name()));

@@ -81,6 +81,11 @@ public final class DeliveryBatch implements Outbox.Item {
         return isFromStore;
     }
 
+    /** Makes room for that many events with one id each. */
+    public void reserve(int eventCount) {
+        entries.reserve(eventCount * (IDS + 1));
+    }
+
     /** An event's ids must be added one after the other. */
     public void add(int event, long offsetAndFlags, int id) {
         if (lastEntry < 0 || event(lastEntry) != event) {

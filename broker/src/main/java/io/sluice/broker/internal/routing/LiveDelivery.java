@@ -55,6 +55,7 @@ final class LiveDelivery {
                 }
                 if (subscriber.filling == null) {
                     subscriber.filling = DeliveryBatch.live(events, batch.memory(), batch.readNanos);
+                    subscriber.filling.reserve(Math.min(subscriber.lastEventCount, matched.endOfEvents() - event));
                     reached.add(subscriber);
                 }
                 subscriber.filling.add(event, offset, binding.id);
@@ -63,7 +64,9 @@ final class LiveDelivery {
         // Counted first, so that whoever hears of an event finds it in the metrics.
         count(matched, event -> offsets == null || offsets[event - matched.firstEvent()] != OffsetAndFlags.WITHHELD);
         for (Subscriber subscriber : reached) {
-            subscriber.outbox.add(requireNonNull(subscriber.filling), matched.publisher);
+            DeliveryBatch filled = requireNonNull(subscriber.filling);
+            subscriber.lastEventCount = filled.count();
+            subscriber.outbox.add(filled, matched.publisher);
             subscriber.filling = null;
         }
     }

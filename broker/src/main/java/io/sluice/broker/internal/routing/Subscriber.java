@@ -21,6 +21,9 @@ public final class Subscriber {
     @Nullable
     DeliveryBatch filling;
 
+    /** How many events its last batch had, as a guess at the size of the next. */
+    int lastEventCount;
+
     private volatile User user = User.NOBODY;
 
     public Subscriber(String client, Outbox outbox) {

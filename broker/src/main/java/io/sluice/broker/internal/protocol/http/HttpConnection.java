@@ -53,7 +53,10 @@ final class HttpConnection extends ProtocolConnection {
     private final Inspector inspector;
     private final Limits limits;
     private final long epoch;
+
+    @SuppressWarnings("UnnecessaryLambda") // One object, so that it waits for room only once.
     private final Runnable resumePost = () -> execute(this::resumePost);
+
     private Responses responses = Responses.UNCHECKED;
 
     private boolean isInRequest;

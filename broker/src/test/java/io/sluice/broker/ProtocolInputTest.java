@@ -97,7 +97,7 @@ class ProtocolInputTest extends EmbeddedFixture {
         return Stream.of(
                 // The header is enough: the broker must not wait for the rest.
                 mqtt("packet", packet(0x30, "x".repeat(MAX_FRAME_BYTES + 1)).substring(0, 4), "(max-frame)"),
-                mqtt("length field", "\u0030\u0080\u0080\u0080\u0080", "more than 4 bytes"),
+                mqtt("length field", "\60\200\200\200\200", "more than 4 bytes"),
                 mqtt("PUBLISH properties", packet(0x32, mqttFields("t", (short) 1) + properties), tooManyItems),
                 mqtt("PUBACK properties", packet(0x40, mqttFields((short) 1, 0) + properties), tooManyItems),
                 mqtt("DISCONNECT properties", packet(0xE0, mqttFields(0) + properties), tooManyItems),

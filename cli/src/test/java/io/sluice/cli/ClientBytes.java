@@ -98,8 +98,15 @@ enum ClientBytes {
     WEBSOCKET("receipt-id:ping") {
         @Override
         byte[] handshake() {
-            byte[] upgrade = bytes("GET / HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
-                    + "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\n\r\n");
+            byte[] upgrade = bytes("""
+                    GET / HTTP/1.1\r
+                    Host: localhost\r
+                    Connection: Upgrade\r
+                    Upgrade: websocket\r
+                    Sec-WebSocket-Version: 13\r
+                    Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r
+                    \r
+                    """);
             return join(List.of(upgrade, binaryFrame(STOMP.handshake())));
         }
 

@@ -58,7 +58,7 @@ final class MqttBytes {
         StringBuilder length = new StringBuilder();
         int rest = content.length();
         for (; rest > 0x7F; rest >>= 7) {
-            length.append((char) (rest & 0x7F | 0x80));
+            length.append((char) ((rest & 0x7F) | 0x80));
         }
         return length.append((char) rest) + content;
     }

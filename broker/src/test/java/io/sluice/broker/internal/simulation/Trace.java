@@ -14,6 +14,7 @@ final class Trace {
         this.lines = lines;
     }
 
+    @SuppressWarnings("AnnotateFormatMethod") // Error Prone's annotations are not on the class path.
     void log(String format, Object... details) {
         if (lines != null) {
             lines.accept(format.formatted(details));

@@ -7,6 +7,7 @@ final class Violation extends AssertionError {
     }
 
     /** Each {@code %s} in the message takes one of the details. */
+    @SuppressWarnings("AnnotateFormatMethod") // Error Prone's annotations are not on the class path.
     static void require(boolean holds, String message, Object... details) {
         if (!holds) {
             throw new Violation(message.formatted(details));

@@ -166,7 +166,7 @@ class CommandsIT {
 
     @Test
     void aBusyPortALostBrokerAndARefusedConnectionAreOneLineEach() throws Exception {
-        try (Sluice serve = Sluice.start(folder, "sluice serve --port 0");
+        try (Sluice serve = Sluice.start(folder, "sluice serve --port 0 --max-connections 100");
                 Sluice sub = Sluice.start(folder, "sluice sub" + serve.server());
                 Sluice pub = Sluice.start(folder, "sluice pub --reconnect-for 0.2" + serve.server())) {
             String address = serve.server().replace(" --server ", "").strip();

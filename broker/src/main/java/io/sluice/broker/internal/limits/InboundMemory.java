@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 
 /** Bounds the memory of what all connections have read and the broker has not yet dealt with. For any thread. */
 public final class InboundMemory {
@@ -22,7 +23,7 @@ public final class InboundMemory {
     private static final long MEDIUM_FRAME_BYTES = 4 << 10;
     private static final long LARGE_FRAME_BYTES = 64 << 10;
 
-    private final long waitingLimit;
+    private final LongSupplier totalBufferBytes;
     private final long unfinishedLimit;
     private final AtomicLong waiting = new AtomicLong();
     private final Set<Runnable> awaitingRoom = new LinkedHashSet<>();
@@ -36,8 +37,9 @@ public final class InboundMemory {
     private long unfinishedBytes;
     private final AtomicLong evictedBytes = new AtomicLong();
 
-    public InboundMemory(Limits limits) {
-        this.waitingLimit = Math.max(LEAST_BYTES, limits.totalBufferBytes() / 4);
+    /** {@code totalBufferBytes} is that limit as it stands, which is less while subscriptions take much of the heap. */
+    public InboundMemory(Limits limits, LongSupplier totalBufferBytes) {
+        this.totalBufferBytes = totalBufferBytes;
         this.unfinishedLimit =
                 Math.max(Math.max(LEAST_BYTES, limits.totalBufferBytes() / 2), 2L * limits.maxFrameBytes());
     }
@@ -55,7 +57,11 @@ public final class InboundMemory {
     public void charge(long bytes) {
         long after = waiting.addAndGet(bytes);
         long before = after - bytes;
-        if ((after <= ceiling() && before > ceiling()) || (after <= 2 * ceiling() && before > 2 * ceiling())) {
+        long ceiling = ceiling();
+        // The ceiling moves, so a waiter may never see it crossed. None waits below LEAST_BYTES.
+        if (fellTo(ceiling, before, after)
+                || fellTo(2 * ceiling, before, after)
+                || fellTo(LEAST_BYTES, before, after)) {
             List<Runnable> woken;
             synchronized (this) {
                 woken = List.copyOf(awaitingRoom);
@@ -67,7 +73,7 @@ public final class InboundMemory {
 
     /** While it is full, a connection that has something waiting reads no more. */
     public boolean isFull() {
-        return waiting.get() > waitingLimit;
+        return waiting.get() > waitingLimit();
     }
 
     /**
@@ -144,6 +150,14 @@ public final class InboundMemory {
     }
 
     private long ceiling() {
-        return waitingLimit + waitingLimit / 2;
+        return waitingLimit() * 3 / 2;
+    }
+
+    private long waitingLimit() {
+        return Math.max(LEAST_BYTES, totalBufferBytes.getAsLong() / 4);
+    }
+
+    private static boolean fellTo(long level, long before, long after) {
+        return before > level && after <= level;
     }
 }

@@ -78,8 +78,8 @@ public final class BrokerCore {
         QueuePolicy policy = settings.queues();
 
         quota = new SubscriptionQuota(limits);
-        inbound = new InboundMemory(limits);
         outbound = new OutboundMemory(limits, quota);
+        inbound = new InboundMemory(limits, outbound::limit);
         var compiler = new FilterCompiler(background.smallFilters(), background.largeFilters(), quota, limits);
         var evaluator =
                 new BackgroundEvaluator(background.costlyEvents(), new MemoryPool(limits.matchingMemoryBytes()));

@@ -57,8 +57,12 @@ class FairSchedulerTest {
     }
 
     private static void publish(PublishQueue queue, int events) {
-        PublishBatch batch =
-                new PublishBatch(new EventBatch(), PublishBatch.Kind.PLAIN, null, new InboundMemory(LIMITS), 0);
+        PublishBatch batch = new PublishBatch(
+                new EventBatch(),
+                PublishBatch.Kind.PLAIN,
+                null,
+                new InboundMemory(LIMITS, LIMITS::totalBufferBytes),
+                0);
         for (int i = 0; i < events; i++) {
             batch.add(new InboundMessage("t", new byte[0], false));
         }

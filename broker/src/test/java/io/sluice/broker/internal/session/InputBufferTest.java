@@ -19,7 +19,8 @@ class InputBufferTest {
     private static final int UNFINISHED_LIMIT = 4 << 20;
 
     private final InboundMemory inbound = new InboundMemory(
-            new Limits(1024, 1024, 2L * UNFINISHED_LIMIT, Duration.ZERO, Duration.ZERO, 1, 1, 1, 1, 1, 1));
+            new Limits(1024, 1024, 2L * UNFINISHED_LIMIT, Duration.ZERO, Duration.ZERO, 1, 1, 1, 1, 1, 1),
+            () -> 2L * UNFINISHED_LIMIT);
     private final UnpooledByteBufAllocator allocator = new UnpooledByteBufAllocator(false);
     private final InputBuffer input = new InputBuffer(new Lines(), inbound);
     private final EmbeddedChannel channel = new EmbeddedChannel(input);

@@ -219,6 +219,7 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
         }
         will = null;
         if (parts != null) {
+            parts.inbound().forgetAliases();
             Session held = parts.held();
             // By way of this thread, on which the answers to its last publishes still touch the session.
             session.afterEarlierWork(() -> execute(() -> sessions.leave(held, owed)));

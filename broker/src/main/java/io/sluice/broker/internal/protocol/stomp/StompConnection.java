@@ -134,6 +134,7 @@ final class StompConnection extends ProtocolConnection {
     @Override
     protected void onSessionClosed() {
         transactions.clear();
+        knownQueues.clear();
     }
 
     private void handle(Frame frame, @Nullable String receipt) {

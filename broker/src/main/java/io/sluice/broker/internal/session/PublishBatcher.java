@@ -98,8 +98,10 @@ final class PublishBatcher {
             open = null;
             openParts = new ArrayList<>();
             queuedBatches++;
-            queuedBytes += batch.chargedBytes();
-            queue.add(batch, refusals -> executor.execute(() -> onRouted(batch, parts, refusals)));
+            long bytes = batch.chargedBytes();
+            queuedBytes += bytes;
+            // The task must not hold the batch, which is no longer charged while the task waits for a busy thread.
+            queue.add(batch, refusals -> executor.execute(() -> onRouted(bytes, parts, refusals)));
         }
     }
 
@@ -127,9 +129,9 @@ final class PublishBatcher {
         openParts.add(new Part(events.size(), whenRouted));
     }
 
-    private void onRouted(PublishBatch batch, List<Part> parts, List<PublishBatch.Refusal> refusals) {
+    private void onRouted(long bytes, List<Part> parts, List<PublishBatch.Refusal> refusals) {
         queuedBatches--;
-        queuedBytes -= batch.chargedBytes();
+        queuedBytes -= bytes;
         int from = 0;
         for (Part part : parts) {
             int end = from;

@@ -56,6 +56,9 @@ public final class InboundMemory {
     /** Counts events and requests that wait to be routed. Negative once they have been. */
     public void charge(long bytes) {
         long after = waiting.addAndGet(bytes);
+        if (bytes >= 0) {
+            return;
+        }
         long before = after - bytes;
         long ceiling = ceiling();
         // The ceiling moves, so a waiter may never see it crossed. None waits below LEAST_BYTES.

@@ -73,7 +73,6 @@ public abstract class ProtocolConnection extends Connection {
     private int roomInChunk;
     private boolean hasAnswered;
     private boolean isWriting;
-
     private boolean hasEnded;
 
     protected ProtocolConnection(
@@ -253,7 +252,6 @@ public abstract class ProtocolConnection extends Connection {
         if (hasEnded || isWriting) {
             return false;
         }
-
         isWriting = true;
         boolean hasMore = true;
         try {

@@ -1,10 +1,12 @@
 package io.sluice.broker.internal.server;
 
+import io.sluice.broker.internal.admin.Inspector;
 import io.sluice.broker.internal.delivery.OutboundMemory;
 import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.protocol.BrokerContext;
 import io.sluice.broker.internal.queue.Admission;
 import io.sluice.broker.internal.queue.Appender;
 import io.sluice.broker.internal.queue.Chore;
@@ -26,7 +28,9 @@ import io.sluice.broker.internal.routing.FilterCompiler;
 import io.sluice.broker.internal.routing.FilterPipeline;
 import io.sluice.broker.internal.routing.Router;
 import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.broker.internal.runtime.SerialExecutor;
 import io.sluice.broker.internal.security.Users;
+import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.SessionFactory;
 import io.sluice.broker.internal.store.CommitLog;
 import io.sluice.broker.internal.store.Database;
@@ -43,7 +47,9 @@ import io.sluice.broker.internal.store.QueueCatalog;
 import io.sluice.broker.internal.store.SessionStateStore;
 import io.sluice.core.internal.util.MemoryPool;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Executor;
+import java.util.random.RandomGenerator;
 
 /**
  * Wires the router, the queues and the store together. It starts no thread and opens no socket: the pipeline, the
@@ -63,6 +69,11 @@ public final class BrokerCore {
     public final StoreAgent agent;
     public final SessionFactory sessions;
 
+    private final Users users;
+    private final Limits limits;
+    private final Meters meters;
+    private final Clock clock;
+
     /** {@link QueueService#load} must follow. */
     public BrokerCore(
             CoreSettings settings,
@@ -74,7 +85,10 @@ public final class BrokerCore {
             Users users,
             Meters meters,
             Clock clock) {
-        Limits limits = settings.limits();
+        this.users = users;
+        this.limits = settings.limits();
+        this.meters = meters;
+        this.clock = clock;
         QueuePolicy policy = settings.queues();
 
         quota = new SubscriptionQuota(limits);
@@ -136,5 +150,28 @@ public final class BrokerCore {
                 settings.store());
 
         sessions = new SessionFactory(router, queues, compiler, users, quota, inbound, outbound, limits, meters, clock);
+    }
+
+    /** What the protocols are given. The arguments are those of {@link BrokerContext} that are not the core's. */
+    public BrokerContext context(
+            Inspector inspector,
+            SerialExecutor timers,
+            RandomGenerator random,
+            Set<String> hosts,
+            Set<String> origins) {
+        return new BrokerContext(
+                new ConnectionServices(sessions, inbound, meters),
+                router,
+                queues,
+                inspector,
+                users,
+                quota,
+                limits,
+                meters,
+                clock,
+                timers,
+                random,
+                hosts,
+                origins);
     }
 }

@@ -19,7 +19,6 @@ import io.sluice.broker.internal.runtime.EventLoopExecutor;
 import io.sluice.broker.internal.runtime.Failures;
 import io.sluice.broker.internal.runtime.Log;
 import io.sluice.broker.internal.security.Users;
-import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.store.KeyValueStore;
 import io.sluice.broker.internal.store.LocalCommitLog;
 import io.sluice.broker.internal.store.rocks.RocksStore;
@@ -140,20 +139,8 @@ final class RunningCore implements AutoCloseable {
         Inspector inspector = new Inspector(
                 engine, core.router, core.queues, core.outbound, core.quota, users, limits, meters, clock);
         cleanUp.push(inspector::close);
-        BrokerContext context = new BrokerContext(
-                new ConnectionServices(core.sessions, core.inbound, meters),
-                core.router,
-                core.queues,
-                inspector,
-                users,
-                core.quota,
-                limits,
-                meters,
-                clock,
-                new EventLoopExecutor(timers),
-                new SecureRandom(),
-                settings.hosts(),
-                settings.origins());
+        BrokerContext context = core.context(
+                inspector, new EventLoopExecutor(timers), new SecureRandom(), settings.hosts(), settings.origins());
         List<Protocol> started = new ArrayList<>();
         for (ProtocolProvider provider : ProtocolProvider.all()) {
             meters.connections.add(provider.name(), 0);

@@ -13,7 +13,6 @@ import io.sluice.broker.internal.queue.QueuePolicy;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.server.BrokerCore;
 import io.sluice.broker.internal.server.CoreSettings;
-import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.HandshakeTimer;
 import io.sluice.broker.internal.session.PendingConnection;
 import io.sluice.broker.internal.store.LocalCommitLog;
@@ -176,20 +175,8 @@ public final class EmbeddedBroker implements AutoCloseable {
         // With no real engine, it can answer only the health check.
         inspector =
                 new Inspector(null, core.router, core.queues, core.outbound, core.quota, users, LIMITS, meters, clock);
-        BrokerContext context = new BrokerContext(
-                new ConnectionServices(core.sessions, core.inbound, meters),
-                core.router,
-                core.queues,
-                inspector,
-                users,
-                core.quota,
-                LIMITS,
-                meters,
-                clock,
-                background,
-                new SplittableRandom(dice.below(Integer.MAX_VALUE)),
-                Set.of(),
-                Set.of());
+        BrokerContext context = core.context(
+                inspector, background, new SplittableRandom(dice.below(Integer.MAX_VALUE)), Set.of(), Set.of());
         PROVIDERS.forEach(provider -> protocols.put(provider.name(), provider.start(context)));
         scheduler.start(new StoreThread());
         hasStoreWork = true;

@@ -144,9 +144,4 @@ final class Inbound {
         Violation.check(!topic.isEmpty(), Violation.PROTOCOL_ERROR, "a PUBLISH has neither a topic nor a known alias");
         return topic;
     }
-
-    /** Their memory is no longer charged once the session has closed, while the connection may still linger. */
-    void forgetAliases() {
-        aliases.clear();
-    }
 }

@@ -64,6 +64,8 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
     private @Nullable Parts parts;
     private MqttSessions.@Nullable Will will;
     private @Nullable Violation violation;
+    private boolean wantsCleanStart;
+    private boolean wantsStoredSession;
     private boolean isConnected;
     private boolean hasSaidGoodbye;
 
@@ -90,12 +92,12 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
 
     @Override
     public boolean wantsCleanStart() {
-        return requireNonNull(connect).variableHeader().isCleanSession();
+        return wantsCleanStart;
     }
 
     @Override
     public boolean wantsStoredSession() {
-        return expirySeconds(requireNonNull(connect).variableHeader()) > 0;
+        return wantsStoredSession;
     }
 
     @Override
@@ -218,9 +220,11 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
             willMemory.close();
         }
         will = null;
+        // The socket may linger for a minute, and must not keep what is no longer charged.
+        connect = null;
         if (parts != null) {
-            parts.inbound().forgetAliases();
             Session held = parts.held();
+            parts = null;
             // By way of this thread, on which the answers to its last publishes still touch the session.
             session.afterEarlierWork(() -> execute(() -> sessions.leave(held, owed)));
         }
@@ -233,6 +237,8 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
         connect = message;
         connectBytes = input.messageBytes();
         packets = new Packets(header.version() == 5, properties, clock);
+        wantsCleanStart = header.isCleanSession();
+        wantsStoredSession = expirySeconds(header) > 0;
         Violation.check(
                 header.isWillFlag() ? header.willQos() < 3 : header.willQos() == 0 && !header.isWillRetain(),
                 Violation.MALFORMED,
@@ -287,11 +293,8 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
         SessionWriter state = new SessionWriter(this, session, held);
         MqttSubscriptions own = new MqttSubscriptions(this, session, held, state, packets, sessionQueues);
         long receiveMaximum = Packets.number(header.properties(), MqttProperties.RECEIVE_MAXIMUM, Integer.MAX_VALUE);
-        parts = new Parts(
-                held,
-                new Inbound(this, session, held, state, packets, memory),
-                new Outbound(this, session, held, state, packets, own, receiveMaximum, meters, clock),
-                own);
+        Outbound outbound = new Outbound(this, session, held, state, packets, own, receiveMaximum, meters, clock);
+        parts = new Parts(held, new Inbound(this, session, held, state, packets, memory), outbound, own);
         if (header.isWillFlag()) {
             Packets maker = packets;
             will = new MqttSessions.Will(
@@ -307,7 +310,7 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
                         abilities(message.payload().clientIdentifier().isEmpty() ? held.clientId : null)));
         reserve().set((Runnable) () -> isConnected = true);
         own.resume();
-        parts.outbound().resume();
+        outbound.resume();
         if (header.keepAliveTimeSeconds() > 0) {
             keepAlive(
                     1500L * header.keepAliveTimeSeconds() / KEEP_ALIVE_CHECKS,

@@ -39,7 +39,7 @@
     <nullaway.checks>-Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true</nullaway.checks>
     <!-- Empty wherever a module promises to work without JVM flags. -->
     <test.jvm.flags></test.jvm.flags>
-    <!-- Tests with this tag start many processes. The profile "full" runs them too. -->
+    <!-- Tests with this tag take long or start many processes. The profile "full" runs them too. -->
     <excludedGroups>slow</excludedGroups>
     <mpi.jar>${maven.multiModuleProjectDirectory}/.build/mpi/mpi.jar</mpi.jar>
   </properties>

@@ -18,9 +18,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The suites throw if a peer's matches differ from the evaluator's, or if a broker loses an event. */
+@Tag("slow")
 class PeersTest {
     private static String run(Suite suite, MeasuredBroker first) throws Exception {
         StringBuilder tables = new StringBuilder();

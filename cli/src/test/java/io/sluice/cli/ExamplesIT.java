@@ -7,11 +7,13 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Compiles and runs the Java in the manual, with no JVM flags. A comment after a println is what it must print. */
+@Tag("slow")
 class ExamplesIT {
     private static final Path LIBRARIES = Path.of("target/lib").toAbsolutePath();
 

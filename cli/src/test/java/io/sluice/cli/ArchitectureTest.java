@@ -37,6 +37,7 @@ class ArchitectureTest {
             "admin",
             "session",
             "queue",
+            "sets",
             "routing",
             "store",
             "delivery",

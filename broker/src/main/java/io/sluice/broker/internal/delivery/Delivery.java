@@ -1,9 +1,11 @@
 package io.sluice.broker.internal.delivery;
 
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.broker.internal.event.OffsetAndFlags;
 import io.sluice.core.internal.read.EventBatch;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** One event for some of a connection's subscriptions: a view of one entry of a {@link DeliveryBatch}. */
 public final class Delivery {
@@ -35,6 +37,11 @@ public final class Delivery {
 
     public int id(int index) {
         return batch.id(entry, firstId + index);
+    }
+
+    /** The filters that the event matched, if it comes through a filter set. It then has only one id. */
+    public @Nullable MatchList matches() {
+        return batch.matches(entry);
     }
 
     /** Is 0 for an event that is not stored. */

@@ -2,11 +2,15 @@ package io.sluice.broker.internal.delivery;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.OffsetAndFlags;
 import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.util.Ints;
 import java.nio.IntBuffer;
 import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
+import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class DeliveryBatch implements Outbox.Item {
     private static final int OVERHEAD_BYTES = 256;
     private static final int EVENT_OVERHEAD_BYTES = 40;
+    private static final int MATCH_LIST_BYTES = 80;
 
     // Positions within an entry.
     private static final int COUNT = 1;
@@ -35,6 +40,10 @@ public final class DeliveryBatch implements Outbox.Item {
     /** Null until it is charged, for a batch that fills its own events. */
     private @Nullable SharedBytes shared;
 
+    /** The match lists of the entries that have one. Null if none has. */
+    private @Nullable Int2ObjectHashMap<MatchList> matchLists;
+
+    private long matchBytes;
     private int lastEntry = -1;
     private int count;
     private long bytes = OVERHEAD_BYTES;
@@ -84,6 +93,19 @@ public final class DeliveryBatch implements Outbox.Item {
     /** Makes room for that many events with one id each. */
     public void reserve(int eventCount) {
         entries.reserve(eventCount * (IDS + 1));
+    }
+
+    /** For a subscription to a filter set, the event gets an entry of its own, with its match list. */
+    public void add(int event, long offsetAndFlags, int id, @Nullable MatchList matches) {
+        if (matches == null) {
+            add(event, offsetAndFlags, id);
+            return;
+        }
+        lastEntry = -1;
+        add(event, offsetAndFlags, id);
+        keep(lastEntry, matches);
+        bytes += matches.bytes();
+        lastEntry = -1;
     }
 
     /** An event's ids must be added one after the other. */
@@ -143,21 +165,38 @@ public final class DeliveryBatch implements Outbox.Item {
         return IntBuffer.wrap(entries.items, entry + IDS, idCount(entry));
     }
 
+    @Nullable
+    MatchList matches(int entry) {
+        return matchLists == null ? null : matchLists.get(entry);
+    }
+
     long bytesOf(int entry) {
-        return events.length(event(entry)) + EVENT_OVERHEAD_BYTES + (long) Integer.BYTES * idCount(entry);
+        MatchList matches = matches(entry);
+        return events.length(event(entry))
+                + EVENT_OVERHEAD_BYTES
+                + (long) Integer.BYTES * idCount(entry)
+                + (matches == null ? 0 : matches.bytes());
     }
 
     /** Drops all other entries. The batch is complete, and charged to that memory. */
     void keepOnly(BitSet staying, OutboundMemory memory) {
         long before = ownBytes();
         Ints kept = new Ints();
+        Map<Integer, MatchList> keptLists = new HashMap<>();
         count = staying.cardinality();
         bytes = OVERHEAD_BYTES;
         for (int entry = staying.nextSetBit(0); entry >= 0; entry = staying.nextSetBit(entry + 1)) {
+            MatchList matches = matches(entry);
+            if (matches != null) {
+                keptLists.put(kept.size, matches);
+            }
             kept.add(entries.items, entry, next(entry) - entry);
             bytes += bytesOf(entry);
         }
         entries = kept;
+        matchLists = null;
+        matchBytes = 0;
+        keptLists.forEach(this::keep);
         memory.charge(ownBytes() - before);
         compact(memory);
     }
@@ -191,7 +230,13 @@ public final class DeliveryBatch implements Outbox.Item {
         memory.release(before);
     }
 
+    private void keep(int entry, MatchList matches) {
+        matchLists = matchLists != null ? matchLists : new Int2ObjectHashMap<>();
+        matchLists.put(entry, matches);
+        matchBytes += MATCH_LIST_BYTES + matches.bytes();
+    }
+
     private long ownBytes() {
-        return OVERHEAD_BYTES + (long) Integer.BYTES * entries.items.length;
+        return OVERHEAD_BYTES + matchBytes + (long) Integer.BYTES * entries.items.length;
     }
 }

@@ -54,6 +54,9 @@ public final class Outbox {
     /** The broker has ended one subscription. */
     public record Ended(int id, SluiceException reason) implements Item {}
 
+    /** A replay has reached the end that it was given, which ends its subscription. */
+    public record Completed(int id) implements Item {}
+
     /** A publisher that can be held. Each hold is followed by one release, on any thread. */
     public interface Publisher {
         void hold();

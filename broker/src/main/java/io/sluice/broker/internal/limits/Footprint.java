@@ -31,6 +31,10 @@ public record Footprint(long count, long unindexedCost, long bytes) {
         return STRING_BYTES + text.length();
     }
 
+    public Footprint plus(Footprint other) {
+        return new Footprint(count + other.count, unindexedCost + other.unindexedCost, bytes + other.bytes);
+    }
+
     public Footprint minus(Footprint other) {
         return new Footprint(count - other.count, unindexedCost - other.unindexedCost, bytes - other.bytes);
     }

@@ -45,10 +45,15 @@ public final class SubscriptionQuota {
      * beyond the limit, so that clients can still connect, drain queues and delete them when filters have filled it.
      */
     public void reserveForClient(long bytes) {
+        checkForClient(bytes);
+        addForClient(bytes);
+    }
+
+    /** Throws if {@link #reserveForClient} would. */
+    public void checkForClient(long bytes) {
         if (bytes > freeForClient()) {
             throw memory.refusal();
         }
-        addForClient(bytes);
     }
 
     /** As {@link #reserveForClient}, for memory that cannot be refused. Negative to give back. */

@@ -15,8 +15,8 @@ public final class Meters {
 
     public final LabelledCounter refused =
             new LabelledCounter("bad_topic", "too_large", "forbidden", "backlog_full", "storage");
-    public final LabelledCounter dropped =
-            new LabelledCounter("shed", "disconnected", "repeat", "dead_letter", "expired", "too_large");
+    public final LabelledCounter dropped = new LabelledCounter(
+            "shed", "disconnected", "repeat", "dead_letter", "expired", "too_large", "queue_full", "purged");
     public final LabelledCounter connections = new LabelledCounter();
     public final LabelledCounter disconnects =
             new LabelledCounter("client", "slow_subscriber", "timeout", "unauthenticated", "limit_reached");

@@ -4,12 +4,14 @@ import io.sluice.broker.internal.admin.Inspector;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.queue.QueueAdmin;
 import io.sluice.broker.internal.queue.QueueService;
 import io.sluice.broker.internal.routing.Router;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.runtime.SerialExecutor;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.session.ConnectionServices;
+import io.sluice.broker.internal.sets.FilterSets;
 import java.util.Set;
 import java.util.random.RandomGenerator;
 
@@ -25,6 +27,8 @@ public record BrokerContext(
         ConnectionServices connections,
         Router router,
         QueueService queues,
+        QueueAdmin queueAdmin,
+        FilterSets sets,
         Inspector inspector,
         Users users,
         SubscriptionQuota quota,

@@ -2,6 +2,7 @@ package io.sluice.broker.internal.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.broker.internal.routing.MatchedBatch;
 import io.sluice.broker.internal.routing.PublishBatch;
@@ -11,7 +12,6 @@ import io.sluice.broker.internal.store.LastValueIndex;
 import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.client.SluiceException;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -27,20 +27,24 @@ public final class Admission {
     private final LastValueIndex lastValues;
     private final Retention retention;
     private final ExpirySweeper sweeper;
+    private final FullQueues fullQueues;
     private final Users users;
     private final QueuePolicy policy;
 
     // About the event that was last given to select.
     private final List<DurableQueue> queues = new ArrayList<>();
     private final Map<DurableQueue, String> keys = new HashMap<>();
+    private final Map<DurableQueue, MatchList> matchLists = new HashMap<>();
 
     public Admission(
             Database database,
             LastValueIndex lastValues,
             Retention retention,
             ExpirySweeper sweeper,
+            FullQueues fullQueues,
             Users users,
             QueuePolicy policy) {
+        this.fullQueues = fullQueues;
         this.database = database;
         this.lastValues = lastValues;
         this.retention = retention;
@@ -55,6 +59,7 @@ public final class Admission {
         EventBatch events = batch.events();
         queues.clear();
         keys.clear();
+        matchLists.clear();
         boolean mayRepeat = false;
         for (int match = matched.firstMatch(event), end = matched.endOfMatches(event); match < end; match++) {
             if (matched.binding(match) instanceof QueueBinding binding) {
@@ -63,11 +68,13 @@ public final class Admission {
                 mayRepeat |= queue != null && !binding.equals(queue.binding);
                 if (queue != null && wants(queue, batch, event)) {
                     queues.add(queue);
+                    keep(queue, matched.matchList(match));
                 }
             }
         }
         if (batch.kind() == PublishBatch.Kind.DEAD_LETTERS && database.refusalToWrite() == null) {
             queues.add(retention.deadLetters());
+            keep(retention.deadLetters(), batch.keptWith(event));
             mayRepeat = true;
         }
         if (isRetainedValue(events, event) && database.refusalToWrite() == null) {
@@ -83,6 +90,12 @@ public final class Admission {
         return requireNonNull(keys.get(queue));
     }
 
+    /** The selected event's match list in a queue, or null. */
+    @Nullable
+    MatchList matchesIn(DurableQueue queue) {
+        return matchLists.isEmpty() ? null : matchLists.get(queue);
+    }
+
     /**
      * Why the selected event cannot be taken, or null.
      *
@@ -94,15 +107,11 @@ public final class Admission {
             return writesAnyway(batch, event) ? database.refusalToWrite() : null;
         }
         SluiceException refusal = database.refusalToAdd();
-        int size = MessageStore.sizeOf(batch.events(), event);
         for (int i = 0; refusal == null && i < queues.size(); i++) {
             DurableQueue queue = queues.get(i);
-            if (!hasRoom(queue, size + (alsoAdded.isEmpty() ? 0 : alsoAdded.getOrDefault(queue, 0L)))) {
-                refusal = new SluiceException(
-                        Code.BACKLOG_FULL,
-                        true,
-                        queue + " cannot take the event within its limit of " + policy.maxBacklogBytes()
-                                + " bytes (max-backlog); consume its backlog, delete it, or raise the limit");
+            long bytes = sizeIn(queue, batch, event) + (alsoAdded.isEmpty() ? 0 : alsoAdded.getOrDefault(queue, 0L));
+            if (!hasRoom(queue, bytes)) {
+                refusal = fullQueues.refuse(queue, bytes);
             }
         }
         return refusal;
@@ -113,7 +122,11 @@ public final class Admission {
     SluiceException refusalOfAll(MatchedBatch matched) {
         PublishBatch batch = matched.batch();
         Map<DurableQueue, Long> added = new HashMap<>();
-        long total = 0;
+        SluiceException unmet = batch.unmetPrecondition();
+        if (unmet != null) {
+            return unmet;
+        }
+        long total = matched.matchListBytes();
         for (int event = matched.firstEvent(); event < matched.endOfEvents(); event++) {
             total += MessageStore.sizeOf(batch.events(), event);
         }
@@ -124,11 +137,11 @@ public final class Admission {
             if (refusal != null) {
                 return refusal;
             }
-            long size = MessageStore.sizeOf(batch.events(), event);
+
             for (DurableQueue queue : selected) {
                 // Most queues have room for the whole batch, and need no sum.
-                if (queue.bytes() + total > policy.maxBacklogBytes()) {
-                    added.merge(queue, size, Long::sum);
+                if (queue.bytes() + total > policy.maxBacklogOf(queue.definition())) {
+                    added.merge(queue, sizeIn(queue, batch, event), Long::sum);
                 }
             }
         }
@@ -142,6 +155,17 @@ public final class Admission {
 
     private static boolean isRetainedValue(EventBatch events, int event) {
         return MessageProperties.isRetained(events, event) && events.bodyLength(event) > 0;
+    }
+
+    private void keep(DurableQueue queue, @Nullable MatchList matches) {
+        if (matches != null) {
+            matchLists.put(queue, matches);
+        }
+    }
+
+    private long sizeIn(DurableQueue queue, PublishBatch batch, int event) {
+        MatchList matches = matchesIn(queue);
+        return (long) MessageStore.sizeOf(batch.events(), event) + (matches == null ? 0 : matches.bytes());
     }
 
     /** Whether the event needs the store whatever the filters say. */
@@ -165,8 +189,8 @@ public final class Admission {
             }
             return key != null;
         }
-        // A group on # would otherwise be handed the very event that it has just given up on.
-        if (definition.kind() == QueueDefinition.Kind.GROUP && batch.kind() == PublishBatch.Kind.DEAD_LETTERS) {
+        // A queue on # would otherwise be handed the very event that it has just given up on.
+        if (batch.kind() == PublishBatch.Kind.DEAD_LETTERS && policy.maxTriesOf(definition) > 0) {
             return Retention.namesDeadLetters(definition.topicPattern());
         }
         return !definition.attributes().dropsAtMostOnceWhileOffline()
@@ -174,10 +198,11 @@ public final class Admission {
                 || !MessageProperties.isAtMostOnce(events, event);
     }
 
-    /** A history drops its oldest events instead, and a last value takes the place of the one before it. */
+    /** A history drops its oldest events instead, as a queue may, and a last value takes the place of the one before it. */
     private boolean hasRoom(DurableQueue queue, long bytes) {
-        while (queue.bytes() + bytes > policy.maxBacklogBytes()) {
+        while (queue.bytes() + bytes > policy.maxBacklogOf(queue.definition())) {
             if (queue.kind() == QueueDefinition.Kind.HISTORY
+                    || queue.definition().settings().dropsOldest()
                     || (queue.keyField != null && lastValues.get(queue, keyIn(queue)) != null)) {
                 return true;
             }

@@ -2,6 +2,7 @@ package io.sluice.broker.internal.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.OffsetAndFlags;
 import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.routing.MatchedBatch;
@@ -40,6 +41,7 @@ public final class Appender {
     private final FanOutJournal journal;
     private final FanOutWriter fanOut;
     private final Retention retention;
+    private final QueueTrimmer trimmer;
     private final ProducerStore producers;
     private final Router router;
     private final Meters meters;
@@ -52,9 +54,11 @@ public final class Appender {
             FanOutJournal journal,
             FanOutWriter fanOut,
             Retention retention,
+            QueueTrimmer trimmer,
             ProducerStore producers,
             Router router,
             Meters meters) {
+        this.trimmer = trimmer;
         this.admission = admission;
         this.messages = messages;
         this.cache = cache;
@@ -189,15 +193,19 @@ public final class Appender {
             for (DurableQueue queue : queues) {
                 queue.matches++;
                 hasConsumers |= queue.dispatcher != null;
-                if (isWide && queue.kind().isConsumed()) {
+                trimmer.onGrowing(queue);
+                MatchList matches = admission.matchesIn(queue);
+                // The journal has one reference for all queues, and so no place for a match list.
+                if (isWide && queue.kind().isConsumed() && matches == null) {
                     journal.enqueue(queue, reference);
                     usesJournal = true;
                     continue;
                 }
+                long previousEnd = queue.readableEnd();
+                MessageReference own = messages.enqueue(queue, reference, matches);
                 if (queue.dispatcher != null) {
-                    appended.add(new Appended(queue.dispatcher, reference, queue.readableEnd()));
+                    appended.add(new Appended(queue.dispatcher, own, previousEnd));
                 }
-                messages.enqueue(queue, reference);
                 directReferences++;
                 if (queue.kind() == QueueDefinition.Kind.HISTORY) {
                     flags |= Wire.RETAINED;

@@ -6,6 +6,7 @@ import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a durable subscription or a group if need be, sets its filter, and starts to deliver to a consumer. */
@@ -32,7 +33,7 @@ final class AttachConsumer extends QueueRequest {
     }
 
     @Override
-    void change() {
+    protected void change() {
         DurableQueue existing = registry.find(wanted.name());
         User user = consumer.user();
         if (existing == null) {
@@ -46,34 +47,41 @@ final class AttachConsumer extends QueueRequest {
             if (own.kind() != wanted.kind()) {
                 throw new SluiceException(Code.CONFLICT, false, "the name is in use by " + existing);
             }
+            JoinQueue.checkNotPosted(existing);
             // An admin who looks into a subscription does not take it from its user.
             queue = own.kind() == QueueDefinition.Kind.GROUP
                     ? checkSameFilter(existing)
-                    : registry.define(own.owner().isEmpty() ? wanted : wanted.withOwner(own.owner()), binding);
+                    : registry.define(
+                            (own.owner().isEmpty() ? wanted : wanted.withOwner(own.owner()))
+                                    .withSettings(own.settings()),
+                            binding);
         }
         isBindingUsed = binding.equals(queue.binding);
     }
 
     @Override
-    void finish(boolean isCommitted) {
+    protected void finish(boolean isCommitted) {
         if (!isCommitted || !isBindingUsed) {
             registry.discard(binding);
         }
-        if (isCommitted && !consumer.isAttached()) {
-            dispatchers.of(requireNonNull(queue)).attach(consumer);
+        if (isCommitted) {
+            JoinQueue.attach(dispatchers, requireNonNull(queue), consumer);
         }
     }
 
     private DurableQueue checkSameFilter(DurableQueue group) {
         QueueDefinition own = group.definition();
         if (!own.topicPattern().equals(wanted.topicPattern())
+                || !Objects.equals(own.set(), wanted.set())
                 || requireNonNull(group.binding).fingerprint != binding.fingerprint) {
             throw new SluiceException(
                     Code.CONFLICT,
                     false,
                     group + " has the pattern " + own.topicPattern() + " and "
-                            + (own.filter().isBlank() ? "no filter" : "the filter " + own.filter())
-                            + "; its members must give the same, and to change it, delete it first");
+                            + (own.set() != null
+                                    ? "the filter set " + own.set().name()
+                                    : own.filter().isBlank() ? "no filter" : "the filter " + own.filter())
+                            + "; its members must give the same, or name only the queue; 'sluice queue update' changes it");
         }
         return group;
     }

@@ -1,8 +1,7 @@
 package io.sluice.broker.internal.queue;
 
-import io.sluice.broker.internal.event.Events;
 import io.sluice.broker.internal.event.InboundMessage;
-import io.sluice.broker.internal.event.MessageProperties;
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.routing.CommitPath;
@@ -13,10 +12,7 @@ import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.MessageStore;
-import io.sluice.broker.internal.store.StoredMessage;
 import io.sluice.broker.internal.store.Transaction;
-import io.sluice.client.internal.Wire;
-import io.sluice.core.Event;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -25,19 +21,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Publishes the events that groups have given up on, to {@code dead-letter/GROUP}. An event leaves its group in the
+ * Publishes the events that queues have given up on, to {@code dead-letter/QUEUE}. An event leaves its queue in the
  * commit that stores its letter, so a crash neither loses nor repeats it. A letter that is refused is tried again.
  */
 public final class DeadLetterPublisher implements Chore {
-    private static final String ORIGINAL_TOPIC = "sluice-topic";
-    private static final String ORIGINAL_OFFSET = "sluice-offset";
+
     private static final int BYTES_PER_BATCH = 1 << 20;
     private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private record Letter(MessageReference reference, Consumer<Transaction> removeFromQueue) {}
+    private record Letter(MessageReference reference, String reason, Consumer<Transaction> removeFromQueue) {}
 
     /** Each group publishes by itself, so that a slow subscriber to one group's letters holds no other's. */
     private static final class Group {
@@ -79,10 +73,10 @@ public final class DeadLetterPublisher implements Chore {
     }
 
     /** {@code removeFromQueue} runs in the transaction that stores the letter, and must undo itself if that is refused. */
-    void add(DurableQueue queue, MessageReference reference, Consumer<Transaction> removeFromQueue) {
+    void add(DurableQueue queue, MessageReference reference, String reason, Consumer<Transaction> removeFromQueue) {
         groups.computeIfAbsent(queue, unused -> new Group(router.newQueue(), clock.nanoTime()))
                 .waiting
-                .add(new Letter(reference, removeFromQueue));
+                .add(new Letter(reference, reason, removeFromQueue));
     }
 
     @Override
@@ -114,12 +108,21 @@ public final class DeadLetterPublisher implements Chore {
         for (long bytes = 0; !group.waiting.isEmpty() && bytes < BYTES_PER_BATCH; ) {
             Letter letter = group.waiting.remove();
             bytes += letter.reference().size();
-            InboundMessage message = letterOf(queue, letter.reference());
+            MatchList matches = messages.matchesOf(queue, letter.reference());
+            InboundMessage message = DeadLetter.of(
+                    queue.definition(),
+                    letter.reference(),
+                    messages.read(letter.reference()),
+                    matches,
+                    letter.reason());
             if (message == null) {
                 letter.removeFromQueue().accept(database.transaction());
                 database.transaction().onFailure(() -> group.waiting.add(letter));
             } else {
                 batch.add(message);
+                if (matches != null) {
+                    batch.keepWithLast(matches);
+                }
                 batch.commitWithLast(() -> {
                     if (!queue.isDeleted()) {
                         letter.removeFromQueue().accept(database.transaction());
@@ -130,31 +133,6 @@ public final class DeadLetterPublisher implements Chore {
         }
         group.isPublishing = true;
         group.publisher.add(batch, refusals -> commitPath.post(failure -> onRouted(group, sent, refusals)));
-    }
-
-    /** Null for an event that is a dead letter already. The history has it, and it would go round for ever. */
-    private @Nullable InboundMessage letterOf(DurableQueue queue, MessageReference reference) {
-        StoredMessage stored = messages.read(reference);
-        Event event = Events.toEvent(stored.events(), stored.event());
-        if (Retention.namesDeadLetters(event.topic()) && event.headers().containsKey(ORIGINAL_TOPIC)) {
-            return null;
-        }
-        Map<String, String> headers = new LinkedHashMap<>(event.headers());
-        if (headers.size() + 2 <= Wire.MAX_HEADERS) {
-            headers.put(ORIGINAL_TOPIC, event.topic());
-            headers.put(ORIGINAL_OFFSET, Long.toString(reference.offset()));
-        }
-        InboundMessage letter = new InboundMessage(
-                Retention.DEAD_LETTER_TOPIC + "/" + queue.definition().name(),
-                event.body(),
-                event.format() == Event.Format.ROW);
-        headers.forEach(letter::header);
-        MessageProperties properties =
-                MessageProperties.of(stored.events(), stored.event()).ofContent();
-        // Beside a full set of headers there is no room for them.
-        return properties.equals(MessageProperties.NONE) || headers.size() >= Wire.MAX_HEADERS
-                ? letter
-                : letter.properties(properties);
     }
 
     private void onRouted(Group group, List<Letter> sent, List<PublishBatch.Refusal> refusals) {

@@ -20,13 +20,14 @@ final class DeclareQueue extends QueueRequest {
     }
 
     @Override
-    void change() {
+    protected void change() {
         DurableQueue existing = registry.find(name);
         if (existing == null) {
             registry.define(
                     new QueueDefinition(QueueDefinition.Kind.GROUP, name, name, "", "", QueueAttributes.NONE), binding);
             isMade = true;
         } else if (existing.kind() != QueueDefinition.Kind.GROUP
+                || existing.definition().set() != null
                 || !TopicPattern.parse(existing.definition().topicPattern()).matches(name)) {
             throw new SluiceException(
                     Code.CONFLICT,
@@ -36,7 +37,7 @@ final class DeclareQueue extends QueueRequest {
     }
 
     @Override
-    void finish(boolean isCommitted) {
+    protected void finish(boolean isCommitted) {
         if (!isCommitted || !isMade) {
             registry.discard(binding);
         }

@@ -23,7 +23,7 @@ final class DeleteQueue extends QueueRequest {
     }
 
     @Override
-    void change() {
+    protected void change() {
         queue = registry.find(name);
         if (queue == null) {
             throw new SluiceException(
@@ -40,7 +40,7 @@ final class DeleteQueue extends QueueRequest {
     }
 
     @Override
-    void finish(boolean isCommitted) {
+    protected void finish(boolean isCommitted) {
         SluiceException rejection = rejection();
         if (rejection != null && rejection.code() == Code.STORAGE) {
             onStorageFailure.run();
@@ -48,6 +48,9 @@ final class DeleteQueue extends QueueRequest {
         if (isCommitted && queue != null && queue.dispatcher != null) {
             queue.dispatcher.detachAll(
                     new SluiceException(Code.NOT_FOUND, false, "the subscription '" + name + "' has been deleted"));
+        }
+        if (isCommitted) {
+            result.complete(true);
         }
     }
 }

@@ -31,6 +31,7 @@ public final class DeliveryScheduler {
     private final Set<Sender> ready = new LinkedHashSet<>();
     private final Set<QueueDispatcher> unwritten = new LinkedHashSet<>();
     private final Set<QueueDispatcher> timed = new LinkedHashSet<>();
+    private final Set<Sender> polling = new LinkedHashSet<>();
     private final List<PendingSend> sends = new ArrayList<>();
     private long roundBytes;
     private long timersRanAt;
@@ -44,6 +45,11 @@ public final class DeliveryScheduler {
 
     void wake(Sender sender) {
         ready.add(sender);
+    }
+
+    /** As {@link #wake}, at the next run of the timers. */
+    void wakeLater(Sender sender) {
+        polling.add(sender);
     }
 
     /** As {@link #wake}, for any thread. */
@@ -94,6 +100,8 @@ public final class DeliveryScheduler {
         long start = clock.nanoTime();
         if (start - timersRanAt >= TIMER_NANOS) {
             timersRanAt = start;
+            ready.addAll(polling);
+            polling.clear();
             timed.removeIf(dispatcher -> !dispatcher.runTimers(start));
         }
         for (int turns = ready.size(); turns > 0; turns--) {

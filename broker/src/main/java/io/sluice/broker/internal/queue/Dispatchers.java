@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.queue;
 
 import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.MessageStore;
@@ -13,6 +14,7 @@ public final class Dispatchers {
     private final DeadLetterPublisher deadLetters;
     private final InFlightMemory memory;
     private final QueuePolicy policy;
+    private final Meters meters;
     private final Clock clock;
 
     public Dispatchers(
@@ -22,7 +24,9 @@ public final class Dispatchers {
             DeadLetterPublisher deadLetters,
             QueuePolicy policy,
             Limits limits,
+            Meters meters,
             Clock clock) {
+        this.meters = meters;
         this.database = database;
         this.messages = messages;
         this.scheduler = scheduler;
@@ -40,7 +44,7 @@ public final class Dispatchers {
         if (queue.dispatcher == null) {
             InFlightTable table = new InFlightTable(queue, database, messages, memory);
             queue.dispatcher =
-                    new QueueDispatcher(queue, table, messages, scheduler, deadLetters, memory, policy, clock);
+                    new QueueDispatcher(queue, table, messages, scheduler, deadLetters, memory, policy, meters, clock);
         }
         return queue.dispatcher;
     }

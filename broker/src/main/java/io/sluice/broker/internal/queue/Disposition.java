@@ -4,6 +4,10 @@ package io.sluice.broker.internal.queue;
 public enum Disposition {
     /** It has handled the event, which leaves the queue. */
     ACCEPTED,
-    /** It could not. The event is delivered again, and in a group that counts as a failure. */
-    FAILED
+
+    /** It could not. That counts as a failure, and the event is delivered again after its back-off. */
+    FAILED,
+
+    /** It needs more time. Its ack timeout starts again. */
+    IN_PROGRESS
 }

@@ -2,8 +2,11 @@ package io.sluice.broker.internal.queue;
 
 import io.sluice.broker.internal.event.KeyField;
 import io.sluice.broker.internal.routing.SubscriptionInfo;
+import io.sluice.broker.internal.store.MessageReference;
+import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.broker.internal.store.QueueIndex;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A stored queue, with what the running broker has attached to it. Histories and last values are queues too. */
@@ -23,6 +26,9 @@ final class DurableQueue extends QueueIndex {
     /** Since the broker started. */
     long matches;
 
+    /** The publishes that were refused because it was full, since the broker started. */
+    long refusals;
+
     /** Ahead of the watermark while the store cannot be written. */
     private long sentUpTo;
 
@@ -32,6 +38,16 @@ final class DurableQueue extends QueueIndex {
 
     boolean isDeleted() {
         return kind() == QueueDefinition.Kind.DELETED;
+    }
+
+    boolean hasExpired(MessageReference reference, long nowMillis) {
+        long maxAge = definition().settings().expireMillis();
+        return maxAge != 0 && nowMillis - reference.timeMillis() >= maxAge;
+    }
+
+    /** Up to {@code most} of its events from an offset on, including those that consumers have. */
+    List<MessageReference> references(MessageStore messages, long from, int most) {
+        return dispatcher == null ? messages.references(this, from, most) : dispatcher.references(from, most);
     }
 
     boolean hasConsumers() {
@@ -75,6 +91,7 @@ final class DurableQueue extends QueueIndex {
                         "",
                         now.topicPattern(),
                         kind == SubscriptionInfo.Kind.LAST_VALUES ? "" : now.filter(),
+                        now.set() == null ? "" : now.set().name(),
                         matches,
                         active == null ? 0 : active.consumerCount(),
                         count(),

@@ -8,8 +8,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * AVAILABLE --deliver--> DELIVERED --accept--> SETTLED
- *     ^                      |                    ^
- *     +-------requeue--------+--last failure--> DEAD_LETTERING
+ *   ^    ^                 | | |                  ^
+ *   |    +----requeue------+ | +--last failure--> DEAD_LETTERING
+ *   +--- DELAYED &lt;--reject--+
  * </pre>
  */
 final class InFlight {
@@ -18,6 +19,9 @@ final class InFlight {
         AVAILABLE,
         /** A consumer has it, and owes an answer. */
         DELIVERED,
+        /** A consumer has given it back, and it waits for the end of its back-off. */
+        DELAYED,
+
         /** It has failed too often, and leaves the queue in the commit that stores its dead letter. */
         DEAD_LETTERING,
         /** It is done with, and its reference is to be deleted. */
@@ -25,7 +29,7 @@ final class InFlight {
     }
 
     /** About the heap that it takes, with its reference and its entries in maps. */
-    static final int BYTES = 200;
+    static final int BYTES = 280;
 
     MessageReference reference;
     State state = State.AVAILABLE;
@@ -37,11 +41,19 @@ final class InFlight {
     /** When it was last delivered or requeued. */
     long changedAt;
 
+    /** While it is delayed: when that ends, by the monotonic clock. */
+    long dueAt;
+
     /** Whether the store has yet to hear of its failures, or that it is settled. */
     boolean isUnwritten;
 
     InFlight(MessageReference reference) {
         this.reference = reference;
+    }
+
+    /** Whether it waits in its queue: no consumer has it, and it is not on its way out. */
+    boolean isWaiting() {
+        return state == State.AVAILABLE || state == State.DELAYED;
     }
 
     long offset() {

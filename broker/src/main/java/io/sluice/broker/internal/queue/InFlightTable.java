@@ -4,10 +4,13 @@ import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.MessageStore;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +18,10 @@ import org.jspecify.annotations.Nullable;
  * from the store, and writes back what has become of them.
  */
 final class InFlightTable {
+    private static final Comparator<InFlight> SOONEST_FIRST = (one, other) -> one.dueAt != other.dueAt
+            ? Long.signum(one.dueAt - other.dueAt)
+            : Long.compare(one.offset(), other.offset());
+
     private final DurableQueue queue;
     private final Database database;
     private final MessageStore messages;
@@ -24,6 +31,11 @@ final class InFlightTable {
     private final Map<Long, InFlight> records = new HashMap<>(0);
 
     private final TreeMap<Long, InFlight> available = new TreeMap<>();
+
+    // The delayed ones, by offset and by the end of their back-off.
+    private final TreeMap<Long, InFlight> delayed = new TreeMap<>();
+    private final TreeSet<InFlight> dueOrder = new TreeSet<>(SOONEST_FIRST);
+
     private List<InFlight> unwritten = new ArrayList<>(0);
     private int deadLettering;
 
@@ -49,16 +61,48 @@ final class InFlightTable {
         return next == null ? null : next.getValue();
     }
 
+    /** The oldest record that is available or delayed, or null. */
+    @Nullable
+    InFlight oldestWaiting() {
+        InFlight ready = nextAvailable(0);
+        return delayed.isEmpty() || (ready != null && ready.offset() < delayed.firstKey())
+                ? ready
+                : delayed.firstEntry().getValue();
+    }
+
+    /** The delayed record whose back-off ends first, or null. */
+    @Nullable
+    InFlight nextDue() {
+        return dueOrder.isEmpty() ? null : dueOrder.first();
+    }
+
+    int delayedCount() {
+        return delayed.size();
+    }
+
+    int deliveredCount() {
+        return records.size() - available.size() - delayed.size() - deadLettering;
+    }
+
+    /** Up to {@code most} of the queue's references from an offset on, whether they are in memory or not. */
+    List<MessageReference> references(long from, int most) {
+        Stream<MessageReference> read = records.values().stream()
+                .map(record -> record.reference)
+                .filter(reference -> reference.offset() >= from)
+                .sorted(Comparator.comparingLong(MessageReference::offset));
+        List<MessageReference> found = new ArrayList<>(read.limit(most).toList());
+        if (found.size() < most) {
+            found.addAll(messages.references(queue, Math.max(from, cursor), most - found.size()));
+        }
+        return found;
+    }
+
     boolean hasRead(long offset) {
         return offset < cursor;
     }
 
     boolean hasMoreToDeliver() {
         return !available.isEmpty() || queue.mayHaveReferencesFrom(cursor);
-    }
-
-    boolean hasDelivered() {
-        return records.size() > available.size() + deadLettering;
     }
 
     /** Whether the store knows all that this table does. */
@@ -69,9 +113,15 @@ final class InFlightTable {
     /** Reads up to that many more references, as far as memory allows, and returns their records. */
     List<InFlight> read(int most) {
         int wanted = Math.min(most, room());
-        if (wanted <= 0) {
-            return List.of();
-        }
+        return wanted <= 0 ? List.of() : readExactly(wanted);
+    }
+
+    /** Only while none is waiting: reads a few more, even if memory is short. */
+    List<InFlight> readToTrim() {
+        return readExactly(Math.min(memory.maxWaiting(), DeliveryScheduler.EVENTS_PER_TURN));
+    }
+
+    private List<InFlight> readExactly(int wanted) {
         List<InFlight> read = new ArrayList<>();
         messages.references(queue, cursor, wanted).forEach(reference -> read.add(add(reference)));
         if (read.size() < wanted) {
@@ -91,6 +141,10 @@ final class InFlightTable {
     void move(InFlight record, InFlight.State next) {
         switch (record.state) {
             case AVAILABLE -> available.remove(record.offset());
+            case DELAYED -> {
+                delayed.remove(record.offset());
+                dueOrder.remove(record);
+            }
             case DEAD_LETTERING -> deadLettering--;
             case SETTLED -> remember(record);
             case DELIVERED -> {}
@@ -98,6 +152,10 @@ final class InFlightTable {
         record.state = next;
         switch (next) {
             case AVAILABLE -> available.put(record.offset(), record);
+            case DELAYED -> {
+                delayed.put(record.offset(), record);
+                dueOrder.add(record);
+            }
             case DEAD_LETTERING -> deadLettering++;
             case SETTLED -> {
                 records.remove(record.offset());
@@ -108,8 +166,8 @@ final class InFlightTable {
         }
     }
 
-    void countFailure(InFlight record) {
-        record.reference = record.reference.failedOnceMore();
+    void countFailure(InFlight record, long retryAtMillis) {
+        record.reference = record.reference.failedOnceMore(retryAtMillis);
         markUnwritten(record);
     }
 
@@ -151,15 +209,18 @@ final class InFlightTable {
     /** Only while it {@link #isClean}, and no consumer has any of its events. */
     void close() {
         if (!queue.isDeleted()) {
-            queue.raiseFloor(available.isEmpty() ? cursor : available.firstKey());
+            InFlight oldest = oldestWaiting();
+            queue.raiseFloor(oldest == null ? cursor : oldest.offset());
         }
         memory.add(-records.size());
         records.clear();
         available.clear();
+        delayed.clear();
+        dueOrder.clear();
     }
 
     private int room() {
-        return memory.maxWaiting() - available.size() - deadLettering;
+        return memory.maxWaiting() - available.size() - delayed.size() - deadLettering;
     }
 
     private InFlight add(MessageReference reference) {

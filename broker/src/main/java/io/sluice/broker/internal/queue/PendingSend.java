@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.queue;
 
 import io.sluice.broker.internal.delivery.DeliveryBatch;
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.routing.Subscriber;
 import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.StoredMessage;
@@ -33,16 +34,17 @@ final class PendingSend {
         return bytes >= FULL_BYTES;
     }
 
-    void add(StoredMessage message, long offsetAndFlags) {
+    void add(StoredMessage message, long offsetAndFlags, @Nullable MatchList matches) {
         if (message.isLarge()) {
             open = null;
-            begin(DeliveryBatch.fromStore(message.events(), message.memory())).add(message.event(), offsetAndFlags, id);
+            begin(DeliveryBatch.fromStore(message.events(), message.memory()))
+                    .add(message.event(), offsetAndFlags, id, matches);
         } else {
             open = open != null ? open : begin(DeliveryBatch.fromStore(new EventBatch(), null));
             open.events().add(message.events(), message.event());
-            open.add(open.count(), offsetAndFlags, id);
+            open.add(open.count(), offsetAndFlags, id, matches);
         }
-        int size = MessageStore.sizeOf(message.events(), message.event());
+        int size = MessageStore.sizeOf(message.events(), message.event()) + (matches == null ? 0 : matches.bytes());
         scheduler.onAdded(this, bytes == 0, size);
         bytes += size;
     }

@@ -2,8 +2,12 @@ package io.sluice.broker.internal.queue;
 
 import io.sluice.broker.internal.limits.Footprint;
 import io.sluice.broker.internal.routing.Binding;
+import io.sluice.broker.internal.routing.CompileTask;
 import io.sluice.broker.internal.routing.PreparedFilter;
+import io.sluice.broker.internal.routing.SetFeed;
 import io.sluice.broker.internal.routing.SubscriptionInfo;
+import io.sluice.broker.internal.store.QueueDefinition;
+import io.sluice.broker.internal.store.SetName;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class QueueBinding extends Binding {
     /** The binding, its queue, its definition, and their entries in tables. */
-    private static final int OVERHEAD_BYTES = 330;
+    private static final int OVERHEAD_BYTES = 354;
 
     @Nullable
     DurableQueue queue;
@@ -27,13 +31,36 @@ public final class QueueBinding extends Binding {
     final long fingerprint;
 
     private final int characters;
+    private final @Nullable SetFeed feed;
 
-    public QueueBinding(PreparedFilter prepared, String name, String topicPattern, String filter) {
+    public QueueBinding(
+            PreparedFilter prepared, String name, String topicPattern, String filter, @Nullable SetName set) {
         super(
                 prepared,
                 OVERHEAD_BYTES + Footprint.bytesOf(name) + Footprint.bytesOf(topicPattern) + Footprint.bytesOf(filter));
+        this.feed = SetFeed.of(set, topicPattern);
         this.fingerprint = prepared.fingerprint();
         this.characters = name.length() + topicPattern.length() + filter.length();
+    }
+
+    /** What must be compiled for such a binding. */
+    public static CompileTask compileTaskOf(QueueDefinition queue) {
+        String filter = queue.set() != null ? SetFeed.FILTER : queue.kind().isConsumed() ? queue.filter() : "";
+        return new CompileTask(queue.topicPattern(), filter, false, queue.kind() == QueueDefinition.Kind.GROUP);
+    }
+
+    static QueueBinding of(QueueDefinition queue, PreparedFilter prepared) {
+        return new QueueBinding(
+                prepared,
+                queue.name(),
+                queue.topicPattern(),
+                queue.kind().isConsumed() ? queue.filter() : "",
+                queue.set());
+    }
+
+    @Override
+    public @Nullable SetFeed feed() {
+        return feed;
     }
 
     public Footprint footprint() {

@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.queue;
 
 import io.sluice.broker.internal.delivery.Outbox;
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.routing.Subscriber;
 import io.sluice.broker.internal.security.User;
 import io.sluice.client.SluiceException;
@@ -17,6 +18,7 @@ public final class QueueConsumer {
     final Subscriber subscriber;
     final int id;
     final QueueOptions options;
+    final MatchList.Detail detail;
 
     /** The events that it has not answered, oldest first. */
     final Set<InFlight> delivered = new LinkedHashSet<>(0);
@@ -24,8 +26,9 @@ public final class QueueConsumer {
     /** When it last settled its oldest in-flight event. The ack timeout of prefetched events starts here. */
     long progressAt;
 
-    /** Whether it has an event on its last try. It gets only one at a time, so that a poison event takes no others with it. */
-    boolean holdsEventOnLastTry;
+    /** Its event that is on its last try. It gets only one at a time, so that a poison event takes no others with it. */
+    @Nullable
+    InFlight onLastTry;
 
     /** After it has let an event time out, it gets one at a time until it answers again. */
     boolean hasTimedOut;
@@ -35,7 +38,8 @@ public final class QueueConsumer {
 
     private final Storage.Queue queue;
 
-    QueueConsumer(Subscriber subscriber, int id, Storage.Queue queue, QueueOptions options) {
+    QueueConsumer(Subscriber subscriber, int id, Storage.Queue queue, QueueOptions options, MatchList.Detail detail) {
+        this.detail = detail;
         this.subscriber = subscriber;
         this.id = id;
         this.queue = queue;
@@ -45,6 +49,11 @@ public final class QueueConsumer {
     /** What it asked for. */
     public Storage.Queue queue() {
         return queue;
+    }
+
+    /** How much it is told of the filters that an event matched in a set. */
+    public MatchList.Detail detail() {
+        return detail;
     }
 
     /** For any thread. */
@@ -69,8 +78,8 @@ public final class QueueConsumer {
     }
 
     /** How many more events it may be sent, if no consumer may have more than {@code maxPrefetch}. */
-    int credit(int maxPrefetch) {
-        int prefetch = queue.window() != 0 ? queue.window() : queue.isGroup() ? GROUP_PREFETCH : DURABLE_PREFETCH;
+    int credit(int maxPrefetch, boolean isGroup) {
+        int prefetch = queue.window() != 0 ? queue.window() : isGroup ? GROUP_PREFETCH : DURABLE_PREFETCH;
         return (hasTimedOut ? 1 : Math.min(prefetch, maxPrefetch)) - delivered.size();
     }
 }

@@ -2,12 +2,15 @@ package io.sluice.broker.internal.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.OffsetAndFlags;
+import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.broker.internal.store.StoredMessage;
+import io.sluice.broker.internal.store.Transaction;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Wire;
@@ -16,6 +19,8 @@ import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +37,8 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
     private final InFlightTable table;
     private final MessageStore messages;
     private final DeliveryScheduler scheduler;
-    private final DeadLetterPublisher deadLetters;
+    private final Retries retries;
+    private final Meters meters;
     private final InFlightMemory memory;
     private final QueuePolicy policy;
     private final Clock clock;
@@ -52,12 +58,14 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             DeadLetterPublisher deadLetters,
             InFlightMemory memory,
             QueuePolicy policy,
+            Meters meters,
             Clock clock) {
+        this.meters = meters;
         this.queue = queue;
         this.table = table;
         this.messages = messages;
         this.scheduler = scheduler;
-        this.deadLetters = deadLetters;
+        this.retries = new Retries(queue, table, deadLetters, policy, clock, () -> scheduler.writeSoon(this));
         this.memory = memory;
         this.policy = policy;
         this.clock = clock;
@@ -68,8 +76,18 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         return consumers.size();
     }
 
+    QueueInfo.Activity activity() {
+        return new QueueInfo.Activity(
+                consumers.size(), table.deliveredCount(), table.delayedCount(), retries.lastFailure());
+    }
+
+    /** As {@link InFlightTable#references}. */
+    List<MessageReference> references(long from, int most) {
+        return table.references(from, most);
+    }
+
     void attach(QueueConsumer consumer) {
-        if (!consumer.queue().isGroup()) {
+        if (!isGroup()) {
             detachAll(new SluiceException(Code.CONFLICT, false, "another connection has taken over " + queue));
         }
         consumers.add(consumer);
@@ -83,7 +101,14 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         consumers.remove(consumer);
         consumer.dispatcher = null;
         consumer.stopWaiting(wake);
-        List.copyOf(consumer.delivered).forEach(record -> requeue(record, hasFailed));
+        for (InFlight record : List.copyOf(consumer.delivered)) {
+            takeBack(record);
+            if (hasFailed) {
+                retries.onLost(record, DeadLetter.DISCONNECTED);
+            } else {
+                table.move(record, InFlight.State.AVAILABLE);
+            }
+        }
         scheduler.wake(this);
     }
 
@@ -97,23 +122,74 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
     }
 
     /** An acceptance counts even if it is late, and the event is by now with another consumer. */
-    void settle(QueueConsumer consumer, long offset, Disposition disposition) {
+    void settle(Settlement settlement) {
+        QueueConsumer consumer = settlement.consumer();
         consumer.hasTimedOut = false;
         scheduler.wake(this);
-        InFlight record = table.find(offset);
-        if (record == null || record.state == InFlight.State.DEAD_LETTERING || offset >= queue.sentUpTo()) {
+        if (!isUnsettled(settlement.offset())) {
             return;
         }
+        InFlight record = requireNonNull(table.find(settlement.offset()));
         boolean isOwn = record.state == InFlight.State.DELIVERED && consumer.equals(record.consumer);
-        if (isOwn && record.equals(consumer.delivered.iterator().next())) {
+        if (isOwn
+                && (settlement.disposition() == Disposition.IN_PROGRESS
+                        || record.equals(consumer.delivered.iterator().next()))) {
             consumer.progressAt = clock.nanoTime();
         }
-        if (disposition == Disposition.ACCEPTED) {
+        if (settlement.disposition() == Disposition.ACCEPTED) {
             takeFromConsumer(record);
             remove(record);
-        } else if (isOwn) {
-            requeue(record, true);
+        } else if (isOwn && settlement.disposition() == Disposition.FAILED) {
+            takeBack(record);
+            retries.onRejected(record, settlement.reason(), settlement.minPauseMillis());
         }
+    }
+
+    /** Whether the event has been sent, and can still be accepted. */
+    boolean isUnsettled(long offset) {
+        InFlight record = table.find(offset);
+        return record != null && record.state != InFlight.State.DEAD_LETTERING && offset < queue.sentUpTo();
+    }
+
+    /** Accepts an unsettled event in the current transaction. If that is refused, the event is delivered again. */
+    void acceptIn(Transaction transaction, Settlement acceptance) {
+        InFlight record = table.find(acceptance.offset());
+        if (record != null) {
+            settle(acceptance);
+            table.writeChanges();
+            record.consumer = null;
+            transaction.onFailure(() -> table.move(record, InFlight.State.AVAILABLE));
+        }
+    }
+
+    /**
+     * Drops the oldest event that no consumer has, in the current transaction, if it is due.
+     *
+     * @param cause the label under which the drop is counted
+     * @return that event, whether it was due or not; null if there is none
+     */
+    @Nullable
+    MessageReference dropOldestIf(Predicate<MessageReference> isDue, String cause) {
+        scheduler.wake(this);
+        while (table.oldestWaiting() == null) {
+            List<InFlight> read = table.readToTrim();
+            if (read.isEmpty()) {
+                return null;
+            }
+            read.forEach(retries::onRead);
+        }
+        InFlight oldest = requireNonNull(table.oldestWaiting());
+        if (isDue.test(oldest.reference)) {
+            remove(oldest);
+            table.writeChanges();
+            meters.dropped.add(cause, 1);
+        }
+        return oldest.reference;
+    }
+
+    /** Its limits may have changed, and with them its timers. */
+    void onRedefined() {
+        scheduler.wake(this);
     }
 
     /** Is told of a reference that has just been committed. Before it, the queue ended at {@code previousEnd}. */
@@ -132,7 +208,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
     /** Releases an expired event in the current transaction, unless it is on its way somewhere. Says whether it did. */
     boolean expire(long offset) {
         InFlight record = table.find(offset);
-        if (record == null || record.state != InFlight.State.AVAILABLE) {
+        if (record == null || !record.isWaiting()) {
             return false;
         }
         remove(record);
@@ -146,24 +222,25 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         scheduler.wake(this);
     }
 
-    /** Takes back the events whose ack timeout has passed. Returns whether it has anything left to time. */
+    /** Ends the ack timeouts and back-offs that have run out. Returns whether it has anything left to time. */
     boolean runTimers(long now) {
-        long timeout = policy.ackTimeout().toNanos();
+        long timeout = ackTimeoutNanos();
         for (QueueConsumer consumer : consumers) {
-            while (consumer.options.hasAckTimeout() && !consumer.delivered.isEmpty()) {
+            while (timeout > 0 && consumer.options.hasAckTimeout() && !consumer.delivered.isEmpty()) {
                 InFlight oldest = consumer.delivered.iterator().next();
                 if (Math.min(now - oldest.changedAt, now - consumer.progressAt) < timeout) {
                     break;
                 }
                 consumer.hasTimedOut = true;
-                requeue(oldest, true);
+                takeBack(oldest);
+                retries.onLost(oldest, DeadLetter.TIMED_OUT);
                 scheduler.wake(this);
             }
         }
-        if (isAwaitingOtherConsumer) {
+        if (retries.releaseDue(now) || isAwaitingOtherConsumer) {
             scheduler.wake(this);
         }
-        return table.hasDelivered();
+        return hasTimers();
     }
 
     @Override
@@ -176,21 +253,43 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             }
             return false;
         }
-        ArrayDeque<Candidate> candidates = table.hasMoreToDeliver() ? candidates() : new ArrayDeque<>(0);
+        ArrayDeque<Candidate> candidates =
+                table.hasMoreToDeliver() && !isBlocked() ? candidates() : new ArrayDeque<>(0);
         boolean hasProgressed = deliverFrom(0, candidates);
         if (!candidates.isEmpty()) {
             List<InFlight> read = table.read(DeliveryScheduler.EVENTS_PER_TURN);
-            read.stream().filter(this::hasFailedTooOften).forEach(this::deadLetter);
-            if (!read.isEmpty()) {
+            read.forEach(retries::onRead);
+            if (!read.isEmpty() && !isBlocked()) {
                 deliverFrom(read.get(0).offset(), candidates);
-                hasProgressed = true;
             }
+            hasProgressed |= !read.isEmpty();
         }
         writeWatermark();
-        if (queue.kind() == QueueDefinition.Kind.GROUP && (hasProgressed || isAwaitingOtherConsumer)) {
+        if (hasTimers() || isAwaitingOtherConsumer) {
             scheduler.runTimersOf(this);
         }
         return hasProgressed;
+    }
+
+    private boolean isGroup() {
+        return queue.kind() == QueueDefinition.Kind.GROUP;
+    }
+
+    /** An exclusive queue keeps its order: while an event waits for its next try, so do those behind it. */
+    private boolean isBlocked() {
+        return !isGroup() && table.delayedCount() > 0;
+    }
+
+    private boolean hasTimers() {
+        return table.delayedCount() > 0 || (table.deliveredCount() > 0 && ackTimeoutNanos() > 0);
+    }
+
+    private long ackTimeoutNanos() {
+        return TimeUnit.MILLISECONDS.toNanos(policy.ackTimeoutMillisOf(queue.definition()));
+    }
+
+    private boolean hasCredit(QueueConsumer consumer) {
+        return consumer.credit(memory.maxPrefetch(), isGroup()) > 0;
     }
 
     private void writeWatermark() {
@@ -201,7 +300,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
     private ArrayDeque<Candidate> candidates() {
         ArrayDeque<Candidate> candidates = new ArrayDeque<>();
         for (QueueConsumer consumer : consumers) {
-            if (consumer.credit(memory.maxPrefetch()) > 0 && consumer.hasRoom(wake)) {
+            if (hasCredit(consumer) && consumer.hasRoom(wake)) {
                 candidates.add(new Candidate(consumer, scheduler.newSend(consumer.subscriber, consumer.id)));
             }
         }
@@ -224,8 +323,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             deliver(record, candidate, now);
             if (++taken == DeliveryScheduler.EVENTS_PER_TURN || scheduler.isRoundFull()) {
                 candidates.clear();
-            } else if (candidate.consumer().credit(memory.maxPrefetch()) > 0
-                    && !candidate.send().isFull()) {
+            } else if (hasCredit(candidate.consumer()) && !candidate.send().isFull()) {
                 candidates.add(candidate);
             }
         }
@@ -240,9 +338,9 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             // Another consumer gets the first chance, but the event does not wait for one for ever.
             boolean hasJustFailed = consumer.equals(record.consumer)
                     && consumers.size() > 1
-                    && now - record.changedAt < policy.ackTimeout().toNanos();
+                    && now - record.changedAt < ackTimeoutNanos();
             isAwaitingOtherConsumer |= hasJustFailed;
-            if (!hasJustFailed && !(consumer.holdsEventOnLastTry && isLastTry(record))) {
+            if (!hasJustFailed && !(consumer.onLastTry != null && retries.isLastTry(record))) {
                 rotation.remove();
                 return candidate;
             }
@@ -252,6 +350,12 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
 
     private void deliver(InFlight record, Candidate candidate, long now) {
         QueueConsumer consumer = candidate.consumer();
+        if (queue.definition().settings().expireMillis() != 0
+                && queue.hasExpired(record.reference, clock.currentTimeMillis())) {
+            remove(record);
+            meters.dropped.add("expired", 1);
+            return;
+        }
         StoredMessage message = messages.read(record.reference);
         if (!consumer.user().mayRead(message.events(), message.event())) {
             // The right has been taken away since the event was stored.
@@ -259,31 +363,30 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             return;
         }
         int flags = record.offset() < queue.sentUpTo() ? Wire.REDELIVERED : 0;
-        candidate.send().add(message, OffsetAndFlags.of(record.offset(), flags));
+        MatchList matches =
+                consumer.detail == MatchList.Detail.NONE ? null : messages.matchesOf(queue, record.reference);
+        candidate
+                .send()
+                .add(
+                        message,
+                        OffsetAndFlags.of(record.offset(), flags),
+                        matches == null ? null : matches.with(consumer.detail));
         queue.markSent(record.offset());
         table.move(record, InFlight.State.DELIVERED);
         record.consumer = consumer;
         record.changedAt = now;
         consumer.delivered.add(record);
-        consumer.holdsEventOnLastTry |= isLastTry(record);
+        consumer.onLastTry = retries.isLastTry(record) ? record : consumer.onLastTry;
         if (consumers.size() > 1) {
             consumers.remove(consumer);
             consumers.add(consumer);
         }
     }
 
-    private void requeue(InFlight record, boolean hasFailed) {
+    /** The caller then gives the record its next state. */
+    private void takeBack(InFlight record) {
         takeFromConsumer(record);
         record.changedAt = clock.nanoTime();
-        if (hasFailed && queue.kind() == QueueDefinition.Kind.GROUP) {
-            table.countFailure(record);
-            scheduler.writeSoon(this);
-        }
-        if (hasFailedTooOften(record)) {
-            deadLetter(record);
-        } else {
-            table.move(record, InFlight.State.AVAILABLE);
-        }
         // A detached consumer is not kept in memory.
         record.consumer = requireNonNull(record.consumer).isAttached() ? record.consumer : null;
     }
@@ -292,29 +395,12 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         if (record.state == InFlight.State.DELIVERED) {
             QueueConsumer consumer = requireNonNull(record.consumer);
             consumer.delivered.remove(record);
-            consumer.holdsEventOnLastTry &= !isLastTry(record);
+            consumer.onLastTry = record.equals(consumer.onLastTry) ? null : consumer.onLastTry;
         }
-    }
-
-    private void deadLetter(InFlight record) {
-        table.move(record, InFlight.State.DEAD_LETTERING);
-        deadLetters.add(queue, record.reference, transaction -> {
-            remove(record);
-            table.writeChanges();
-            transaction.onFailure(() -> table.move(record, InFlight.State.DEAD_LETTERING));
-        });
     }
 
     private void remove(InFlight record) {
         table.move(record, InFlight.State.SETTLED);
         scheduler.writeSoon(this);
-    }
-
-    private boolean isLastTry(InFlight record) {
-        return record.reference.failures() > 0 && record.reference.failures() == policy.maxTries() - 1;
-    }
-
-    private boolean hasFailedTooOften(InFlight record) {
-        return record.reference.failures() >= policy.maxTries();
     }
 }

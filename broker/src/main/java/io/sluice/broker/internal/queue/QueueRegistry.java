@@ -4,19 +4,21 @@ import static java.util.Objects.requireNonNull;
 
 import io.sluice.broker.internal.limits.Footprint;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
-import io.sluice.broker.internal.routing.CompileTask;
 import io.sluice.broker.internal.routing.FilterCompiler;
 import io.sluice.broker.internal.routing.PreparedFilter;
 import io.sluice.broker.internal.routing.Router;
+import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.QueueCatalog;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.match.Job;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,6 +49,8 @@ public final class QueueRegistry {
     private final List<DurableQueue> replayable = new CopyOnWriteArrayList<>();
 
     private final List<QueueBinding> unusedBindings = new ArrayList<>();
+
+    private final List<Consumer<DurableQueue>> listeners = new ArrayList<>();
 
     /** Rises whenever a queue is deleted. */
     private final AtomicLong deletions = new AtomicLong();
@@ -92,7 +96,7 @@ public final class QueueRegistry {
             toCompile.clear();
             loader.accept(() -> compile(some));
         };
-        catalog.load(DurableQueue::new, queue -> {
+        List<DurableQueue> stored = catalog.load(DurableQueue::new, queue -> {
             if (queue.isDeleted()) {
                 byId.put(queue.id(), queue);
                 deleted.add(queue);
@@ -104,6 +108,7 @@ public final class QueueRegistry {
             }
         });
         flush.run();
+        stored.forEach(this::announce);
     }
 
     /** Gives each queue the binding that its definition describes. For any thread. */
@@ -111,11 +116,13 @@ public final class QueueRegistry {
         Job.Changes changes = new Job.Changes(() -> {});
         for (DurableQueue queue : queues) {
             QueueDefinition definition = queue.definition();
-            String filter = queue.kind().isConsumed() ? definition.filter() : "";
-            PreparedFilter compiled = compiler.compileStored(new CompileTask(
-                    definition.topicPattern(), filter, false, queue.kind() == QueueDefinition.Kind.GROUP));
-            queue.bind(new QueueBinding(compiled, definition.name(), definition.topicPattern(), filter));
-            changes.add(requireNonNull(queue.binding), compiled.plan());
+            PreparedFilter compiled = compiler.compileStored(QueueBinding.compileTaskOf(definition));
+            QueueBinding binding = QueueBinding.of(definition, compiled);
+            queue.bind(binding);
+            changes.add(binding, compiled.plan());
+            if (binding.feed() != null) {
+                router.onLoaded(binding);
+            }
             account.add(footprintOf(queue.kind(), queue.binding));
         }
         return changes;
@@ -129,6 +136,37 @@ public final class QueueRegistry {
     /** A deleted queue is found for as long as it has references. */
     DurableQueue get(long id) {
         return requireNonNull(byId.get(id));
+    }
+
+    /** Null if no queue has that id now. */
+    @Nullable
+    DurableQueue find(long id) {
+        return byId.get(id);
+    }
+
+    /** One more than the highest id of a queue. */
+    long idLimit() {
+        return catalog.idLimit();
+    }
+
+    /** Throws {@link SluiceException} unless there is such a durable subscription or group, and the user may use it. */
+    DurableQueue getFor(User user, String name) {
+        DurableQueue queue = byName.get(name);
+        if (queue == null || !queue.kind().isConsumed()) {
+            throw new SluiceException(Code.NOT_FOUND, false, "there is no queue '" + name + "'");
+        }
+        user.checkUse(
+                "'" + name + "'", queue.definition().owner(), queue.definition().topicPattern());
+        return queue;
+    }
+
+    /** The listener is told of each queue that is loaded, and after each commit that makes, changes or deletes one. */
+    void onDefined(Consumer<DurableQueue> listener) {
+        listeners.add(listener);
+    }
+
+    Collection<DurableQueue> all() {
+        return byName.values();
     }
 
     Set<String> names() {
@@ -153,10 +191,11 @@ public final class QueueRegistry {
         }
         account.check(footprintOf(definition.kind(), binding)
                 .minus(footprintOf(definition.kind(), existing == null ? null : existing.binding)));
-        throwIfPresent(
-                existing == null && definition.kind().isConsumed()
-                        ? database.refusalToAdd()
-                        : database.refusalToWrite());
+        if (existing == null && definition.kind().isConsumed()) {
+            database.checkRoom();
+        } else {
+            database.checkWritable();
+        }
         DurableQueue queue = existing != null ? existing : catalog.create(DurableQueue::new, definition);
         if (existing != null) {
             catalog.redefine(existing, definition);
@@ -168,17 +207,19 @@ public final class QueueRegistry {
             });
         }
         rebind(queue, binding);
+        database.transaction().afterCommit(() -> announce(queue));
         return queue;
     }
 
     /** Throws {@link SluiceException} if the store cannot be written. */
     void delete(DurableQueue queue) {
-        throwIfPresent(database.refusalToWrite());
+        database.checkWritable();
         rebind(queue, null);
         unregister(queue);
         // Registered before the definition changes, so that it runs after that change has been undone.
         database.transaction().onFailure(() -> register(queue));
         database.transaction().afterCommit(() -> deleted.add(queue));
+        database.transaction().afterCommit(() -> announce(queue));
         catalog.delete(queue);
         deletions.incrementAndGet();
     }
@@ -212,6 +253,10 @@ public final class QueueRegistry {
         }
     }
 
+    private void announce(DurableQueue queue) {
+        listeners.forEach(listener -> listener.accept(queue));
+    }
+
     private void register(DurableQueue queue) {
         byName.put(queue.definition().name(), queue);
         byId.put(queue.id(), queue);
@@ -228,11 +273,5 @@ public final class QueueRegistry {
     /** The broker's own histories count against no limit. */
     private static Footprint footprintOf(QueueDefinition.Kind kind, @Nullable QueueBinding binding) {
         return binding == null || !kind.isConsumed() ? Footprint.NONE : binding.footprint();
-    }
-
-    private static void throwIfPresent(@Nullable SluiceException refusal) {
-        if (refusal != null) {
-            throw refusal;
-        }
     }
 }

@@ -1,23 +1,31 @@
 package io.sluice.broker.internal.queue;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sluice.broker.internal.codec.RecordReader;
+import io.sluice.broker.internal.delivery.Outbox;
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.routing.BindingChanges;
 import io.sluice.broker.internal.routing.CommitPath;
 import io.sluice.broker.internal.routing.LiveBinding;
 import io.sluice.broker.internal.routing.Producer;
 import io.sluice.broker.internal.routing.PublishBatch;
+import io.sluice.broker.internal.routing.SetFeed;
 import io.sluice.broker.internal.routing.StoreTask;
 import io.sluice.broker.internal.routing.Subscriber;
 import io.sluice.broker.internal.routing.SubscriptionInfo;
 import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.sets.FilterSets;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.Offsets;
 import io.sluice.broker.internal.store.QueueDefinition;
+import io.sluice.broker.internal.store.QueueSettings;
 import io.sluice.broker.internal.store.SessionStateStore;
+import io.sluice.broker.internal.store.SetName;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Storage;
 import io.sluice.core.internal.match.Job;
-import io.sluice.core.internal.syntax.Expr;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,6 +50,7 @@ public final class QueueService {
     private final Retention retention;
     private final Dispatchers dispatchers;
     private final StoreReaders readers;
+    private final FilterSets sets;
     private final Producers producers;
     private final SessionStateStore sessionState;
     private final FanOutWriter fanOut;
@@ -57,6 +66,7 @@ public final class QueueService {
             Retention retention,
             Dispatchers dispatchers,
             StoreReaders readers,
+            FilterSets sets,
             Producers producers,
             SessionStateStore sessionState,
             FanOutWriter fanOut) {
@@ -67,6 +77,7 @@ public final class QueueService {
         this.retention = retention;
         this.dispatchers = dispatchers;
         this.readers = readers;
+        this.sets = sets;
         this.producers = producers;
         this.sessionState = sessionState;
         this.fanOut = fanOut;
@@ -81,6 +92,7 @@ public final class QueueService {
         database.load();
         if (database.exists()) {
             producers.load();
+            sets.load(loader);
             registry.load(loader);
             fanOut.load();
         }
@@ -127,19 +139,33 @@ public final class QueueService {
     }
 
     /** A consumer that is not attached yet. Its window is its credit, and each settlement gives one back. */
-    public QueueConsumer newConsumer(Subscriber subscriber, int id, Storage.Queue queue, QueueOptions options) {
-        return new QueueConsumer(subscriber, id, queue, options);
+    public QueueConsumer newConsumer(
+            Subscriber subscriber, int id, Storage.Queue queue, QueueOptions options, MatchList.Detail detail) {
+        return new QueueConsumer(subscriber, id, queue, options, detail);
+    }
+
+    /** Throws {@link SluiceException} unless there is such a filter set, and the user may read through it. */
+    public SetName resolveSet(User user, String name) {
+        return sets.resolve(user, name);
+    }
+
+    /** Attaches the consumer to its queue as that is. Only the broker's own sender of a webhook may join a queue that has one. */
+    public QueueRequest join(QueueConsumer consumer, boolean isWebhook) {
+        return new JoinQueue(registry, dispatchers, consumer, isWebhook);
     }
 
     /** Makes the consumer's queue or sets its filter, and attaches the consumer. The same changes must add the binding. */
     public QueueRequest attach(QueueConsumer consumer, String topicPattern, String filter, QueueBinding binding) {
+        SetFeed feed = binding.feed();
         QueueDefinition definition = new QueueDefinition(
                 consumer.queue().isGroup() ? QueueDefinition.Kind.GROUP : QueueDefinition.Kind.DURABLE,
                 consumer.queue().name(),
                 topicPattern,
                 filter,
                 consumer.options.isCommon() ? "" : consumer.user().name(),
-                consumer.options.attributes());
+                consumer.options.attributes(),
+                feed == null ? null : feed.set(),
+                QueueSettings.DEFAULT);
         return new AttachConsumer(registry, dispatchers, consumer, definition, binding);
     }
 
@@ -172,7 +198,7 @@ public final class QueueService {
                 for (Settlement settlement : settlements) {
                     QueueDispatcher dispatcher = settlement.consumer().dispatcher;
                     if (dispatcher != null) {
-                        dispatcher.settle(settlement.consumer(), settlement.offset(), settlement.disposition());
+                        dispatcher.settle(settlement);
                     }
                 }
                 state.forEach(sessionState::set);
@@ -189,24 +215,46 @@ public final class QueueService {
         });
     }
 
+    /**
+     * Accepts events in the commit that takes an all-or-nothing batch. If one of them has been settled meanwhile, or its
+     * consumer has been detached, the batch is refused: another worker has published the results, or will.
+     */
+    public void acceptWith(PublishBatch batch, List<Settlement> acceptances) {
+        batch.require(() -> acceptances.stream()
+                .filter(each -> each.consumer().dispatcher == null
+                        || !requireNonNull(each.consumer().dispatcher).isUnsettled(each.offset()))
+                .findFirst()
+                .map(
+                        each -> new SluiceException(
+                                Code.CONFLICT,
+                                false,
+                                "the event at offset " + each.offset()
+                                        + " has been settled already, or its subscription has ended, so its results are not published"))
+                .orElse(null));
+        batch.commitWithLast(() -> {
+            acceptances.forEach(
+                    each -> requireNonNull(each.consumer().dispatcher).acceptIn(database.transaction(), each));
+            sessionState.syncWithCommit();
+        });
+    }
+
     /** Changes session state in the commit that takes the batch's last event, and not at all if that event is refused. */
     public void setStateWithLast(PublishBatch batch, SessionStateStore.Change change) {
         batch.commitWithLast(() -> sessionState.setInTransaction(change));
     }
 
     /** Throws {@link SluiceException} if nothing is kept for the pattern. The same changes must add the binding. */
-    public StoreReader replay(
-            Subscriber subscriber,
-            int id,
-            String topicPattern,
-            Expr filter,
-            LiveBinding binding,
-            Storage.Replay start) {
-        return readers.replay(subscriber, id, topicPattern, filter, binding, start);
+    public StoreReader replay(StoreReaders.Target target, Storage.Replay start, LiveBinding binding) {
+        return readers.replay(target, binding, start, null);
     }
 
-    public StoreReader retainedMessages(Subscriber subscriber, int id, String topicPattern, Expr filter) {
-        return readers.retainedMessages(subscriber, id, topicPattern, filter);
+    /** A replay that stops, and so needs no binding. It ends with an {@link Outbox.Completed}. */
+    public StoreReader replay(StoreReaders.Target target, Storage.Replay start, ReplayEnd end) {
+        return readers.replay(target, null, start, end);
+    }
+
+    public StoreReader retainedMessages(StoreReaders.Target target) {
+        return readers.retainedMessages(target);
     }
 
     public Producer connectProducer(UUID id) {

@@ -2,13 +2,13 @@ package io.sluice.broker.internal.queue;
 
 import io.sluice.broker.internal.delivery.Outbox;
 import io.sluice.broker.internal.routing.LiveBinding;
-import io.sluice.broker.internal.store.MessageReference;
+import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.Offsets;
 import io.sluice.client.internal.Storage;
 import java.util.List;
 import java.util.Objects;
-import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads history through a subscription's filter until it has caught up. Until then, the subscription skips the live
@@ -18,7 +18,12 @@ final class Replay extends StoreReader {
     private final QueueRegistry registry;
     private final MessageStore messages;
     private final Offsets offsets;
-    private final LiveBinding binding;
+    private final Clock clock;
+
+    // One of these is null: a replay goes on with live events, or has an end.
+    private final @Nullable LiveBinding binding;
+    private final @Nullable ReplayEnd end;
+
     private final Storage.Replay start;
     private final List<String> queueNames;
     private long cursor = -1;
@@ -33,8 +38,10 @@ final class Replay extends StoreReader {
             QueueRegistry registry,
             MessageStore messages,
             Offsets offsets,
-            LiveBinding binding,
+            Clock clock,
+            @Nullable LiveBinding binding,
             Storage.Replay start,
+            @Nullable ReplayEnd end,
             List<String> queueNames) {
         super(reader, scheduler);
         this.registry = registry;
@@ -43,7 +50,11 @@ final class Replay extends StoreReader {
         this.binding = binding;
         this.start = start;
         this.queueNames = queueNames;
-        binding.skipLiveEventsWith(start.flag());
+        this.clock = clock;
+        this.end = end;
+        if (binding != null) {
+            binding.skipLiveEventsWith(start.flag());
+        }
     }
 
     @Override
@@ -58,45 +69,46 @@ final class Replay extends StoreReader {
         if (cursor < 0) {
             cursor = firstOffset(queues);
         }
-        // The queues are merged by offset. A full page says nothing of what its queue has after the page's end.
-        TreeMap<Long, MessageReference> merged = new TreeMap<>();
-        long knownUpTo = Long.MAX_VALUE;
-        for (DurableQueue queue : queues) {
-            List<MessageReference> page = messages.references(queue, cursor, DeliveryScheduler.EVENTS_PER_TURN);
-            page.forEach(reference -> merged.put(reference.offset(), reference));
-            if (page.size() == DeliveryScheduler.EVENTS_PER_TURN) {
-                knownUpTo = Math.min(knownUpTo, page.get(page.size() - 1).offset());
-            }
-        }
+        HistoryPage whole = HistoryPage.read(messages, queues, cursor);
+        HistoryPage page = end == null
+                ? whole
+                : whole.takeWhile(reference -> !isPastEnd(reference.offset(), reference.timeMillis()));
         reportExpiry(queues);
-        List<MessageReference> known =
-                List.copyOf(merged.headMap(knownUpTo, true).values());
-        int read = reader.send(known, start.flag(), wake);
-        cursor = read == 0 ? cursor : known.get(read - 1).offset() + 1;
-        boolean hasCaughtUp = read == known.size() && knownUpTo == Long.MAX_VALUE;
-        if (hasCaughtUp) {
-            binding.skipLiveEventsWith(0);
+        int read = reader.send(page.references(), start.flag(), wake);
+        cursor = read == 0 ? cursor : page.references().get(read - 1).offset() + 1;
+        if (read < page.references().size() || !page.isLast()) {
+            return true;
         }
-        return !hasCaughtUp;
+        if (binding != null) {
+            binding.skipLiveEventsWith(0);
+            return false;
+        }
+        if (read < whole.references().size() || isPastEnd(offsets.next(), clock.currentTimeMillis())) {
+            reader.sendCompletion();
+            return false;
+        }
+        // The end is still to come.
+        pause();
+        return true;
+    }
+
+    private boolean isPastEnd(long offset, long timeMillis) {
+        return end instanceof ReplayEnd.AtTime time
+                ? timeMillis > time.millis()
+                : end instanceof ReplayEnd.AtOffset last ? offset > last.offset() : offset >= firstLiveOffset;
     }
 
     private long firstOffset(List<DurableQueue> queues) {
         if (start instanceof Storage.FromTime time) {
-            // No queue has an event of that time or later below its own answer, so the least of those that have any
-            // counts.
-            return queues.stream()
-                    .flatMap(queue -> messages.references(queue, messages.offsetAt(queue, time.millis()), 1).stream())
-                    .mapToLong(MessageReference::offset)
-                    .min()
-                    .orElse(offsets.next());
+            return HistoryPage.offsetAt(messages, queues, time.millis()).orElse(offsets.next());
         }
         Storage.FromOffset from = (Storage.FromOffset) start;
-        long end = from.epoch() > 0 ? Math.min(offsets.endOf(from.epoch()), offsets.next()) : firstLiveOffset;
-        if (from.offset() <= end) {
+        long known = from.epoch() > 0 ? Math.min(offsets.endOf(from.epoch()), offsets.next()) : firstLiveOffset;
+        if (from.offset() <= known) {
             return from.offset();
         }
         reader.sendNotice(Outbox.HistoryGap.REWOUND);
-        return from.epoch() == Storage.FromOffset.UNKNOWN_EPOCH ? offsets.firstOfEpoch() : end;
+        return from.epoch() == Storage.FromOffset.UNKNOWN_EPOCH ? offsets.firstOfEpoch() : known;
     }
 
     private void reportExpiry(List<DurableQueue> queues) {

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The queues that the broker keeps of its own accord: histories, last values, retained messages and dead letters. */
@@ -121,6 +122,23 @@ public final class Retention implements Chore {
             queue.keyField = new KeyField(TOPIC_KEY);
         }
         return queue;
+    }
+
+    /** Null if no event has ever died. */
+    @Nullable
+    DurableQueue findDeadLetters() {
+        return registry.find(nameOf(DEAD_LETTERS));
+    }
+
+    /** The histories that are set, and may have events of that pattern. */
+    List<DurableQueue> historiesOf(String topicPattern) {
+        TopicPattern pattern = TopicPattern.parse(topicPattern);
+        return histories.entrySet().stream()
+                .filter(history -> history.getValue().bounds.pattern().overlaps(pattern))
+                .filter(history -> !history.getKey().equals(nameOf(DEAD_LETTERS)) || namesDeadLetters(topicPattern))
+                .map(history -> registry.find(history.getKey()))
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     /** Null if no message has ever been retained. */

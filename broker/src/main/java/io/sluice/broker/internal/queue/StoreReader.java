@@ -12,6 +12,7 @@ public abstract class StoreReader implements StoreTask, DeliveryScheduler.Sender
     private final DeliveryScheduler scheduler;
     private Runnable whenFinished = () -> {};
     private boolean isStopped;
+    private boolean isPaused;
 
     StoreReader(FilteredReader reader, DeliveryScheduler scheduler) {
         this.reader = reader;
@@ -56,10 +57,17 @@ public abstract class StoreReader implements StoreTask, DeliveryScheduler.Sender
         if (isStopped || (!hasFailed() && !reader.isReady(wake))) {
             return false;
         }
+        isPaused = false;
         if (hasFailed() || !sendPage()) {
             stop();
         }
-        return !isStopped;
+        return !isStopped && !isPaused;
+    }
+
+    /** Has the next page sent a little later, and not at once. */
+    final void pause() {
+        isPaused = true;
+        scheduler.wakeLater(this);
     }
 
     /** Returns false once it has sent everything. */

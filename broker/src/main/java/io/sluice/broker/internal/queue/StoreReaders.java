@@ -1,21 +1,36 @@
 package io.sluice.broker.internal.queue;
 
-import io.sluice.broker.internal.routing.BackgroundEvaluator;
-import io.sluice.broker.internal.routing.CommitPath;
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.routing.LiveBinding;
 import io.sluice.broker.internal.routing.Subscriber;
+import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.LastValueIndex;
 import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.Offsets;
+import io.sluice.broker.internal.store.SetName;
 import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.Wire;
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.TopicPattern;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Makes the readers of stored events. For any thread. */
 public final class StoreReaders {
+    /**
+     * A subscription that reads stored events.
+     *
+     * @param filter is not used if there is a set
+     */
+    public record Target(
+            Subscriber subscriber,
+            int id,
+            String topicPattern,
+            Expr filter,
+            @Nullable SetName set,
+            MatchList.Detail detail) {}
+
     private final Database database;
     private final Offsets offsets;
     private final MessageStore messages;
@@ -23,8 +38,8 @@ public final class StoreReaders {
     private final QueueRegistry registry;
     private final Retention retention;
     private final DeliveryScheduler scheduler;
-    private final BackgroundEvaluator evaluator;
-    private final CommitPath commitPath;
+    private final Selectors selectors;
+    private final Clock clock;
 
     public StoreReaders(
             Database database,
@@ -34,8 +49,8 @@ public final class StoreReaders {
             QueueRegistry registry,
             Retention retention,
             DeliveryScheduler scheduler,
-            BackgroundEvaluator evaluator,
-            CommitPath commitPath) {
+            Selectors selectors,
+            Clock clock) {
         this.database = database;
         this.offsets = offsets;
         this.messages = messages;
@@ -43,29 +58,29 @@ public final class StoreReaders {
         this.registry = registry;
         this.retention = retention;
         this.scheduler = scheduler;
-        this.evaluator = evaluator;
-        this.commitPath = commitPath;
+        this.selectors = selectors;
+        this.clock = clock;
     }
 
-    StoreReader replay(
-            Subscriber subscriber,
-            int id,
-            String topicPattern,
-            Expr filter,
-            LiveBinding binding,
-            Storage.Replay start) {
-        List<String> names = retention.namesToReplay(topicPattern, start.flag() == Wire.LAST_VALUE);
-        FilteredReader reader = reader(subscriber, id, TopicPattern.parse(topicPattern), filter);
-        return new Replay(reader, scheduler, registry, messages, offsets, binding, start, names);
+    StoreReader replay(Target target, @Nullable LiveBinding binding, Storage.Replay start, @Nullable ReplayEnd end) {
+        List<String> names = retention.namesToReplay(target.topicPattern(), start.flag() == Wire.LAST_VALUE);
+        return new Replay(reader(target), scheduler, registry, messages, offsets, clock, binding, start, end, names);
     }
 
-    StoreReader retainedMessages(Subscriber subscriber, int id, String topicPattern, Expr filter) {
-        TopicPattern pattern = TopicPattern.parse(topicPattern);
-        FilteredReader reader = reader(subscriber, id, pattern, filter);
-        return new RetainedMessages(reader, scheduler, database, retention, lastValues, offsets, pattern);
+    StoreReader retainedMessages(Target target) {
+        return new RetainedMessages(
+                reader(target),
+                scheduler,
+                database,
+                retention,
+                lastValues,
+                offsets,
+                TopicPattern.parse(target.topicPattern()));
     }
 
-    private FilteredReader reader(Subscriber subscriber, int id, TopicPattern pattern, Expr filter) {
-        return new FilteredReader(messages, scheduler, evaluator, commitPath, subscriber, id, pattern, filter);
+    private FilteredReader reader(Target target) {
+        Selector selector =
+                selectors.of(target.subscriber().user(), target.topicPattern(), target.filter(), target.set());
+        return new FilteredReader(scheduler, target.subscriber(), target.id(), selector, target.detail());
     }
 }

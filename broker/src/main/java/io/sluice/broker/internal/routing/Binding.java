@@ -32,6 +32,11 @@ public abstract class Binding extends Registration {
     /** For any thread, which may get figures that are a moment old. Null while the binding leads nowhere. */
     public abstract @Nullable SubscriptionInfo info();
 
+    /** What it takes from a filter set, or null if it has a filter of its own. */
+    public @Nullable SetFeed feed() {
+        return null;
+    }
+
     /** What it takes from the limits, if its texts have that many characters. */
     protected final Footprint footprint(int characters) {
         return new Footprint(Footprint.countOf(characters), unindexedCost, retainedBytes);

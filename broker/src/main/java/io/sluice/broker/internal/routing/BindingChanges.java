@@ -26,6 +26,7 @@ public final class BindingChanges implements Work {
     boolean isReady;
 
     private long characters;
+    private int storeCost;
 
     /**
      * @param subscriber whose subscriptions change, so that {@code whenDone} is ordered among its deliveries; or null
@@ -49,6 +50,7 @@ public final class BindingChanges implements Work {
     /** The store runs the task after the bindings have changed in the pipeline, and before any later event. */
     public void addTask(StoreTask task) {
         tasks.add(task);
+        storeCost += task.cost();
     }
 
     public int size() {
@@ -60,6 +62,6 @@ public final class BindingChanges implements Work {
     }
 
     int storeCost() {
-        return 2 * tasks.size();
+        return storeCost;
     }
 }

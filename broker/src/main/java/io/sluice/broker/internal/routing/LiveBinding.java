@@ -1,9 +1,10 @@
 package io.sluice.broker.internal.routing;
 
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.limits.Footprint;
 
 /** An ordinary subscription: its matches go straight to a connection, and it ends with that connection. */
-public final class LiveBinding extends Binding {
+public class LiveBinding extends Binding {
     /** The object, and its entries in the connection's and the pipeline's tables. */
     private static final int OVERHEAD_BYTES = 100;
 
@@ -29,6 +30,11 @@ public final class LiveBinding extends Binding {
         this.filter = filter;
     }
 
+    /** How much it is told of the filters that an event matched in a set. */
+    MatchList.Detail detail() {
+        return MatchList.Detail.NONE;
+    }
+
     public Footprint footprint() {
         return footprint(topicPattern.length() + filter.length());
     }
@@ -40,6 +46,7 @@ public final class LiveBinding extends Binding {
 
     @Override
     public SubscriptionInfo info() {
+        SetFeed feed = feed();
         return new SubscriptionInfo(
                 SubscriptionInfo.Kind.LIVE,
                 "",
@@ -47,6 +54,7 @@ public final class LiveBinding extends Binding {
                 subscriber.client,
                 topicPattern,
                 filter,
+                feed == null ? "" : feed.set().name(),
                 matches,
                 1,
                 0,

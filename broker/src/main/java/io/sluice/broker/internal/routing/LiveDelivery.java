@@ -3,6 +3,7 @@ package io.sluice.broker.internal.routing;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.broker.internal.delivery.DeliveryBatch;
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.OffsetAndFlags;
 import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.runtime.Clock;
@@ -39,6 +40,9 @@ final class LiveDelivery {
             String topic = null;
             for (int match = matched.firstMatch(event); match < end; match++) {
                 if (!(matched.binding(match) instanceof LiveBinding binding)) {
+                    if (matched.binding(match) instanceof SetFilter filter) {
+                        filter.countMatch();
+                    }
                     continue;
                 }
                 Subscriber subscriber = binding.subscriber;
@@ -58,7 +62,9 @@ final class LiveDelivery {
                     subscriber.filling.reserve(Math.min(subscriber.lastEventCount, matched.endOfEvents() - event));
                     reached.add(subscriber);
                 }
-                subscriber.filling.add(event, offset, binding.id);
+                MatchList matches = matched.matchList(match);
+                subscriber.filling.add(
+                        event, offset, binding.id, matches == null ? null : matches.with(binding.detail()));
             }
         }
         // Counted first, so that whoever hears of an event finds it in the metrics.

@@ -11,9 +11,11 @@ import org.jspecify.annotations.Nullable;
 final class MatchResolver {
     private final FilterPipeline pipeline;
     private final BackgroundEvaluator evaluator;
+    private final SetMatcher sets;
     private final MemoryPool matchingMemory;
 
-    MatchResolver(FilterPipeline pipeline, BackgroundEvaluator evaluator, MemoryPool matchingMemory) {
+    MatchResolver(FilterPipeline pipeline, BackgroundEvaluator evaluator, SetMatcher sets, MemoryPool matchingMemory) {
+        this.sets = sets;
         this.pipeline = pipeline;
         this.evaluator = evaluator;
         this.matchingMemory = matchingMemory;
@@ -32,12 +34,12 @@ final class MatchResolver {
                 return null;
             }
             if (matches.isOversized(event)) {
-                into.refuseEvent(BackgroundEvaluator.tooLarge(matchingMemory));
+                refuse(into, BackgroundEvaluator.tooLarge(matchingMemory));
             } else if (matches.isConfirmed(event)) {
                 for (int match = matches.firstMatch(event), end = matches.endOfMatches(event); match < end; match++) {
-                    into.addMatch(pipeline.binding(matches.id(match)));
+                    addMatch(into, pipeline.binding(matches.id(match)));
                 }
-                into.endEvent();
+                endEvent(into);
             } else {
                 Confirmation needed = resolveUnconfirmed(turn, matches, event, into);
                 if (needed != null) {
@@ -63,11 +65,37 @@ final class MatchResolver {
         }
         SluiceException refusal = confirmation.refusal();
         if (refusal != null) {
-            into.refuseEvent(refusal);
+            refuse(into, refusal);
         } else {
-            candidates.stream().filter(confirmation::matches).forEach(into::addMatch);
-            into.endEvent();
+            candidates.stream().filter(confirmation::matches).forEach(binding -> addMatch(into, binding));
+            endEvent(into);
         }
         return null;
+    }
+
+    private void addMatch(MatchedBatch into, Binding binding) {
+        if (binding instanceof SetFilter filter) {
+            sets.add(filter);
+        } else if (into.batch().probe == null) {
+            into.addMatch(binding);
+        }
+    }
+
+    private void endEvent(MatchedBatch into) {
+        Probe probe = into.batch().probe;
+        if (probe == null) {
+            sets.endEvent(into);
+        } else {
+            probe.answer(into.endOfEvents(), sets.endProbe(probe), null);
+        }
+        into.endEvent();
+    }
+
+    private static void refuse(MatchedBatch into, SluiceException cause) {
+        Probe probe = into.batch().probe;
+        if (probe != null) {
+            probe.answer(into.endOfEvents(), null, cause);
+        }
+        into.refuseEvent(cause);
     }
 }

@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.routing;
 
 import io.sluice.broker.internal.delivery.Outbox;
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.client.SluiceException;
 import io.sluice.core.internal.match.Matches;
 import io.sluice.core.internal.util.Ints;
@@ -14,6 +15,7 @@ public final class MatchedBatch {
     /** For more queues than this, an event's references are written through the fan-out journal. */
     public static final int MAX_DIRECT_QUEUES = 64;
 
+    private static final MatchList[] NO_LISTS = {};
     private static final int BYTES_PER_STORE_COST = 512;
     private static final int JOURNALLED_PER_STORE_COST = 2;
     private static final int LIVE_MATCHES_PER_STORE_COST = 4;
@@ -32,6 +34,11 @@ public final class MatchedBatch {
     private final long version;
     private final Ints ends;
     private Binding[] bindings;
+
+    /** By match. It is empty until a reader of a filter set is matched. */
+    private @Nullable MatchList[] matchLists = NO_LISTS;
+
+    private long matchListBytes;
     private int size;
     private Map<Integer, SluiceException> refusals = Map.of();
     private @Nullable SluiceException refusalOfAll;
@@ -78,6 +85,16 @@ public final class MatchedBatch {
         return bindings[match];
     }
 
+    /** For a match of a filter set's reader, the set's filters that matched. Otherwise null. */
+    public @Nullable MatchList matchList(int match) {
+        return match < matchLists.length ? matchLists[match] : null;
+    }
+
+    /** The size of all its match lists, counted once for each reader. */
+    public long matchListBytes() {
+        return matchListBytes;
+    }
+
     /** The number of changes that the router had seen when the first of these events was matched. */
     public long version() {
         return version;
@@ -108,7 +125,7 @@ public final class MatchedBatch {
     }
 
     long memoryBytes() {
-        return (long) BYTES_PER_MATCH * size + (long) BYTES_PER_STORED_EVENT * storedEvents;
+        return matchListBytes + (long) BYTES_PER_MATCH * size + (long) BYTES_PER_STORED_EVENT * storedEvents;
     }
 
     /** Adds a match to the event that is ended next. */
@@ -117,11 +134,20 @@ public final class MatchedBatch {
             bindings = Arrays.copyOf(bindings, size + size / 2 + 16);
         }
         bindings[size++] = binding;
-        if (binding instanceof LiveBinding) {
+        if (binding instanceof LiveBinding || binding instanceof SetFilter) {
             liveMatches++;
         } else {
             queueMatchesOfEvent++;
         }
+    }
+
+    /** As {@link #addMatch(Binding)}, for the reader of a filter set. */
+    void addMatch(Binding reader, MatchList list) {
+        addMatch(reader);
+        matchLists = size <= matchLists.length ? matchLists : Arrays.copyOf(matchLists, bindings.length);
+        matchLists[size - 1] = list;
+        matchListBytes += list.bytes();
+        writes += reader instanceof LiveBinding ? 0 : list.bytes() / BYTES_PER_STORE_COST;
     }
 
     void endEvent() {
@@ -146,6 +172,8 @@ public final class MatchedBatch {
     void refuseAll(SluiceException cause) {
         refusalOfAll = cause;
         bindings = new Binding[0];
+        matchLists = NO_LISTS;
+        matchListBytes = 0;
         size = 0;
         storedEvents = 0;
         writes = 0;

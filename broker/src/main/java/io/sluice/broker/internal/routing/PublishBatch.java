@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sluice.broker.internal.delivery.SharedBytes;
 import io.sluice.broker.internal.event.InboundMessage;
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.client.SluiceException;
@@ -14,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -50,12 +52,18 @@ public final class PublishBatch implements Work {
     @Nullable
     Confirmation confirmation;
 
+    /** Set if the events are only to be matched. */
+    @Nullable
+    Probe probe;
+
     private final EventBatch events;
     private final Kind kind;
     private final @Nullable Producer producer;
     private final InboundMemory inbound;
     private final List<Refusal> refusals = new ArrayList<>(0);
     private Map<Integer, Runnable> companions = Map.of();
+    private Map<Integer, MatchList> deadLetterMatches = Map.of();
+    private Supplier<@Nullable SluiceException> precondition = () -> null;
     private Consumer<List<Refusal>> whenRouted = unused -> {};
     private @Nullable SharedBytes memory;
     private long chargedBytes;
@@ -125,6 +133,31 @@ public final class PublishBatch implements Work {
         companions = companions.isEmpty() ? new HashMap<>() : companions;
         companions.put(events.size() - 1, write);
         alwaysNeedsStore = true;
+    }
+
+    /**
+     * Has the store's thread ask this just before it takes an all-or-nothing batch. If the answer is not null, the batch
+     * is refused for that reason.
+     */
+    public void require(Supplier<@Nullable SluiceException> check) {
+        precondition = check;
+        alwaysNeedsStore = true;
+    }
+
+    /** The answer of the check that was given to {@link #require}. */
+    public @Nullable SluiceException unmetPrecondition() {
+        return precondition.get();
+    }
+
+    /** For a dead letter: keeps the last event's match list with it, so that it can go back to its queue as it was. */
+    public void keepWithLast(MatchList matches) {
+        deadLetterMatches = deadLetterMatches.isEmpty() ? new HashMap<>() : deadLetterMatches;
+        deadLetterMatches.put(events.size() - 1, matches);
+    }
+
+    /** The list that was given to {@link #keepWithLast} for the event, or null. */
+    public @Nullable MatchList keptWith(int event) {
+        return deadLetterMatches.get(event);
     }
 
     /** The write that was given to {@link #commitWithLast} for the event, or null. */

@@ -8,6 +8,7 @@ import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.broker.internal.store.SetName;
 import io.sluice.core.internal.match.Job;
 import io.sluice.core.internal.match.Matches;
 import io.sluice.core.internal.read.EventBatch;
@@ -15,6 +16,7 @@ import io.sluice.core.internal.util.MemoryPool;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +38,12 @@ public final class Router {
     private final MatchResolver resolver;
     private final AtomicBatches atomicBatches;
     private final LiveDelivery delivery;
+    private final SetMatcher sets;
+
     private final PublishQueue removals;
+
+    /** Nothing in it has a part in the store, so its callbacks run on the collector. */
+    private final PublishQueue switches;
 
     /** How many sets of changes have taken effect. Only the collector uses it. */
     private long version;
@@ -49,6 +56,7 @@ public final class Router {
             int threads,
             CommitPath commitPath,
             BackgroundEvaluator evaluator,
+            SetMatcher sets,
             InboundMemory inbound,
             OutboundMemory outbound,
             Limits limits,
@@ -61,10 +69,12 @@ public final class Router {
         this.clock = clock;
         MemoryPool memory = new MemoryPool(limits.matchingMemoryBytes());
         this.scheduler = new FairScheduler(pipeline, threads, commitPath, outbound, memory, clock, this::jobOf);
-        this.resolver = new MatchResolver(pipeline, evaluator, memory);
+        this.resolver = new MatchResolver(pipeline, evaluator, sets, memory);
+        this.sets = sets;
         this.atomicBatches = new AtomicBatches(limits);
         this.delivery = new LiveDelivery(meters, clock);
         this.removals = new PublishQueue(scheduler);
+        this.switches = new PublishQueue(scheduler);
     }
 
     /** A queue for one publisher. What is added to it takes effect in order, and nobody else waits while it is held. */
@@ -85,6 +95,33 @@ public final class Router {
                     .forEach(changes::remove);
             removals.add(changes);
         }
+    }
+
+    /**
+     * Puts some filters of a set into effect and takes others out, between two events, and in the order of the calls.
+     * All must be in the pipeline already, and the old ones then leave it.
+     */
+    public void switchFilters(IndexedSet set, List<SetFilter> fresh, List<SetFilter> old, Runnable whenInEffect) {
+        switches.add(new BindingChanges(null, () -> {
+            fresh.forEach(filter -> filter.set = set);
+            old.forEach(filter -> filter.set = null);
+            whenInEffect.run();
+            remove(old);
+        }));
+    }
+
+    /** Matches one or more events against a set, in the turns of that queue. {@code whenDone} runs on the collector. */
+    public void match(PublishQueue queue, EventBatch events, SetName set, Consumer<Probe> whenDone) {
+        PublishBatch batch = newBatch(events, PublishBatch.Kind.PLAIN, null);
+        Probe probe = new Probe(set, events.size());
+        batch.probe = probe;
+        batch.charge(events.data().length + (long) PublishBatch.EVENT_OVERHEAD_BYTES * events.size());
+        queue.add(batch, unused -> whenDone.accept(probe));
+    }
+
+    /** For a stored binding that goes into the pipeline directly, before the broker serves anyone. For any thread. */
+    public synchronized void onLoaded(Binding binding) {
+        sets.addReader(binding);
     }
 
     /** The memory that the matches of all-or-nothing batches hold. For any thread. */
@@ -141,8 +178,14 @@ public final class Router {
 
     private void onChanges(Turn turn, BindingChanges changes) {
         version++;
-        changes.added.forEach(binding -> binding.onAdded(version));
-        changes.removed.forEach(binding -> binding.isRemoved = true);
+        for (Binding binding : changes.added) {
+            binding.onAdded(version);
+            sets.addReader(binding);
+        }
+        for (Binding binding : changes.removed) {
+            binding.isRemoved = true;
+            sets.removeReader(binding);
+        }
         if (changes.tasks.stream().anyMatch(StoreTask::startsReader)) {
             atomicBatches.onReaderStarted(version);
         }
@@ -215,6 +258,12 @@ public final class Router {
             return true;
         }
         turn.routedEvents += count;
+        if (batch.probe != null) {
+            if (matched.endsBatch()) {
+                batch.finish();
+            }
+            return true;
+        }
         boolean takesPath = matched.needsStore() || mustFollowCommitPath(matched);
         if (takesPath) {
             turn.storeCost += matched.storeCost();
@@ -263,7 +312,8 @@ public final class Router {
             return false;
         }
         for (int match = 0; match < matched.size(); match++) {
-            if (commitPath.isPending(((LiveBinding) matched.binding(match)).subscriber.changeTicket)) {
+            if (matched.binding(match) instanceof LiveBinding binding
+                    && commitPath.isPending(binding.subscriber.changeTicket)) {
                 return true;
             }
         }

@@ -19,6 +19,11 @@ public interface StoreTask {
         return false;
     }
 
+    /** About how many writes it makes. */
+    default int cost() {
+        return 2;
+    }
+
     /** Whether it starts to send a new subscription the events that were stored before it. */
     default boolean startsReader() {
         return false;

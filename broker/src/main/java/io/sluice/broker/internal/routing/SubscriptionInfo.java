@@ -9,6 +9,7 @@ import java.util.Locale;
  * @param name of a stored one, or empty
  * @param user whose it is, or empty
  * @param client the protocol and address of a live one, or empty
+ * @param set the filter set that it reads in place of a filter, or empty
  * @param matches since it was made, or since the broker started
  * @param consumers the connections that are taking its events
  */
@@ -19,6 +20,7 @@ public record SubscriptionInfo(
         String client,
         String topicPattern,
         String filter,
+        String set,
         long matches,
         int consumers,
         long backlogEvents,

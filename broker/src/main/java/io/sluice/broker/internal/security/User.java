@@ -59,8 +59,12 @@ public record User(String name, List<TopicPattern> mayPublish, List<TopicPattern
     }
 
     public void checkDelete(String what, String owner) {
+        checkOwns("delete " + what, owner);
+    }
+
+    public void checkOwns(String action, String owner) {
         if (!isAdmin && (owner.isEmpty() || !owner.equals(name))) {
-            throw forbidden("delete " + what + ", which takes its owner or an admin");
+            throw forbidden(action + ", which takes its owner or an admin");
         }
     }
 

@@ -9,17 +9,23 @@ import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.protocol.BrokerContext;
 import io.sluice.broker.internal.queue.Admission;
 import io.sluice.broker.internal.queue.Appender;
+import io.sluice.broker.internal.queue.Backfills;
 import io.sluice.broker.internal.queue.Chore;
 import io.sluice.broker.internal.queue.DeadLetterPublisher;
 import io.sluice.broker.internal.queue.DeliveryScheduler;
 import io.sluice.broker.internal.queue.Dispatchers;
 import io.sluice.broker.internal.queue.ExpirySweeper;
 import io.sluice.broker.internal.queue.FanOutWriter;
+import io.sluice.broker.internal.queue.FullQueues;
 import io.sluice.broker.internal.queue.Producers;
+import io.sluice.broker.internal.queue.QueueAdmin;
+import io.sluice.broker.internal.queue.QueueJobs;
 import io.sluice.broker.internal.queue.QueuePolicy;
 import io.sluice.broker.internal.queue.QueueRegistry;
 import io.sluice.broker.internal.queue.QueueService;
+import io.sluice.broker.internal.queue.QueueTrimmer;
 import io.sluice.broker.internal.queue.Retention;
+import io.sluice.broker.internal.queue.Selectors;
 import io.sluice.broker.internal.queue.StoreAgent;
 import io.sluice.broker.internal.queue.StoreReaders;
 import io.sluice.broker.internal.routing.BackgroundEvaluator;
@@ -27,16 +33,22 @@ import io.sluice.broker.internal.routing.CommitPath;
 import io.sluice.broker.internal.routing.FilterCompiler;
 import io.sluice.broker.internal.routing.FilterPipeline;
 import io.sluice.broker.internal.routing.Router;
+import io.sluice.broker.internal.routing.SetMatcher;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.runtime.SerialExecutor;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.SessionFactory;
+import io.sluice.broker.internal.sets.FilterSets;
+import io.sluice.broker.internal.sets.SetExpiry;
+import io.sluice.broker.internal.sets.SetIndex;
+import io.sluice.broker.internal.sets.SetRegistry;
 import io.sluice.broker.internal.store.CommitLog;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.DiskQuota;
 import io.sluice.broker.internal.store.ExpiryIndex;
 import io.sluice.broker.internal.store.FanOutJournal;
+import io.sluice.broker.internal.store.FilterSetStore;
 import io.sluice.broker.internal.store.KeyValueStore;
 import io.sluice.broker.internal.store.LastValueIndex;
 import io.sluice.broker.internal.store.MessageCache;
@@ -66,6 +78,8 @@ public final class BrokerCore {
     public final Router router;
     public final Database database;
     public final QueueService queues;
+    public final FilterSets sets;
+    public final QueueAdmin queueAdmin;
     public final StoreAgent agent;
     public final SessionFactory sessions;
 
@@ -97,7 +111,17 @@ public final class BrokerCore {
         var compiler = new FilterCompiler(background.smallFilters(), background.largeFilters(), quota, limits);
         var evaluator =
                 new BackgroundEvaluator(background.costlyEvents(), new MemoryPool(limits.matchingMemoryBytes()));
-        router = new Router(pipeline, matchingThreads, commitPath, evaluator, inbound, outbound, limits, meters, clock);
+        router = new Router(
+                pipeline,
+                matchingThreads,
+                commitPath,
+                evaluator,
+                new SetMatcher(users, clock),
+                inbound,
+                outbound,
+                limits,
+                meters,
+                clock);
 
         var offsets = new Offsets(clock);
         var disk = new DiskQuota(store, settings.store(), clock);
@@ -111,6 +135,12 @@ public final class BrokerCore {
         var sessionState = new SessionStateStore(database);
         var catalog = new QueueCatalog(database, offsets);
 
+        var setStore = new FilterSetStore(database, disk);
+        var setIndex = new SetIndex(router, compiler, quota);
+        var setRegistry = new SetRegistry(database, setStore, setIndex, clock);
+        var setExpiry = new SetExpiry(database, setStore, setRegistry, setIndex, clock);
+        sets = new FilterSets(router, commitPath, database, setStore, setRegistry, setIndex, clock);
+
         var registry = new QueueRegistry(database, catalog, messages, router, compiler, quota);
         var retention = new Retention(database, messages, registry, policy, clock);
         var deliveries = new DeliveryScheduler(database, commitPath, clock);
@@ -118,12 +148,27 @@ public final class BrokerCore {
         var sweeper = new ExpirySweeper(registry, messages, expiries, lastValues, database, meters, clock);
         var fanOut = new FanOutWriter(journal, registry, deliveries);
         var producers = new Producers(producerStore, database, policy, clock);
-        var dispatchers = new Dispatchers(database, messages, deliveries, deadLetters, policy, limits, clock);
+        var dispatchers = new Dispatchers(database, messages, deliveries, deadLetters, policy, limits, meters, clock);
+        var trimmer = new QueueTrimmer(registry, dispatchers, policy, clock);
+        var selectors = new Selectors(messages, evaluator, router, commitPath, users);
+        var backfills = new Backfills(database, messages, registry, retention, selectors, deliveries, trimmer, policy);
+        var jobs = new QueueJobs(database, offsets, messages, retention, dispatchers, deliveries, policy);
+        var fullQueues = new FullQueues(policy, clock);
         var readers = new StoreReaders(
-                database, offsets, messages, lastValues, registry, retention, deliveries, evaluator, commitPath);
-        var admission = new Admission(database, lastValues, retention, sweeper, users, policy);
+                database, offsets, messages, lastValues, registry, retention, deliveries, selectors, clock);
+        var admission = new Admission(database, lastValues, retention, sweeper, fullQueues, users, policy);
         var appender = new Appender(
-                admission, messages, cache, lastValues, journal, fanOut, retention, producerStore, router, meters);
+                admission,
+                messages,
+                cache,
+                lastValues,
+                journal,
+                fanOut,
+                retention,
+                trimmer,
+                producerStore,
+                router,
+                meters);
         queues = new QueueService(
                 commitPath,
                 database,
@@ -132,11 +177,37 @@ public final class BrokerCore {
                 retention,
                 dispatchers,
                 readers,
+                sets,
                 producers,
                 sessionState,
                 fanOut);
-        List<Chore> chores =
-                List.of(fanOut, retention, registry::purge, sweeper, deadLetters, producers, queues::retryDiscards);
+        queueAdmin = new QueueAdmin(
+                router,
+                commitPath,
+                compiler,
+                quota,
+                database,
+                offsets,
+                messages,
+                sets,
+                registry,
+                retention,
+                jobs,
+                fullQueues,
+                policy);
+        List<Chore> chores = List.of(
+                fanOut,
+                retention,
+                registry::purge,
+                sweeper,
+                deadLetters,
+                producers,
+                queues::retryDiscards,
+                trimmer,
+                backfills,
+                jobs,
+                setRegistry::tidy,
+                setExpiry::step);
         agent = new StoreAgent(
                 commitPath,
                 router,
@@ -163,6 +234,8 @@ public final class BrokerCore {
                 new ConnectionServices(sessions, inbound, meters),
                 router,
                 queues,
+                queueAdmin,
+                sets,
                 inspector,
                 users,
                 quota,

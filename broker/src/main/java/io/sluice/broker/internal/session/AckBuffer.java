@@ -39,6 +39,13 @@ final class AckBuffer {
         openBytes += BYTES_PER_SETTLEMENT;
     }
 
+    /** They are synced as an acknowledged event is, before the callback is told. */
+    void addAwaited(List<Settlement> awaited, CompletionCallback whenWritten) {
+        awaited.forEach(this::add);
+        waiters.add(whenWritten);
+        openBytes += BYTES_PER_CHANGE;
+    }
+
     /** With a callback, the change is synced as an acknowledged event is. */
     void add(SessionStateStore.Change change, @Nullable CompletionCallback whenWritten) {
         changes.add(change);

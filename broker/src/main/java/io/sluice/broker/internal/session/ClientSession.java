@@ -26,7 +26,6 @@ import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.store.SessionStateStore;
 import io.sluice.client.SluiceException;
 import io.sluice.client.internal.Credentials;
-import io.sluice.client.internal.Storage;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.List;
 import java.util.UUID;
@@ -149,7 +148,20 @@ public final class ClientSession {
     /** Publishes checked events, all or none. It takes the batch over. */
     public void publishAtomically(EventBatch events, CompletionCallback outcome) {
         beforePublish();
-        publishes.addAtomic(events, outcome);
+        publishes.addAtomic(events, batch -> {}, outcome);
+    }
+
+    /**
+     * A worker's step: accepts events of queues and publishes checked results, in one commit, or does neither. It is
+     * refused if one of those events has been settled meanwhile. They must not be settled in any other way until then.
+     */
+    public void acceptAndPublish(List<Settlement> acceptances, EventBatch results, CompletionCallback outcome) {
+        if (results.size() == 0) {
+            acks.addAwaited(acceptances, outcome);
+        } else {
+            beforePublish();
+            publishes.addAtomic(results, batch -> queues.acceptWith(batch, acceptances), outcome);
+        }
     }
 
     /** Publishes the events of a frame, which it takes over. The decoder must check them. */
@@ -160,13 +172,13 @@ public final class ClientSession {
 
     /** Replaces whatever subscription has the spec's id. */
     public void subscribe(SubscriptionSpec spec, int requestBytes) {
-        CompileTask filter = new CompileTask(
-                spec.topicPattern(),
-                spec.filter(),
-                spec.writtenFilter(),
-                spec.wantsRetainedMessages() || spec.storage() instanceof Storage.Replay,
-                spec.storage() instanceof Storage.Queue wanted && wanted.isGroup());
+        CompileTask filter = spec.toCompileTask();
         request(requestBytes, filter, batch -> subscriptions.subscribe(batch, spec, filter));
+    }
+
+    /** As {@link #subscribe}, for a queue that exists. Events that came through a filter set have their match lists. */
+    public void join(JoinSpec spec, int requestBytes) {
+        request(requestBytes, null, batch -> subscriptions.join(batch, spec));
     }
 
     public void unsubscribe(int id, int requestBytes) {
@@ -202,6 +214,10 @@ public final class ClientSession {
         if (consumer != null) {
             acks.add(new Settlement(consumer, offset, disposition));
         }
+    }
+
+    public void settle(Settlement settlement) {
+        acks.add(settlement);
     }
 
     /** Stores a change, in one commit with the settlements just before it. With a callback, it is synced first. */

@@ -57,9 +57,10 @@ final class PublishBatcher {
         return batch;
     }
 
-    /** Takes the events over. If one must be refused, all are. */
-    void addAtomic(EventBatch events, CompletionCallback outcome) {
+    /** Takes the events over. If one must be refused, all are. {@code setUp} may add to what their commit does. */
+    void addAtomic(EventBatch events, Consumer<PublishBatch> setUp, CompletionCallback outcome) {
         PublishBatch batch = begin(events, true);
+        setUp.accept(batch);
         batch.charge(events.data().length + (long) PublishBatch.EVENT_OVERHEAD_BYTES * events.size());
         endPart(batch, refusals -> outcome.accept(firstCause(refusals)));
         seal();

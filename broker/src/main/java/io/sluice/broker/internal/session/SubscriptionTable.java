@@ -2,20 +2,28 @@ package io.sluice.broker.internal.session;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.limits.Footprint;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.queue.QueueBinding;
 import io.sluice.broker.internal.queue.QueueConsumer;
+import io.sluice.broker.internal.queue.QueueOptions;
+import io.sluice.broker.internal.queue.QueueRequest;
 import io.sluice.broker.internal.queue.QueueService;
 import io.sluice.broker.internal.queue.StoreReader;
+import io.sluice.broker.internal.queue.StoreReaders;
 import io.sluice.broker.internal.routing.BindingChanges;
 import io.sluice.broker.internal.routing.CompileTask;
 import io.sluice.broker.internal.routing.LiveBinding;
+import io.sluice.broker.internal.routing.LiveSetBinding;
 import io.sluice.broker.internal.routing.PreparedFilter;
 import io.sluice.broker.internal.routing.PublishQueue;
+import io.sluice.broker.internal.routing.SetFeed;
 import io.sluice.broker.internal.routing.StoreTask;
 import io.sluice.broker.internal.routing.Subscriber;
 import io.sluice.broker.internal.runtime.SerialExecutor;
+import io.sluice.broker.internal.store.QueueAttributes;
+import io.sluice.broker.internal.store.SetName;
 import io.sluice.client.SluiceException;
 import io.sluice.client.internal.Storage;
 import java.util.ArrayList;
@@ -90,28 +98,47 @@ final class SubscriptionTable {
     /** Replaces whatever has the spec's id. */
     void subscribe(RequestBatch batch, SubscriptionSpec spec, CompileTask compiled) {
         try {
+            spec.check();
             PreparedFilter filter = compiled.result();
             subscriber.user().checkSubscribe(spec.topicPattern());
+            SetName set = spec.set() == null ? null : queues.resolveSet(subscriber.user(), spec.set());
             if (spec.storage() instanceof Storage.Queue wanted) {
-                attach(batch, spec, wanted, filter);
+                attach(batch, spec, wanted, filter, set);
+            } else if (spec.storage() instanceof Storage.Replay start && spec.end() != null) {
+                StoreReader replay = queues.replay(targetOf(spec, filter, set), start, spec.end());
+                quota.checkForClient(READER_BYTES + filter.treeBytes());
+                end(batch, spec.id(), false);
+                batch.answer(spec.id(), null);
+                startReader(batch, spec.id(), replay, filter);
             } else {
-                bind(batch, spec, filter);
+                bind(batch, spec, filter, set);
+            }
+            if (spec.wantsRetainedMessages()) {
+                startReader(batch, spec.id(), queues.retainedMessages(targetOf(spec, filter, set)), filter);
             }
         } catch (SluiceException rejection) {
             batch.answer(spec.id(), rejection);
-            return;
         }
-        if (spec.wantsRetainedMessages()) {
-            PreparedFilter filter = compiled.result();
-            StoreReader reader =
-                    queues.retainedMessages(subscriber, spec.id(), spec.topicPattern(), requireNonNull(filter.tree()));
-            startReader(batch, spec.id(), reader, filter);
+    }
+
+    /** Replaces whatever has the spec's id. */
+    void join(RequestBatch batch, JoinSpec spec) {
+        try {
+            Attachment attachment = attachmentFor(
+                    batch,
+                    spec.id(),
+                    new Storage.Queue(true, spec.queue(), spec.window()),
+                    new QueueOptions(false, !spec.isWebhook(), QueueAttributes.NONE),
+                    spec.wantsPayloads() ? MatchList.Detail.PAYLOADS : MatchList.Detail.IDS);
+            answerAfter(batch, spec.id(), attachment, queues.join(attachment.consumer, spec.isWebhook()));
+        } catch (SluiceException rejection) {
+            batch.answer(spec.id(), rejection);
         }
     }
 
     void declare(RequestBatch batch, int id, String name, CompileTask compiled) {
         try {
-            QueueBinding binding = addQueueBinding(batch, name, name, "", compiled.result());
+            QueueBinding binding = addQueueBinding(batch, name, name, "", null, compiled.result());
             batch.answerAfter(id, queues.declare(name, binding));
         } catch (SluiceException rejection) {
             batch.answer(id, rejection);
@@ -170,14 +197,22 @@ final class SubscriptionTable {
         }
     }
 
-    private void bind(RequestBatch batch, SubscriptionSpec spec, PreparedFilter filter) {
+    private StoreReaders.Target targetOf(SubscriptionSpec spec, PreparedFilter filter, @Nullable SetName set) {
+        return new StoreReaders.Target(
+                subscriber, spec.id(), spec.topicPattern(), requireNonNull(filter.tree()), set, spec.detail());
+    }
+
+    private void bind(RequestBatch batch, SubscriptionSpec spec, PreparedFilter filter, @Nullable SetName set) {
         int id = spec.id();
-        LiveBinding binding = new LiveBinding(subscriber, id, spec.topicPattern(), spec.filter(), filter);
+        SetFeed feed = SetFeed.of(set, spec.topicPattern());
+        LiveBinding binding = feed != null
+                ? new LiveSetBinding(subscriber, id, feed, spec.detail(), filter)
+                : new LiveBinding(subscriber, id, spec.topicPattern(), spec.filter(), filter);
         LiveBinding replaced = bindings.get(id);
         account.check(
                 replaced == null ? binding.footprint() : binding.footprint().minus(replaced.footprint()));
         StoreReader replay = spec.storage() instanceof Storage.Replay start
-                ? queues.replay(subscriber, id, spec.topicPattern(), requireNonNull(filter.tree()), binding, start)
+                ? queues.replay(targetOf(spec, filter, set), start, binding)
                 : null;
         end(batch, id, false);
         account.add(binding.footprint());
@@ -189,22 +224,37 @@ final class SubscriptionTable {
         }
     }
 
-    private void attach(RequestBatch batch, SubscriptionSpec spec, Storage.Queue wanted, PreparedFilter filter) {
-        int id = spec.id();
+    private void attach(
+            RequestBatch batch,
+            SubscriptionSpec spec,
+            Storage.Queue wanted,
+            PreparedFilter filter,
+            @Nullable SetName set) {
+        Attachment attachment = attachmentFor(batch, spec.id(), wanted, spec.queueOptions(), spec.detail());
+        String text = set == null ? spec.filter() : "";
+        QueueBinding binding = addQueueBinding(batch, wanted.name(), spec.topicPattern(), text, set, filter);
+        answerAfter(
+                batch, spec.id(), attachment, queues.attach(attachment.consumer, spec.topicPattern(), text, binding));
+    }
+
+    private Attachment attachmentFor(
+            RequestBatch batch, int id, Storage.Queue wanted, QueueOptions options, MatchList.Detail detail) {
         Attachment existing = attachments.get(id);
         // A new filter for the same queue leaves the events that are in flight where they are.
-        Attachment attachment = existing != null && existing.consumer.queue().equals(wanted)
-                ? existing
-                : new Attachment(queues.newConsumer(subscriber, id, wanted, spec.queueOptions()));
-        if (!attachment.equals(existing)) {
-            account.check(attachment.footprint());
-            quota.reserveForClient(CONSUMER_BYTES);
-            end(batch, id, false);
-            account.add(attachment.footprint());
-            attachments.put(id, attachment);
+        if (existing != null && existing.consumer.queue().equals(wanted) && existing.consumer.detail() == detail) {
+            return existing;
         }
-        QueueBinding binding = addQueueBinding(batch, wanted.name(), spec.topicPattern(), spec.filter(), filter);
-        batch.answerAfter(id, queues.attach(attachment.consumer, spec.topicPattern(), spec.filter(), binding));
+        Attachment attachment = new Attachment(queues.newConsumer(subscriber, id, wanted, options, detail));
+        account.check(attachment.footprint());
+        quota.reserveForClient(CONSUMER_BYTES);
+        end(batch, id, false);
+        account.add(attachment.footprint());
+        attachments.put(id, attachment);
+        return attachment;
+    }
+
+    private void answerAfter(RequestBatch batch, int id, Attachment attachment, QueueRequest request) {
+        batch.answerAfter(id, request);
         attachment.unanswered++;
         batch.answers.afterWriting.add(() -> {
             attachment.unanswered--;
@@ -214,8 +264,13 @@ final class SubscriptionTable {
 
     /** The binding is in the pipeline before the store decides on it, so until then its memory is the client's. */
     private QueueBinding addQueueBinding(
-            RequestBatch batch, String name, String topicPattern, String filter, PreparedFilter prepared) {
-        QueueBinding binding = new QueueBinding(prepared, name, topicPattern, filter);
+            RequestBatch batch,
+            String name,
+            String topicPattern,
+            String filter,
+            @Nullable SetName set,
+            PreparedFilter prepared) {
+        QueueBinding binding = new QueueBinding(prepared, name, topicPattern, filter, set);
         long bytes = prepared.bytes();
         quota.addForClient(bytes);
         batch.changes.add(binding, prepared.plan());

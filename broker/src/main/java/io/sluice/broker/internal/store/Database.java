@@ -1,5 +1,7 @@
 package io.sluice.broker.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sluice.broker.internal.codec.RecordReader;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.runtime.Log;
@@ -106,6 +108,28 @@ public final class Database implements AutoCloseable {
             }
         }
         return writeFailure;
+    }
+
+    /** Throws {@link SluiceException} while a store that has data cannot be opened. */
+    public void checkReadable() {
+        if (exists && !store.isOpen()) {
+            throw requireNonNull(writeFailure);
+        }
+    }
+
+    /** Throws what {@link #refusalToWrite} returns. */
+    public void checkWritable() {
+        if (refusalToWrite() != null) {
+            throw requireNonNull(writeFailure);
+        }
+    }
+
+    /** Throws what {@link #refusalToAdd} returns. */
+    public void checkRoom() {
+        SluiceException refusal = refusalToAdd();
+        if (refusal != null) {
+            throw refusal;
+        }
     }
 
     /** Why nothing new can be kept, or null. Writes that free room are still taken. */

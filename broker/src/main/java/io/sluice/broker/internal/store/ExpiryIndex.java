@@ -39,7 +39,7 @@ public final class ExpiryIndex {
             if (transaction.get(key) != null) {
                 transaction.set(key, null);
                 expired.add(new Expired(
-                        Keys.number(key, 1), MessageReference.read(Keys.number(key, 2), Keys.fields(value))));
+                        Keys.number(key, 1), MessageReference.readWhole(Keys.number(key, 2), Keys.fields(value))));
             }
             return true;
         });
@@ -65,6 +65,6 @@ public final class ExpiryIndex {
     }
 
     static RecordWriter valueOf(MessageReference reference) {
-        return reference.writeTo(Keys.newValue(Keys.EXPIRY));
+        return reference.writeWholeTo(Keys.newValue(Keys.EXPIRY));
     }
 }

@@ -22,6 +22,9 @@ final class Keys {
     static final byte FAN_OUT = 'F';
     static final byte PRODUCER = 'P';
     static final byte SESSION_STATE = 'S';
+    static final byte FILTER_SET = 'G';
+    static final byte SET_FILTER = 'I';
+    static final byte MATCH_LIST = 'L';
 
     private Keys() {}
 

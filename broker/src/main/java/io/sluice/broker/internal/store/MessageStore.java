@@ -2,11 +2,14 @@ package io.sluice.broker.internal.store;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.broker.internal.codec.RecordReader;
 import io.sluice.broker.internal.delivery.SharedBytes;
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Events, and the references to them in queues. An event is stored once, and deleted with its last reference. */
 public final class MessageStore {
@@ -51,10 +54,42 @@ public final class MessageStore {
         return reference;
     }
 
-    public void enqueue(QueueIndex queue, MessageReference reference) {
+    /** Adds an event to a queue, with its match list if it has one. Returns the queue's own reference. */
+    public MessageReference enqueue(QueueIndex queue, MessageReference event, @Nullable MatchList matches) {
+        MessageReference reference = event.with(matches);
         database.transaction().willChange(queue);
         queue.added(reference);
         writeNew(queue, reference);
+        if (matches != null) {
+            quota.added(matches.bytes());
+            if (reference.hasLongMatchList()) {
+                database.transaction()
+                        .put(
+                                Keys.of(Keys.MATCH_LIST, queue.id, reference.offset()),
+                                matches.writeTo(Keys.newValue(Keys.MATCH_LIST)));
+            }
+        }
+        return reference;
+    }
+
+    /** Adds an event that a history has to a queue too. */
+    public void share(QueueIndex history, MessageReference reference, QueueIndex queue, @Nullable MatchList matches) {
+        RecordReader count = database.transaction().get(Keys.of(Keys.REFERENCE_COUNT, reference.offset()));
+        setReferenceCount(reference, 1 + (count == null ? 1 : count.intNumber()));
+        if (!reference.isShared()) {
+            update(history, reference.shared());
+        }
+        enqueue(queue, reference.shared(), matches);
+        quota.added(OVERHEAD_BYTES);
+    }
+
+    /** The match list of a committed reference, or null if it has none. */
+    public @Nullable MatchList matchesOf(QueueIndex queue, MessageReference reference) {
+        if (!reference.hasLongMatchList()) {
+            return reference.shortMatchList();
+        }
+        byte[] stored = database.get(Keys.of(Keys.MATCH_LIST, queue.id, reference.offset()));
+        return MatchList.read(Keys.fields(requireNonNull(stored, "a stored match list is missing")));
     }
 
     /** Stores a change to a reference that the queue has. */
@@ -62,7 +97,7 @@ public final class MessageStore {
         database.transaction()
                 .put(
                         Keys.of(Keys.REFERENCE, queue.id, reference.offset()),
-                        reference.writeTo(Keys.newValue(Keys.REFERENCE)));
+                        reference.writeWholeTo(Keys.newValue(Keys.REFERENCE)));
     }
 
     /** Takes a reference out of its queue, which must have it. */
@@ -72,6 +107,9 @@ public final class MessageStore {
         queue.removed(reference);
         transaction.delete(Keys.of(Keys.REFERENCE, queue.id, reference.offset()));
         expiries.remove(queue, reference);
+        if (reference.hasLongMatchList()) {
+            transaction.delete(Keys.of(Keys.MATCH_LIST, queue.id, reference.offset()));
+        }
         int others = 0;
         if (reference.isShared()) {
             others = requireNonNull(transaction.get(Keys.of(Keys.REFERENCE_COUNT, reference.offset())))
@@ -82,7 +120,7 @@ public final class MessageStore {
         if (others == 0) {
             transaction.delete(Keys.of(Keys.EVENT, reference.offset()));
         }
-        quota.deleted(others == 0 ? reference.size() : OVERHEAD_BYTES);
+        quota.deleted(others == 0 ? reference.size() : OVERHEAD_BYTES + reference.matchBytes());
     }
 
     /** Up to {@code most} of the queue's committed references, from an offset on. */
@@ -94,7 +132,7 @@ public final class MessageStore {
                     Keys.of(Keys.REFERENCE, queue.id, start),
                     Keys.of(Keys.REFERENCE, queue.id, queue.readableEnd()),
                     (key, value) -> {
-                        found.add(MessageReference.read(Keys.number(key, 1), Keys.fields(value)));
+                        found.add(MessageReference.readWhole(Keys.number(key, 1), Keys.fields(value)));
                         return found.size() < most;
                     });
         }

@@ -51,6 +51,11 @@ public final class QueueCatalog {
         return queue;
     }
 
+    /** One more than the highest id of a queue. */
+    public long idLimit() {
+        return nextId;
+    }
+
     public void redefine(QueueIndex queue, QueueDefinition definition) {
         queue.define(database.transaction(), definition);
     }
@@ -62,6 +67,6 @@ public final class QueueCatalog {
             transaction.batch.deleteRange(Keys.of(Keys.LAST_VALUE, queue.id), Keys.of(Keys.LAST_VALUE, queue.id + 1));
         }
         queue.define(transaction, QueueDefinition.DELETED);
-        transaction.willChange(queue);
+        queue.setBackfill(transaction, null);
     }
 }

@@ -2,15 +2,24 @@ package io.sluice.broker.internal.store;
 
 import io.sluice.broker.internal.codec.RecordReader;
 import io.sluice.broker.internal.codec.RecordWriter;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a queue is for.
  *
  * @param filter for last values, their key field
  * @param owner a user's name, or empty
+ * @param set the filter set that feeds it in place of a filter, or null
  */
 public record QueueDefinition(
-        Kind kind, String name, String topicPattern, String filter, String owner, QueueAttributes attributes) {
+        Kind kind,
+        String name,
+        String topicPattern,
+        String filter,
+        String owner,
+        QueueAttributes attributes,
+        @Nullable SetName set,
+        QueueSettings settings) {
     public enum Kind {
         /** A durable subscription, which has one consumer at a time. */
         DURABLE(1),
@@ -39,15 +48,24 @@ public record QueueDefinition(
 
     private static final Kind[] KINDS = Kind.values();
 
+    public QueueDefinition(
+            Kind kind, String name, String topicPattern, String filter, String owner, QueueAttributes attributes) {
+        this(kind, name, topicPattern, filter, owner, attributes, null, QueueSettings.DEFAULT);
+    }
+
     public QueueDefinition withOwner(String user) {
-        return new QueueDefinition(kind, name, topicPattern, filter, user, attributes);
+        return new QueueDefinition(kind, name, topicPattern, filter, user, attributes, set, settings);
+    }
+
+    public QueueDefinition withSettings(QueueSettings others) {
+        return new QueueDefinition(kind, name, topicPattern, filter, owner, attributes, set, others);
     }
 
     QueueDefinition withAttributes(QueueAttributes others) {
-        return new QueueDefinition(kind, name, topicPattern, filter, owner, others);
+        return new QueueDefinition(kind, name, topicPattern, filter, owner, others, set, settings);
     }
 
-    /** The owner and the attributes may be absent, as in format 1. */
+    /** The fields after the filter may be absent. */
     static QueueDefinition read(RecordReader value) {
         Kind kind = kindOf(value.intNumber());
         String name = value.text();
@@ -59,17 +77,24 @@ public record QueueDefinition(
                 pattern.equals("#") ? "#" : pattern,
                 value.text(),
                 value.hasMore() ? value.text().intern() : "",
-                QueueAttributes.ofBits(value.hasMore() ? value.intNumber() : 0));
+                QueueAttributes.ofBits(value.hasMore() ? value.intNumber() : 0),
+                value.hasMore() && value.flag() ? new SetName(value.text(), value.text()) : null,
+                value.hasMore() ? QueueSettings.read(value) : QueueSettings.DEFAULT);
     }
 
     RecordWriter write() {
-        return Keys.newValue(Keys.DEFINITION)
+        RecordWriter out = Keys.newValue(Keys.DEFINITION)
                 .number(kind.number)
                 .text(name)
                 .text(topicPattern)
                 .text(filter)
                 .text(owner)
-                .number(attributes.toBits());
+                .number(attributes.toBits())
+                .flag(set != null);
+        if (set != null) {
+            out.text(set.name()).text(set.owner());
+        }
+        return settings.equals(QueueSettings.DEFAULT) ? out : settings.writeTo(out);
     }
 
     private static Kind kindOf(int number) {

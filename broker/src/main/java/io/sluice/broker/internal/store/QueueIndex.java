@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.store;
 
 import io.sluice.broker.internal.codec.RecordReader;
+import io.sluice.broker.internal.codec.RecordWriter;
 import org.jspecify.annotations.Nullable;
 
 /** What memory knows of one queue's references, which are on disk in the order of their offsets. */
@@ -18,6 +19,10 @@ public class QueueIndex {
     private long journalBytes;
     private long journalFrom;
 
+    /** The offsets of history that are still to be read into it: from the first, up to and without the end. */
+    public record Backfill(long from, long end) {}
+
+    private @Nullable Backfill backfill;
     private long watermark;
 
     // No reference is below the floor, or at or above the ceiling. They spare scans over what has been deleted.
@@ -60,9 +65,27 @@ public class QueueIndex {
         return count > 0 && offset < readableEnd();
     }
 
-    /** Readers stop here, so that they pass no reference that is still in the journal. */
+    /** Readers stop here, so that they pass no reference that is still in the journal or in the history. */
     public final long readableEnd() {
-        return journalCount > 0 ? journalFrom : ceiling;
+        long end = journalCount > 0 ? journalFrom : ceiling;
+        return backfill == null ? end : Math.min(end, backfill.from());
+    }
+
+    /** Whether references below the offset may still be in the fan-out journal. */
+    public final boolean hasJournalledBelow(long offset) {
+        return journalCount > 0 && journalFrom < offset;
+    }
+
+    /** Null once it has all that it is to get from the history. */
+    public final @Nullable Backfill backfill() {
+        return backfill;
+    }
+
+    public final void setBackfill(Transaction transaction, @Nullable Backfill rest) {
+        Backfill before = backfill;
+        transaction.willChange(this);
+        transaction.onFailure(() -> backfill = before);
+        backfill = rest;
     }
 
     /** For a caller that knows that the queue has no reference below the offset. */
@@ -142,6 +165,7 @@ public class QueueIndex {
             count = totals.number();
             bytes = totals.number();
             watermark = totals.number();
+            backfill = totals.hasMore() ? new Backfill(totals.number(), totals.number()) : null;
         }
     }
 
@@ -151,14 +175,16 @@ public class QueueIndex {
             transaction.delete(Keys.of(Keys.DEFINITION, id));
             transaction.delete(Keys.of(Keys.TOTALS, id));
         } else {
+            RecordWriter totals =
+                    Keys.newValue(Keys.TOTALS).number(count).number(bytes).number(watermark);
             transaction.put(
                     Keys.of(Keys.TOTALS, id),
-                    Keys.newValue(Keys.TOTALS).number(count).number(bytes).number(watermark));
+                    backfill == null ? totals : totals.number(backfill.from()).number(backfill.end()));
         }
     }
 
     private void extendTo(long offset) {
-        floor = count() == 0 ? offset : floor;
+        floor = count() == 0 ? offset : Math.min(floor, offset);
         ceiling = Math.max(ceiling, offset + 1);
     }
 }

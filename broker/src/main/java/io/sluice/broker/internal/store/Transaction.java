@@ -40,6 +40,11 @@ public final class Transaction {
         undoSteps.push(undo);
     }
 
+    /** Has it synced before its commit counts as done, whatever the sync interval. */
+    public void sync() {
+        mustSync = true;
+    }
+
     public void afterCommit(Runnable step) {
         afterCommit.add(step);
     }

@@ -1,0 +1,102 @@
+package io.sluice.broker.internal.event;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import io.sluice.broker.internal.codec.RecordReader;
+import io.sluice.broker.internal.codec.RecordWriter;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The filters of a set that one event matched, in no particular order: each one's id, and its payload if it has one. It
+ * is immutable, and all who get the event share it.
+ */
+public final class MatchList {
+    /** How much of a list a subscription has asked for. */
+    public enum Detail {
+        NONE,
+        IDS,
+        PAYLOADS
+    }
+
+    /** Is shown one match, as two ranges of UTF-8. The payload is JSON, and has the length 0 if there is none. */
+    public interface Visitor {
+        void visit(byte[] bytes, int idAt, int idLength, int payloadAt, int payloadLength);
+    }
+
+    private final byte[] entries;
+    private final int count;
+    private final boolean showsPayloads;
+
+    /** {@code entries} are that many results of {@link #entry}, one after the other. */
+    public MatchList(byte[] entries, int count) {
+        this(entries, count, true);
+    }
+
+    private MatchList(byte[] entries, int count, boolean showsPayloads) {
+        this.entries = entries;
+        this.count = count;
+        this.showsPayloads = showsPayloads;
+    }
+
+    /** One filter's part of a list. A filter keeps it ready, so that making a list only copies bytes. */
+    public static byte[] entry(String id, String payload) {
+        return new RecordWriter().text(id).text(payload).toArray();
+    }
+
+    public static MatchList read(RecordReader in) {
+        int count = in.intNumber();
+        return new MatchList(in.bytes(), count);
+    }
+
+    public RecordWriter writeTo(RecordWriter out) {
+        return out.number(count).bytes(entries);
+    }
+
+    public int count() {
+        return count;
+    }
+
+    /** What it takes in memory and on disk, whatever it shows. */
+    public int bytes() {
+        return entries.length;
+    }
+
+    /** Whether its reader has asked for payloads. If not, every payload appears as absent. */
+    public boolean showsPayloads() {
+        return showsPayloads;
+    }
+
+    /** A view with that much detail. Null for none. */
+    public @Nullable MatchList with(Detail detail) {
+        return detail == Detail.NONE ? null : new MatchList(entries, count, detail == Detail.PAYLOADS);
+    }
+
+    public void forEach(Visitor visitor) {
+        for (RecordReader in = new RecordReader(entries); in.hasMore(); ) {
+            int idLength = in.skipBytes();
+            int idAt = in.position() - idLength;
+            int payloadLength = in.skipBytes();
+            visitor.visit(entries, idAt, idLength, in.position() - payloadLength, showsPayloads ? payloadLength : 0);
+        }
+    }
+
+    public List<String> ids() {
+        List<String> ids = new ArrayList<>(count);
+        forEach((bytes, idAt, idLength, payloadAt, payloadLength) -> ids.add(new String(bytes, idAt, idLength, UTF_8)));
+        return ids;
+    }
+
+    /** The ids as a JSON array. */
+    public String idsAsJson() {
+        StringBuilder json = new StringBuilder("[");
+        for (String id : ids()) {
+            json.append(json.length() == 1 ? "\"" : ",\"");
+            JsonStringEncoder.getInstance().quoteAsString(id, json);
+            json.append('"');
+        }
+        return json.append(']').toString();
+    }
+}

@@ -1,0 +1,341 @@
+package io.sluice.broker.internal.queue;
+
+import io.sluice.broker.internal.event.MatchList;
+import io.sluice.broker.internal.limits.SubscriptionQuota;
+import io.sluice.broker.internal.routing.BindingChanges;
+import io.sluice.broker.internal.routing.CommitPath;
+import io.sluice.broker.internal.routing.CompileTask;
+import io.sluice.broker.internal.routing.FilterCompiler;
+import io.sluice.broker.internal.routing.Router;
+import io.sluice.broker.internal.routing.StoreRequest;
+import io.sluice.broker.internal.routing.StoreTask;
+import io.sluice.broker.internal.routing.SubscriptionInfo;
+import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.sets.FilterSets;
+import io.sluice.broker.internal.store.Database;
+import io.sluice.broker.internal.store.MessageReference;
+import io.sluice.broker.internal.store.MessageStore;
+import io.sluice.broker.internal.store.Offsets;
+import io.sluice.broker.internal.store.QueueAttributes;
+import io.sluice.broker.internal.store.QueueDefinition;
+import io.sluice.broker.internal.store.QueueIndex;
+import io.sluice.broker.internal.store.QueueSettings;
+import io.sluice.broker.internal.store.SetName;
+import io.sluice.broker.internal.store.StoredMessage;
+import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
+import io.sluice.client.internal.Storage;
+import io.sluice.core.internal.syntax.TopicPattern;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Queues as people manage them. For any thread.
+ *
+ * <p>A future completes on one of the broker's threads, so what follows it must not wait. A refusal is a {@link
+ * SluiceException}, thrown or in the future. The caller bounds how many requests it has open.
+ */
+public final class QueueAdmin {
+    /** The longest time that a setting may name. */
+    public static final Duration MAX_DURATION = Duration.ofDays(3650);
+
+    /** A page of the listing looks at no more ids than this, so that the store's thread is held only briefly. */
+    private static final int IDS_PER_PAGE = 16_384;
+
+    private static final int PEEKED_BYTES = 1 << 20;
+
+    /** {@code next} is the {@code after} of the next page, or 0 at the end. A page may be short, even empty, before that. */
+    public record Page(List<QueueInfo> queues, long next) {}
+
+    /** An event in a queue. {@code matches} is null unless it came through a filter set. */
+    public record Peeked(
+            MessageReference reference,
+            StoredMessage message,
+            @Nullable MatchList matches) {}
+
+    private final Router router;
+    private final CommitPath commitPath;
+    private final FilterCompiler compiler;
+    private final SubscriptionQuota quota;
+    private final Database database;
+    private final Offsets offsets;
+    private final MessageStore messages;
+    private final FilterSets sets;
+    private final QueueRegistry registry;
+    private final Retention retention;
+    private final QueueJobs jobs;
+    private final FullQueues fullQueues;
+    private final QueuePolicy policy;
+
+    public QueueAdmin(
+            Router router,
+            CommitPath commitPath,
+            FilterCompiler compiler,
+            SubscriptionQuota quota,
+            Database database,
+            Offsets offsets,
+            MessageStore messages,
+            FilterSets sets,
+            QueueRegistry registry,
+            Retention retention,
+            QueueJobs jobs,
+            FullQueues fullQueues,
+            QueuePolicy policy) {
+        this.router = router;
+        this.commitPath = commitPath;
+        this.compiler = compiler;
+        this.quota = quota;
+        this.database = database;
+        this.offsets = offsets;
+        this.messages = messages;
+        this.sets = sets;
+        this.registry = registry;
+        this.retention = retention;
+        this.jobs = jobs;
+        this.fullQueues = fullQueues;
+        this.policy = policy;
+    }
+
+    /**
+     * Makes a queue, and answers true. If the user has that very queue already, it answers false.
+     *
+     * @param from where in the history the queue starts; null for the events from now on
+     */
+    public CompletableFuture<Boolean> create(User user, String name, QueueSpec spec, Storage.@Nullable Replay from) {
+        SluiceException fault = Storage.nameFault(name);
+        if (fault != null) {
+            throw fault;
+        }
+        QueueDefinition wanted = definitionOf(user, name, spec, null);
+        if (from != null) {
+            List<String> unused = retention.namesToReplay(spec.topicPattern(), false);
+        }
+        return define(wanted, null, from == null ? null : queue -> startBackfill(queue, from));
+    }
+
+    /** Gives a queue the description that {@code change} makes of its present one. The events that it has stay. */
+    public CompletableFuture<?> update(User user, String name, UnaryOperator<QueueSpec> change) {
+        if (name.startsWith("$")) {
+            throw new SluiceException(
+                    Code.CONFLICT,
+                    false,
+                    "a queue whose name starts with $ is defined by the broker or by MQTT clients");
+        }
+        return read(() -> ownedBy(user, name, "change").definition())
+                .thenCompose(before ->
+                        define(definitionOf(user, name, change.apply(QueueSpec.of(before)), before), before, null));
+    }
+
+    public CompletableFuture<?> delete(User user, String name) {
+        return submit(new BindingChanges(null, () -> {}), new DeleteQueue(registry, retention, name, user, () -> {}));
+    }
+
+    public CompletableFuture<QueueInfo> get(User user, String name) {
+        return read(() -> infoOf(registry.getFor(user, name)));
+    }
+
+    /** Up to {@code most} of the queues that the user may use, in the order of their ids, from the first after {@code after}. */
+    public CompletableFuture<Page> page(User user, long after, int most) {
+        return read(() -> {
+            List<QueueInfo> found = new ArrayList<>();
+            long id = Math.min(after, registry.idLimit());
+            for (long last = Math.min(registry.idLimit() - 1, id + IDS_PER_PAGE); id < last && found.size() < most; ) {
+                DurableQueue queue = registry.find(++id);
+                if (queue != null
+                        && queue.kind().isConsumed()
+                        && user.mayUse(
+                                queue.definition().owner(), queue.definition().topicPattern())) {
+                    found.add(infoOf(queue));
+                }
+            }
+            return new Page(found, id < registry.idLimit() - 1 ? id : 0);
+        });
+    }
+
+    /** Up to {@code most} of a queue's events from an offset on, and fewer if they are large. It changes nothing. */
+    public CompletableFuture<List<Peeked>> peek(User user, String name, long from, int most) {
+        return read(() -> {
+            DurableQueue queue = registry.getFor(user, name);
+            List<Peeked> found = new ArrayList<>();
+            long bytes = 0;
+            for (MessageReference reference : queue.references(messages, from, most)) {
+                StoredMessage message = messages.read(reference);
+                if (user.mayRead(message.events(), message.event())) {
+                    found.add(new Peeked(reference, message, messages.matchesOf(queue, reference)));
+                }
+                bytes += reference.size();
+                if (bytes >= PEEKED_BYTES) {
+                    break;
+                }
+            }
+            return found;
+        });
+    }
+
+    /** Drops the events that a queue has now, except those that a consumer has. Answers how many. */
+    public CompletableFuture<Long> purge(User user, String name) {
+        return read(() -> jobs.purge(ownedBy(user, name, "purge"))).thenCompose(job -> job);
+    }
+
+    /** Gives a queue its dead letters again, as new events with all their tries. Answers how many. */
+    public CompletableFuture<Long> redrive(User user, String name) {
+        return read(() -> jobs.redrive(ownedBy(user, name, "redrive"))).thenCompose(job -> job);
+    }
+
+    /** As {@link FullQueues#list}. */
+    public List<SubscriptionInfo> fullQueues() {
+        return fullQueues.list();
+    }
+
+    /**
+     * Tells the listener, on the store's thread, of each queue that has a webhook, now and whenever its definition
+     * changes. It gets the queue's id, and null in place of the definition once the queue or its webhook has gone.
+     */
+    public void watchWebhooks(BiConsumer<Long, @Nullable QueueDefinition> listener) {
+        commitPath.post(failure -> {
+            Set<DurableQueue> posted = new HashSet<>();
+            Consumer<DurableQueue> tell = queue -> {
+                if (queue.definition().settings().webhook() != null) {
+                    posted.add(queue);
+                    listener.accept(queue.id(), queue.definition());
+                } else if (!posted.isEmpty() && posted.remove(queue)) {
+                    listener.accept(queue.id(), null);
+                }
+            };
+            registry.all().forEach(tell);
+            registry.onDefined(tell);
+        });
+    }
+
+    private <T> CompletableFuture<T> read(Supplier<T> query) {
+        return StoreRequest.read(commitPath, database, query);
+    }
+
+    private CompletableFuture<Boolean> submit(BindingChanges changes, QueueRequest request) {
+        changes.addTask(request);
+        router.newQueue().add(changes);
+        return request.result;
+    }
+
+    private CompletableFuture<Boolean> define(
+            QueueDefinition wanted, @Nullable QueueDefinition expected, @Nullable Consumer<DurableQueue> backfill) {
+        CompileTask task = QueueBinding.compileTaskOf(wanted);
+        CompletableFuture<Void> compiled = new CompletableFuture<>();
+        CompletableFuture<Boolean> result = compiled.thenCompose(unused -> {
+            QueueBinding binding = QueueBinding.of(wanted, task.result());
+            BindingChanges changes = new BindingChanges(null, () -> {});
+            changes.add(binding, task.result().plan());
+            changes.addTask(StoreTask.preparing(() -> quota.addForClient(-task.reservedBytes())));
+            return submit(changes, new DefineQueue(registry, wanted, expected, binding, backfill));
+        });
+        compiler.compile(List.of(task), () -> compiled.complete(null));
+        return result;
+    }
+
+    private void startBackfill(DurableQueue queue, Storage.Replay from) {
+        List<DurableQueue> histories = retention.historiesOf(queue.definition().topicPattern());
+        long first = from instanceof Storage.FromTime time
+                ? HistoryPage.offsetAt(messages, histories, time.millis()).orElse(offsets.next())
+                : ((Storage.FromOffset) from).offset();
+        if (first < offsets.next()) {
+            queue.setBackfill(database.transaction(), new QueueIndex.Backfill(first, offsets.next()));
+        }
+    }
+
+    /** Using a queue that belongs to nobody is open to its readers, but not changing it. */
+    private DurableQueue ownedBy(User user, String name, String action) {
+        DurableQueue queue = registry.getFor(user, name);
+        user.checkOwns(action + " " + queue, queue.definition().owner());
+        return queue;
+    }
+
+    /** Throws {@link SluiceException} unless the user may have such a queue. {@code before} is null for a new one. */
+    private QueueDefinition definitionOf(User user, String name, QueueSpec spec, @Nullable QueueDefinition before) {
+        QueueDefinition.Kind kind = spec.isExclusive() ? QueueDefinition.Kind.DURABLE : QueueDefinition.Kind.GROUP;
+        if (before != null && before.kind() != kind) {
+            throw new SluiceException(
+                    Code.CONFLICT,
+                    false,
+                    "a queue cannot become exclusive or stop being so; delete it, and make it again");
+        }
+        if (spec.set() != null && !spec.filter().isBlank()) {
+            throw badRequest("a queue takes a filter or a filter set, and not both");
+        }
+        try {
+            TopicPattern unused = TopicPattern.parse(spec.topicPattern());
+        } catch (IllegalArgumentException e) {
+            throw new SluiceException(Code.BAD_TOPIC, false, String.valueOf(e.getMessage()));
+        }
+        user.checkSubscribe(spec.topicPattern());
+        check(spec.settings());
+        long backlog = spec.settings().maxBacklogBytes();
+        if (backlog > policy.maxBacklogBytes()
+                && !user.isAdmin()
+                && (before == null || backlog > before.settings().maxBacklogBytes())) {
+            throw user.forbidden(
+                    "give a queue more than the broker's max-backlog of " + policy.maxBacklogBytes() + " bytes");
+        }
+        SetName kept = before == null ? null : before.set();
+        SetName set = spec.set() == null
+                ? null
+                : kept != null && kept.name().equals(spec.set()) ? kept : sets.resolve(user, spec.set());
+        return new QueueDefinition(
+                kind,
+                name,
+                spec.topicPattern(),
+                spec.filter(),
+                before == null ? user.name() : before.owner(),
+                before == null ? QueueAttributes.NONE : before.attributes(),
+                set,
+                spec.settings());
+    }
+
+    private static void check(QueueSettings settings) {
+        if (settings.maxBacklogBytes() < 0 || settings.maxTries() < 0) {
+            throw badRequest("a queue's limits cannot be negative");
+        }
+        if (LongStream.of(
+                        settings.expireMillis(),
+                        settings.ackTimeoutMillis(),
+                        settings.firstRetryMillis(),
+                        settings.longestRetryMillis())
+                .anyMatch(millis -> millis < 0 || millis > MAX_DURATION.toMillis())) {
+            throw badRequest("a queue's times are at most " + MAX_DURATION.toDays() + " days, and not negative");
+        }
+        if (settings.longestRetryMillis() != 0 && settings.longestRetryMillis() < settings.firstRetryMillis()) {
+            throw badRequest("the longest pause between retries is shorter than the first");
+        }
+    }
+
+    private QueueInfo infoOf(DurableQueue queue) {
+        QueueDefinition definition = queue.definition();
+        List<MessageReference> oldest = queue.references(messages, 0, 1);
+        return new QueueInfo(
+                queue.id(),
+                definition.name(),
+                definition.owner(),
+                QueueSpec.of(definition),
+                policy.effectiveFor(definition),
+                queue.count(),
+                queue.bytes(),
+                oldest.isEmpty() ? 0 : oldest.get(0).timeMillis(),
+                queue.matches,
+                queue.refusals,
+                queue.backfill() != null,
+                queue.dispatcher == null ? QueueInfo.Activity.NONE : queue.dispatcher.activity());
+    }
+
+    private static SluiceException badRequest(String reason) {
+        return new SluiceException(Code.BAD_REQUEST, false, reason);
+    }
+}

@@ -1,0 +1,39 @@
+package io.sluice.broker.internal.queue;
+
+import io.sluice.broker.internal.store.QueueSettings;
+
+/**
+ * A queue as an operator sees it. Its webhook's secret is in here, and must not be shown.
+ *
+ * @param id no other queue has it while this one exists
+ * @param effective its settings with the defaults filled in; a number that is still 0 means that there is no such limit
+ * @param events the depth, with those that consumers have
+ * @param oldestMillis when its oldest event was stored, or 0 if it has none
+ * @param matches the events that it has taken, since the broker started
+ * @param refusals the publishes that were refused because it was full, since the broker started
+ * @param isBackfilling whether it is still being given events from the history
+ */
+public record QueueInfo(
+        long id,
+        String name,
+        String owner,
+        QueueSpec spec,
+        QueueSettings effective,
+        long events,
+        long bytes,
+        long oldestMillis,
+        long matches,
+        long refusals,
+        boolean isBackfilling,
+        Activity activity) {
+    /**
+     * What its consumers are doing.
+     *
+     * @param inFlight the events that they have not answered
+     * @param delayed those that wait for the end of their back-off
+     * @param lastFailure why a delivery last failed, or empty
+     */
+    public record Activity(int consumers, int inFlight, int delayed, String lastFailure) {
+        static final Activity NONE = new Activity(0, 0, 0, "");
+    }
+}

@@ -1,0 +1,178 @@
+package io.sluice.broker.internal.queue;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.broker.internal.event.InboundMessage;
+import io.sluice.broker.internal.event.MatchList;
+import io.sluice.broker.internal.store.Database;
+import io.sluice.broker.internal.store.MessageReference;
+import io.sluice.broker.internal.store.MessageStore;
+import io.sluice.broker.internal.store.Offsets;
+import io.sluice.broker.internal.store.Transaction;
+import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
+import io.sluice.core.internal.read.EventBatch;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Purges and redrives, which may take many commits. They take turns, a step at a time. */
+public final class QueueJobs implements Chore {
+    private static final int PURGED_PER_STEP = 4096;
+
+    /** Its result is the number of events that it has dealt with. */
+    private abstract static class Job {
+        final DurableQueue queue;
+        final CompletableFuture<Long> result = new CompletableFuture<>();
+
+        /** Events from this offset on came after the request, and are not touched. */
+        final long end;
+
+        long count;
+
+        Job(DurableQueue queue, long end) {
+            this.queue = queue;
+            this.end = end;
+        }
+
+        /** Adds to the current transaction, and returns whether the job is done. Throws {@link SluiceException} if it must stop. */
+        abstract boolean step();
+    }
+
+    private final Database database;
+    private final Offsets offsets;
+    private final MessageStore messages;
+    private final Retention retention;
+    private final Dispatchers dispatchers;
+    private final DeliveryScheduler scheduler;
+    private final QueuePolicy policy;
+    private final ArrayDeque<Job> jobs = new ArrayDeque<>();
+
+    public QueueJobs(
+            Database database,
+            Offsets offsets,
+            MessageStore messages,
+            Retention retention,
+            Dispatchers dispatchers,
+            DeliveryScheduler scheduler,
+            QueuePolicy policy) {
+        this.database = database;
+        this.offsets = offsets;
+        this.messages = messages;
+        this.retention = retention;
+        this.dispatchers = dispatchers;
+        this.scheduler = scheduler;
+        this.policy = policy;
+    }
+
+    CompletableFuture<Long> purge(DurableQueue queue) {
+        return start(new Purge(queue));
+    }
+
+    CompletableFuture<Long> redrive(DurableQueue queue) {
+        return start(new Redrive(queue));
+    }
+
+    @Override
+    public boolean step() {
+        Job job = jobs.poll();
+        if (job == null) {
+            return false;
+        }
+        Transaction transaction = database.transaction();
+        transaction.onFailure(() -> job.result.completeExceptionally(requireNonNull(database.refusalToWrite())));
+        try {
+            if (job.queue.isDeleted()) {
+                throw new SluiceException(Code.NOT_FOUND, false, "the queue has been deleted");
+            }
+            if (job.step()) {
+                transaction.sync();
+                transaction.afterCommit(() -> job.result.complete(job.count));
+            } else {
+                transaction.afterCommit(() -> jobs.add(job));
+            }
+        } catch (SluiceException e) {
+            transaction.afterCommit(() -> job.result.completeExceptionally(e));
+        }
+        return true;
+    }
+
+    private CompletableFuture<Long> start(Job job) {
+        database.checkWritable();
+        jobs.add(job);
+        return job.result;
+    }
+
+    private final class Purge extends Job {
+        Purge(DurableQueue queue) {
+            super(queue, offsets.next());
+        }
+
+        @Override
+        boolean step() {
+            if (queue.backfill() != null) {
+                queue.setBackfill(database.transaction(), null);
+            }
+            for (int i = 0; i < PURGED_PER_STEP; i++, count++) {
+                MessageReference oldest = dispatchers.of(queue).dropOldestIf(event -> event.offset() < end, "purged");
+                if (oldest == null || oldest.offset() >= end) {
+                    return oldest != null || !queue.hasJournalledBelow(end);
+                }
+            }
+            return false;
+        }
+    }
+
+    /** A letter leaves the history in the commit that gives its event back, so a second redrive does not repeat it. */
+    private final class Redrive extends Job {
+        private long cursor;
+
+        Redrive(DurableQueue queue) {
+            super(queue, offsets.next());
+        }
+
+        @Override
+        boolean step() {
+            DurableQueue history = retention.findDeadLetters();
+            if (history == null) {
+                return true;
+            }
+            HistoryPage page =
+                    HistoryPage.read(messages, List.of(history), cursor).takeWhile(letter -> letter.offset() < end);
+            long bytes = 0;
+            for (MessageReference letter : page.references()) {
+                if (bytes >= Selector.READ_BYTES_PER_TURN) {
+                    return false;
+                }
+                bytes += letter.size();
+                InboundMessage event = DeadLetter.original(queue.definition(), messages.read(letter));
+                if (event != null) {
+                    enqueue(event, messages.matchesOf(history, letter));
+                    messages.release(history, letter);
+                    count++;
+                }
+                cursor = letter.offset() + 1;
+            }
+            return page.isLast();
+        }
+
+        private void enqueue(InboundMessage event, @Nullable MatchList matches) {
+            EventBatch events = new EventBatch();
+            event.addTo(events);
+            long bytes = (long) MessageStore.sizeOf(events, 0) + (matches == null ? 0 : matches.bytes());
+            if (queue.bytes() + bytes > policy.maxBacklogOf(queue.definition())) {
+                throw new SluiceException(
+                        Code.BACKLOG_FULL,
+                        true,
+                        queue + " is full (max-backlog) after taking " + count
+                                + " of its dead letters; redrive the others when it has room");
+            }
+            database.checkRoom();
+            messages.enqueue(queue, messages.append(events, 0, 1), matches);
+            if (queue.dispatcher != null) {
+                scheduler.wake(queue.dispatcher);
+            }
+        }
+    }
+}

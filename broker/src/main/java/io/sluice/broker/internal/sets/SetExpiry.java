@@ -1,0 +1,92 @@
+package io.sluice.broker.internal.sets;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.broker.internal.routing.SetFilter;
+import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.broker.internal.store.Database;
+import io.sluice.broker.internal.store.FilterSetStore;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Deletes filters whose time has passed. They stopped matching at that very time, so this only gives their room back. It
+ * looks through a set at most once a second, and only if some filter of it is due, so it needs no index of times.
+ */
+public final class SetExpiry {
+    private static final long PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final int SLOTS_PER_STEP = 4096;
+
+    private final Database database;
+    private final FilterSetStore store;
+    private final SetRegistry registry;
+    private final SetIndex index;
+    private final Clock clock;
+
+    // The pass that is under way: the sets that it has yet to finish, and its place in the first.
+    private final ArrayDeque<FilterSet> due = new ArrayDeque<>();
+    private int slot;
+    private long passedAt;
+
+    public SetExpiry(Database database, FilterSetStore store, SetRegistry registry, SetIndex index, Clock clock) {
+        this.database = database;
+        this.store = store;
+        this.registry = registry;
+        this.index = index;
+        this.clock = clock;
+        this.passedAt = clock.nanoTime();
+    }
+
+    /** Returns whether there is more to do at once. */
+    public boolean step() {
+        if (due.isEmpty()) {
+            if (registry.committed().isEmpty() || clock.nanoTime() - passedAt < PAUSE_NANOS) {
+                return false;
+            }
+            passedAt = clock.nanoTime();
+            long now = clock.currentTimeMillis();
+            registry.committed().values().stream()
+                    .filter(set -> set.filters.earliestExpiryMillis <= now)
+                    .forEach(due::add);
+        } else if (!sweep(due.element())) {
+            due.remove();
+            slot = 0;
+            passedAt = clock.nanoTime();
+        }
+        return !due.isEmpty();
+    }
+
+    /** Returns whether any of the set is left to look at. */
+    private boolean sweep(FilterSet set) {
+        FilterTable filters = set.filters;
+        long now = clock.currentTimeMillis();
+        if (slot == 0) {
+            filters.beginSweep();
+        }
+        List<String> expired = new ArrayList<>();
+        for (int end = Math.min(filters.capacity(), slot + SLOTS_PER_STEP); slot < end; slot++) {
+            SetFilter filter = filters.inSlot(slot);
+            if (filter != null && filter.expiresAtMillis() != 0 && filter.expiresAtMillis() <= now) {
+                expired.add(new String(filter.id(), UTF_8));
+            } else if (filter != null) {
+                filters.noteExpiry(filter);
+            }
+        }
+        if (!expired.isEmpty()) {
+            expired.forEach(id -> store.delete(set.definition, id));
+            database.transaction().onFailure(() -> filters.earliestExpiryMillis = 0);
+            database.transaction()
+                    .afterCommit(() -> index.switchFilters(
+                            set,
+                            List.of(),
+                            expired.stream()
+                                    .map(id -> requireNonNull(filters.remove(id)))
+                                    .toList(),
+                            () -> {}));
+        }
+        return slot < filters.capacity();
+    }
+}

@@ -1,0 +1,162 @@
+package io.sluice.broker.internal.sets;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.broker.internal.limits.Footprint;
+import io.sluice.broker.internal.limits.SubscriptionQuota;
+import io.sluice.broker.internal.routing.BindingChanges;
+import io.sluice.broker.internal.routing.CompileTask;
+import io.sluice.broker.internal.routing.FilterCompiler;
+import io.sluice.broker.internal.routing.PreparedFilter;
+import io.sluice.broker.internal.routing.PublishQueue;
+import io.sluice.broker.internal.routing.Router;
+import io.sluice.broker.internal.routing.SetFilter;
+import io.sluice.broker.internal.routing.StoreRequest;
+import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.store.StoredFilter;
+import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
+import io.sluice.core.internal.match.Job;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+
+/**
+ * The sets' filters in the pipeline, within the limits on subscriptions. A filter is first staged, which indexes it
+ * without effect. Once the store has committed its change it is switched on, and otherwise discarded. For any thread.
+ */
+public final class SetIndex {
+    public static final int MAX_ID_BYTES = 256;
+    public static final int MAX_PAYLOAD_BYTES = 1024;
+
+    private final Router router;
+    private final FilterCompiler compiler;
+    private final SubscriptionQuota quota;
+    private final SubscriptionQuota.Account account;
+
+    public SetIndex(Router router, FilterCompiler compiler, SubscriptionQuota quota) {
+        this.router = router;
+        this.compiler = compiler;
+        this.quota = quota;
+        this.account = quota.newAccount("the filter sets");
+    }
+
+    /**
+     * Compiles filters and adds them to the pipeline, all or none, and then has the store run a request.
+     *
+     * @param place names a filter, by its position, at the start of its rejection
+     * @param request is given the staged filters, which it must switch on or discard
+     */
+    <T> CompletableFuture<T> stage(
+            PublishQueue queue,
+            User user,
+            List<StoredFilter> filters,
+            IntFunction<String> place,
+            Function<List<SetFilter>, StoreRequest<T>> request) {
+        List<CompileTask> tasks = filters.stream().map(SetIndex::taskOf).toList();
+        CompletableFuture<Void> compiled = new CompletableFuture<>();
+        CompletableFuture<T> result = compiled.thenCompose(unused -> {
+            tasks.forEach(task -> quota.addForClient(-task.reservedBytes()));
+            BindingChanges changes = new BindingChanges(null, () -> {});
+            List<SetFilter> staged = new ArrayList<>(filters.size());
+            for (int i = 0; i < filters.size(); i++) {
+                try {
+                    staged.add(admit(user, filters.get(i), tasks.get(i).result()));
+                } catch (SluiceException e) {
+                    release(footprintOf(staged));
+                    throw new SluiceException(e.code(), e.isRetryable(), place.apply(i) + e.getMessage(), e.column());
+                }
+                changes.add(staged.get(i), tasks.get(i).result().plan());
+            }
+            StoreRequest<T> task = request.apply(staged);
+            changes.addTask(task);
+            queue.add(changes);
+            return task.result;
+        });
+        compiler.compile(tasks, () -> compiled.complete(null));
+        return result;
+    }
+
+    /** As {@link Router#switchFilters}. */
+    void switchFilters(FilterSet set, List<SetFilter> fresh, List<SetFilter> old, Runnable whenInEffect) {
+        router.switchFilters(set.indexed, fresh, old, () -> {
+            release(footprintOf(old));
+            whenInEffect.run();
+        });
+    }
+
+    void discard(List<SetFilter> staged) {
+        release(footprintOf(staged));
+        router.remove(staged);
+    }
+
+    /** At the start. No limit keeps out what was stored under an earlier one. */
+    Job.Changes compileStored(FilterSet set, List<StoredFilter> stored) {
+        Job.Changes changes = new Job.Changes(() -> {});
+        List<SetFilter> filters = new ArrayList<>(stored.size());
+        for (StoredFilter each : stored) {
+            PreparedFilter prepared = compiler.compileStored(taskOf(each));
+            SetFilter filter = SetFilter.of(each, prepared);
+            filter.startIn(set.indexed);
+            filters.add(filter);
+            changes.add(filter, prepared.plan());
+        }
+        charge(footprintOf(filters));
+        synchronized (set.indexed) {
+            filters.forEach(set.filters::put);
+        }
+        return changes;
+    }
+
+    /** Throws {@link SluiceException} if there is no room. */
+    void reserve(Footprint footprint) {
+        account.check(footprint);
+        charge(footprint);
+    }
+
+    void charge(Footprint footprint) {
+        account.add(footprint);
+    }
+
+    void release(Footprint footprint) {
+        account.remove(footprint);
+    }
+
+    /** Throws {@link SluiceException} for a text that cannot be a filter's id. */
+    static void checkId(String id) {
+        boolean isText = id.codePoints()
+                .noneMatch(c -> Character.isISOControl(c) || Character.getType(c) == Character.SURROGATE);
+        if (id.isEmpty() || !isText || id.getBytes(UTF_8).length > MAX_ID_BYTES) {
+            throw new SluiceException(
+                    Code.BAD_REQUEST,
+                    false,
+                    "a filter's id has 1 to " + MAX_ID_BYTES + " bytes, and no control character");
+        }
+    }
+
+    private SetFilter admit(User user, StoredFilter given, PreparedFilter prepared) {
+        checkId(given.id());
+        if (given.payload().getBytes(UTF_8).length > MAX_PAYLOAD_BYTES) {
+            throw new SluiceException(
+                    Code.TOO_LARGE, false, "the payload is longer than the limit of " + MAX_PAYLOAD_BYTES + " bytes");
+        }
+        user.checkSubscribe(given.topicPattern());
+        SetFilter filter = SetFilter.of(given, prepared);
+        reserve(filter.footprint());
+        return filter;
+    }
+
+    private static CompileTask taskOf(StoredFilter filter) {
+        return new CompileTask(filter.topicPattern(), filter.filter(), false, false);
+    }
+
+    private static Footprint footprintOf(List<SetFilter> filters) {
+        Footprint sum = Footprint.NONE;
+        for (SetFilter filter : filters) {
+            sum = sum.plus(filter.footprint());
+        }
+        return sum;
+    }
+}

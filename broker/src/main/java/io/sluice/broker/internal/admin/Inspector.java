@@ -6,11 +6,13 @@ import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.limits.Quota;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.queue.QueueAdmin;
 import io.sluice.broker.internal.queue.QueueService;
 import io.sluice.broker.internal.routing.Router;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.security.Users;
+import io.sluice.broker.internal.sets.FilterSets;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
@@ -69,6 +71,21 @@ public final class Inspector implements AutoCloseable {
     private @Nullable SubscriptionStats stats;
 
     private CompletableFuture<Void> probe = CompletableFuture.completedFuture(null);
+
+    public Inspector(
+            RunningEngine engine,
+            Router router,
+            QueueService queues,
+            QueueAdmin queueAdmin,
+            FilterSets sets,
+            OutboundMemory outbound,
+            SubscriptionQuota quota,
+            Users users,
+            Limits limits,
+            Meters meters,
+            Clock clock) {
+        this(engine, router, queues, outbound, quota, users, limits, meters, clock);
+    }
 
     public Inspector(
             RunningEngine engine,

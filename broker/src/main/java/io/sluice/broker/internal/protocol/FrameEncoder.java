@@ -1,9 +1,8 @@
 package io.sluice.broker.internal.protocol;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.function.Consumer;
@@ -35,6 +34,16 @@ public final class FrameEncoder {
         return counter.size;
     }
 
+    /** All that the content writes, in one array. */
+    public static byte[] toBytes(Consumer<FrameEncoder> content) {
+        byte[] bytes = new byte[Math.toIntExact(lengthOf(content))];
+        FrameEncoder whole = new FrameEncoder();
+        whole.limit = Long.MAX_VALUE;
+        whole.chunk = Unpooled.wrappedBuffer(bytes).clear();
+        content.accept(whole);
+        return bytes;
+    }
+
     /** Writes the lowest {@code bytes} bytes of the value, the highest first. */
     public FrameEncoder number(long value, int bytes) {
         if (isFull()) {
@@ -61,7 +70,12 @@ public final class FrameEncoder {
         if (isFull()) {
             return defer(() -> text(text));
         }
-        size += chunk == null ? ByteBufUtil.utf8Bytes(text) : chunk.writeCharSequence(text, UTF_8);
+        // Netty would reserve three bytes for each character, which an array of the exact size does not have.
+        int length = ByteBufUtil.utf8Bytes(text);
+        if (chunk != null && length > 0) {
+            ByteBufUtil.reserveAndWriteUtf8(chunk, text, length);
+        }
+        size += length;
         return this;
     }
 

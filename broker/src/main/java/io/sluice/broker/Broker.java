@@ -7,6 +7,8 @@ import io.sluice.broker.internal.event.KeyField;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.protocol.ProtocolProvider;
 import io.sluice.broker.internal.queue.QueuePolicy;
+import io.sluice.broker.internal.security.PostTargets;
+import io.sluice.broker.internal.security.SignedTopics;
 import io.sluice.broker.internal.server.CoreSettings;
 import io.sluice.broker.internal.server.Port;
 import io.sluice.broker.internal.server.Server;
@@ -119,6 +121,8 @@ public final class Broker implements AutoCloseable {
         private boolean allowsPlain;
         private final Set<String> hosts = new HashSet<>();
         private final Set<String> origins = new HashSet<>();
+        private final List<SignedTopics.Setting> webhooks = new ArrayList<>();
+        private final Set<String> postHosts = new HashSet<>();
         private final Map<Integer, Set<String>> protocols = new HashMap<>();
 
         private Builder() {}
@@ -197,6 +201,27 @@ public final class Broker implements AutoCloseable {
                         "an origin is like https://app.example or http://localhost:3000; not '" + origin + "'");
             }
             origins.add(origin.toLowerCase(Locale.ROOT).replaceFirst("/$", ""));
+            return this;
+        }
+
+        /**
+         * Lets queues post their events to this host: on any port, or with {@code HOST:PORT} on that one. By default they
+         * may post nowhere.
+         */
+        public Builder allowPost(String host) {
+            postHosts.add(PostTargets.parseHost(host));
+            return this;
+        }
+
+        /**
+         * On these topics, takes the signature of an HTTP POST in place of a login.
+         *
+         * @param scheme {@code github}, or {@code standard} for Standard Webhooks
+         * @param secretFile holds the secret as one line; {@link #start} reads it
+         */
+        public Builder webhook(String topicPattern, String scheme, Path secretFile) {
+            webhooks.add(new SignedTopics.Setting(
+                    TopicPattern.parse(topicPattern), SignedTopics.Scheme.named(scheme), requireNonNull(secretFile)));
             return this;
         }
 
@@ -372,7 +397,7 @@ public final class Broker implements AutoCloseable {
         /**
          * Starts the broker, and returns once it is listening.
          *
-         * @throws IOException if it cannot listen, start its engine, or open its data folder
+         * @throws IOException if it cannot listen, start its engine, read a secret, or open its data folder
          * @throws IllegalArgumentException if there is no such engine, it does not take its options, or the settings do not go together
          */
         public Broker start() throws IOException {
@@ -404,6 +429,8 @@ public final class Broker implements AutoCloseable {
                     listeners,
                     names,
                     Set.copyOf(origins),
+                    SignedTopics.load(webhooks),
+                    new PostTargets(postHosts),
                     provider,
                     threads == null ? provider.defaultThreads() : threads,
                     data,

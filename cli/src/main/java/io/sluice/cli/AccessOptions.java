@@ -5,11 +5,16 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The broker's settings for who may connect, and how. */
+/** The broker's settings for who may connect and how, and where it may post. */
 final class AccessOptions {
+    /** Both a pattern and a file's name may hold an equals sign or a colon. */
+    private static final Pattern WEBHOOK = Pattern.compile("(.+?)= *(github|standard):(.+)");
+
     @Option(
             names = "--users",
             paramLabel = "FILE",
@@ -47,6 +52,19 @@ final class AccessOptions {
     private List<String> origins = new ArrayList<>();
 
     @Option(
+            names = "--webhook",
+            paramLabel = "PATTERN=SCHEME:FILE",
+            description =
+                    "On these topics, take a signed POST in place of a login. The scheme is github or standard, and the file holds the secret. May be repeated.")
+    private List<String> webhooks = new ArrayList<>();
+
+    @Option(
+            names = "--allow-post",
+            paramLabel = "HOST",
+            description = "Let queues post their events to this host, or HOST:PORT. May be repeated.")
+    private List<String> postHosts = new ArrayList<>();
+
+    @Option(
             names = "--protocols",
             paramLabel = "PORT=LIST",
             description = "Restrict a port to some of native, stomp, mqtt and http, as in 1883=mqtt. May be repeated.")
@@ -61,6 +79,19 @@ final class AccessOptions {
         }
         hosts.forEach(settings::allowHost);
         origins.forEach(settings::allowOrigin);
+        postHosts.forEach(settings::allowPost);
+        for (String rule : webhooks) {
+            Matcher parts = WEBHOOK.matcher(rule);
+            if (!parts.matches()) {
+                // Not quoted, in case it has the secret in place of its file.
+                throw new IllegalArgumentException(
+                        "--webhook is written like 'github/#=github:FILE' or 'hooks/#=standard:FILE'");
+            }
+            settings.webhook(
+                    parts.group(1).strip(),
+                    parts.group(2),
+                    Path.of(parts.group(3).strip()));
+        }
         for (String rule : protocols) {
             if (!rule.matches("[0-9]{1,5} *=.*")) {
                 throw new IllegalArgumentException("--protocols is written like 1883=mqtt,stomp, not '" + rule + "'");

@@ -9,6 +9,8 @@ import io.sluice.broker.internal.queue.QueueService;
 import io.sluice.broker.internal.routing.Router;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.runtime.SerialExecutor;
+import io.sluice.broker.internal.security.PostTargets;
+import io.sluice.broker.internal.security.SignedTopics;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.sets.FilterSets;
@@ -38,4 +40,6 @@ public record BrokerContext(
         SerialExecutor timers,
         RandomGenerator random,
         Set<String> hosts,
-        Set<String> origins) {}
+        Set<String> origins,
+        SignedTopics signedTopics,
+        PostTargets postTargets) {}

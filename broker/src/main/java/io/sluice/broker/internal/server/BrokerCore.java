@@ -36,6 +36,8 @@ import io.sluice.broker.internal.routing.Router;
 import io.sluice.broker.internal.routing.SetMatcher;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.runtime.SerialExecutor;
+import io.sluice.broker.internal.security.PostTargets;
+import io.sluice.broker.internal.security.SignedTopics;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.SessionFactory;
@@ -229,7 +231,9 @@ public final class BrokerCore {
             SerialExecutor timers,
             RandomGenerator random,
             Set<String> hosts,
-            Set<String> origins) {
+            Set<String> origins,
+            SignedTopics signedTopics,
+            PostTargets postTargets) {
         return new BrokerContext(
                 new ConnectionServices(sessions, inbound, meters),
                 router,
@@ -245,6 +249,8 @@ public final class BrokerCore {
                 timers,
                 random,
                 hosts,
-                origins);
+                origins,
+                signedTopics,
+                postTargets);
     }
 }

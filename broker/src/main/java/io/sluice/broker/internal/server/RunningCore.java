@@ -140,7 +140,13 @@ final class RunningCore implements AutoCloseable {
                 engine, core.router, core.queues, core.outbound, core.quota, users, limits, meters, clock);
         cleanUp.push(inspector::close);
         BrokerContext context = core.context(
-                inspector, new EventLoopExecutor(timers), new SecureRandom(), settings.hosts(), settings.origins());
+                inspector,
+                new EventLoopExecutor(timers),
+                new SecureRandom(),
+                settings.hosts(),
+                settings.origins(),
+                settings.signedTopics(),
+                settings.postTargets());
         List<Protocol> started = new ArrayList<>();
         for (ProtocolProvider provider : ProtocolProvider.all()) {
             meters.connections.add(provider.name(), 0);

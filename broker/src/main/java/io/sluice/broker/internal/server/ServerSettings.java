@@ -1,5 +1,7 @@
 package io.sluice.broker.internal.server;
 
+import io.sluice.broker.internal.security.PostTargets;
+import io.sluice.broker.internal.security.SignedTopics;
 import io.sluice.core.internal.match.EngineProvider;
 import java.nio.file.Path;
 import java.util.List;
@@ -17,6 +19,8 @@ public record ServerSettings(
         List<Port> ports,
         Set<String> hosts,
         Set<String> origins,
+        SignedTopics signedTopics,
+        PostTargets postTargets,
         EngineProvider engine,
         int threads,
         Path data,

@@ -10,6 +10,8 @@ import io.sluice.broker.internal.protocol.BrokerContext;
 import io.sluice.broker.internal.protocol.Protocol;
 import io.sluice.broker.internal.protocol.ProtocolProvider;
 import io.sluice.broker.internal.queue.QueuePolicy;
+import io.sluice.broker.internal.security.PostTargets;
+import io.sluice.broker.internal.security.SignedTopics;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.server.BrokerCore;
 import io.sluice.broker.internal.server.CoreSettings;
@@ -176,7 +178,13 @@ public final class EmbeddedBroker implements AutoCloseable {
         inspector =
                 new Inspector(null, core.router, core.queues, core.outbound, core.quota, users, LIMITS, meters, clock);
         BrokerContext context = core.context(
-                inspector, background, new SplittableRandom(dice.below(Integer.MAX_VALUE)), Set.of(), Set.of());
+                inspector,
+                background,
+                new SplittableRandom(dice.below(Integer.MAX_VALUE)),
+                Set.of(),
+                Set.of(),
+                SignedTopics.NONE,
+                PostTargets.NONE);
         PROVIDERS.forEach(provider -> protocols.put(provider.name(), provider.start(context)));
         scheduler.start(new StoreThread());
         hasStoreWork = true;

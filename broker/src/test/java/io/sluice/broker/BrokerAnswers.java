@@ -9,6 +9,7 @@ import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
@@ -17,6 +18,9 @@ import java.util.TreeSet;
  * how ACKs are joined, the order of refusals, the order among different subscriptions, and the wording of reasons.
  */
 final class BrokerAnswers {
+    /** Dead letters have gained these since the first recordings. */
+    private static final Set<String> NEWER_HEADERS = Set.of("sluice-reason", "sluice-tries");
+
     /** The answers, in streams that each keep their order. */
     private final Map<String, List<String>> streams = new TreeMap<>();
 
@@ -97,7 +101,11 @@ final class BrokerAnswers {
         long flags = frame.number();
         List<String> event = new ArrayList<>(List.of(place, "for " + ids, "flags " + flags, frame.text()));
         for (long headers = (flags & 2) == 0 ? 0 : frame.number(); headers > 0; headers--) {
-            event.add(frame.text() + "=" + frame.text());
+            String name = frame.text();
+            String value = frame.text();
+            if (!NEWER_HEADERS.contains(name)) {
+                event.add(name + "=" + value);
+            }
         }
         event.add(hex(frame));
         ids.forEach(id -> append("subscription " + id, event.toString()));

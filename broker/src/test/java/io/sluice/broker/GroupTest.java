@@ -85,7 +85,18 @@ class GroupTest extends StoreFixture {
             got.add(message);
             throw new IllegalStateException("cannot do it");
         });
-        assertThat(next(dead).headers()).isEqualTo(Map.of("k", "v", "sluice-topic", "jobs", "sluice-offset", "1"));
+        assertThat(next(dead).headers())
+                .isEqualTo(Map.of(
+                        "k",
+                        "v",
+                        "sluice-topic",
+                        "jobs",
+                        "sluice-offset",
+                        "1",
+                        "sluice-reason",
+                        "rejected",
+                        "sluice-tries",
+                        "3"));
         catchUp(second);
         assertThat(got).hasSize(2);
         got.clear();

@@ -49,6 +49,11 @@ public final class Delivery {
         return OffsetAndFlags.offset(batch.offsetAndFlags(entry));
     }
 
+    /** When the event was stored. Only a webhook's consumer is told; for others it is -1. */
+    public long storedAtMillis() {
+        return batch.storedTime(offset());
+    }
+
     public int flags() {
         return OffsetAndFlags.flags(batch.offsetAndFlags(entry));
     }

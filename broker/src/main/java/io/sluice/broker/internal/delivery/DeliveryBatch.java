@@ -11,6 +11,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
 import org.agrona.collections.Int2ObjectHashMap;
+import org.agrona.collections.Long2LongHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +43,9 @@ public final class DeliveryBatch implements Outbox.Item {
 
     /** The match lists of the entries that have one. Null if none has. */
     private @Nullable Int2ObjectHashMap<MatchList> matchLists;
+
+    /** By offset, when the events were stored. Null unless the consumer has asked. */
+    private @Nullable Long2LongHashMap storedTimes;
 
     private long matchBytes;
     private int lastEntry = -1;
@@ -121,6 +125,15 @@ public final class DeliveryBatch implements Outbox.Item {
         entries.items[lastEntry + COUNT]++;
         entries.add(id);
         bytes += Integer.BYTES;
+    }
+
+    public void setStoredTime(long offset, long millis) {
+        storedTimes = storedTimes != null ? storedTimes : new Long2LongHashMap(-1);
+        storedTimes.put(offset, millis);
+    }
+
+    long storedTime(long offset) {
+        return storedTimes == null ? -1 : storedTimes.get(offset);
     }
 
     @Override

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.sluice.broker.internal.codec.RecordReader;
 import io.sluice.broker.internal.codec.RecordWriter;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,38 @@ public final class MatchList {
     public interface Visitor {
         void visit(byte[] bytes, int idAt, int idLength, int payloadAt, int payloadLength);
     }
+
+    /** Reads the matches one at a time, for a writer that must stop and go on later. */
+    public final class Cursor {
+        private final RecordReader in = new RecordReader(entries);
+        private int idAt;
+        private int idLength;
+        private int payloadLength;
+
+        /** Moves to the next match, and says whether there is one. */
+        public boolean next() {
+            if (!in.hasMore()) {
+                return false;
+            }
+            idLength = in.skipBytes();
+            idAt = in.position() - idLength;
+            payloadLength = in.skipBytes();
+            return true;
+        }
+
+        /** A view of its UTF-8, which stays valid. */
+        public ByteBuffer id() {
+            return ByteBuffer.wrap(entries, idAt, idLength);
+        }
+
+        /** A view of its JSON, which stays valid. Empty if there is none, or it is not shown. */
+        public ByteBuffer payload() {
+            return ByteBuffer.wrap(entries, in.position() - payloadLength, showsPayloads ? payloadLength : 0);
+        }
+    }
+
+    /** An event whose list would be longer is refused. */
+    public static final int MAX_BYTES = 64 << 20;
 
     private final byte[] entries;
     private final int count;
@@ -74,12 +107,18 @@ public final class MatchList {
         return detail == Detail.NONE ? null : new MatchList(entries, count, detail == Detail.PAYLOADS);
     }
 
+    public Cursor cursor() {
+        return new Cursor();
+    }
+
     public void forEach(Visitor visitor) {
-        for (RecordReader in = new RecordReader(entries); in.hasMore(); ) {
-            int idLength = in.skipBytes();
-            int idAt = in.position() - idLength;
-            int payloadLength = in.skipBytes();
-            visitor.visit(entries, idAt, idLength, in.position() - payloadLength, showsPayloads ? payloadLength : 0);
+        for (Cursor at = cursor(); at.next(); ) {
+            visitor.visit(
+                    entries,
+                    at.idAt,
+                    at.idLength,
+                    at.in.position() - at.payloadLength,
+                    showsPayloads ? at.payloadLength : 0);
         }
     }
 

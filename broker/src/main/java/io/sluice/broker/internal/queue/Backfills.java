@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Backfills implements Chore {
 
+    /** A step adds at most this fraction of a queue's limit, and one event more. */
+    private static final int STEPS_PER_BACKLOG = 8;
+
     private final Database database;
     private final MessageStore messages;
     private final Retention retention;
@@ -70,12 +73,13 @@ public final class Backfills implements Chore {
         return false;
     }
 
-    /** Half of the backlog is left to publishers, unless the consumers would otherwise have nothing to take. */
+    /** Half of the backlog is left to publishers, and a short disk to nobody, unless consumers have nothing else to take. */
     private boolean hasRoom(DurableQueue queue) {
         QueueDefinition definition = queue.definition();
-        return definition.settings().dropsOldest()
-                || queue.bytes() < policy.maxBacklogOf(definition) / 2
-                || queue.references(messages, 0, 1).isEmpty();
+        boolean isWithinLimit =
+                definition.settings().dropsOldest() || queue.bytes() < policy.maxBacklogOf(definition) / 2;
+        return (isWithinLimit && database.refusalToAdd() == null)
+                || (queue.dispatcher != null && queue.dispatcher.isStarved());
     }
 
     private void fill(DurableQueue queue, Selector selector) {
@@ -83,12 +87,13 @@ public final class Backfills implements Chore {
         HistoryPage page = HistoryPage.read(
                         messages, retention.historiesOf(queue.definition().topicPattern()), rest.from())
                 .takeWhile(reference -> reference.offset() < rest.end());
+        long fullAt = queue.bytes() + 1 + policy.maxBacklogOf(queue.definition()) / STEPS_PER_BACKLOG;
         int done = selector.select(
                 page.references(),
                 new Selector.Sink() {
                     @Override
                     public boolean isFull() {
-                        return false;
+                        return queue.bytes() >= fullAt;
                     }
 
                     @Override

@@ -30,6 +30,7 @@ final class DeadLetter {
     private static final String TRIES = "sluice-tries";
     private static final String OWNER = "sluice-owner";
     private static final String MATCHES = "sluice-matches";
+    private static final Set<String> HEADERS = Set.of(TOPIC, OFFSET, REASON, TRIES, OWNER, MATCHES);
 
     /** What every protocol can carry in a header. A longer list is kept too, but only for a redrive. */
     private static final int MAX_MATCHES_BYTES = 16 << 10;
@@ -52,6 +53,7 @@ final class DeadLetter {
             return null;
         }
         Map<String, String> added = new LinkedHashMap<>();
+        // In the order of their importance, since an event may leave room for only some.
         added.put(TOPIC, event.topic());
         added.put(OFFSET, Long.toString(reference.offset()));
         if (!queue.owner().isEmpty()) {
@@ -63,10 +65,10 @@ final class DeadLetter {
             added.put(MATCHES, matches.idsAsJson());
         }
         Map<String, String> headers = new LinkedHashMap<>(event.headers());
-        headers.remove(OWNER);
-        if (headers.size() + added.size() <= Wire.MAX_HEADERS) {
-            headers.putAll(added);
-        }
+        headers.keySet().removeAll(HEADERS);
+        added.entrySet().stream()
+                .limit(Math.max(0, Wire.MAX_HEADERS - headers.size()))
+                .forEach(header -> headers.put(header.getKey(), header.getValue()));
         return message(topicOf(queue), event, headers, stored);
     }
 
@@ -82,7 +84,7 @@ final class DeadLetter {
         if (topic == null || !headers.getOrDefault(OWNER, queue.owner()).equals(queue.owner())) {
             return null;
         }
-        headers.keySet().removeAll(Set.of(TOPIC, OFFSET, REASON, TRIES, OWNER, MATCHES));
+        headers.keySet().removeAll(HEADERS);
         return message(topic, event, headers, letter);
     }
 

@@ -52,6 +52,11 @@ public final class DeliveryScheduler {
         polling.add(sender);
     }
 
+    /** Whether a sender waits for the timers, and so for time to pass. */
+    boolean isPolling() {
+        return !polling.isEmpty();
+    }
+
     /** As {@link #wake}, for any thread. */
     Runnable wakerOf(Sender sender) {
         return () -> commitPath.post(failure -> wake(sender));

@@ -29,6 +29,9 @@ final class DurableQueue extends QueueIndex {
     /** The publishes that were refused because it was full, since the broker started. */
     long refusals;
 
+    /** Why a delivery last failed, since the broker started, or empty. */
+    String lastFailure = "";
+
     /** Ahead of the watermark while the store cannot be written. */
     private long sentUpTo;
 
@@ -48,6 +51,10 @@ final class DurableQueue extends QueueIndex {
     /** Up to {@code most} of its events from an offset on, including those that consumers have. */
     List<MessageReference> references(MessageStore messages, long from, int most) {
         return dispatcher == null ? messages.references(this, from, most) : dispatcher.references(from, most);
+    }
+
+    QueueInfo.Activity activity() {
+        return dispatcher == null ? new QueueInfo.Activity(0, 0, 0, lastFailure) : dispatcher.activity();
     }
 
     boolean hasConsumers() {

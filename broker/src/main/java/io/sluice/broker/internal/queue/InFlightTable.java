@@ -22,6 +22,8 @@ final class InFlightTable {
             ? Long.signum(one.dueAt - other.dueAt)
             : Long.compare(one.offset(), other.offset());
 
+    private static final Comparator<MessageReference> BY_OFFSET = Comparator.comparingLong(MessageReference::offset);
+
     private final DurableQueue queue;
     private final Database database;
     private final MessageStore messages;
@@ -41,6 +43,9 @@ final class InFlightTable {
 
     /** Every reference below this offset has a record, or is settled. */
     private long cursor;
+
+    /** Starts small, because a full queue with no consumer gets a new table to drop each few events. */
+    private int trimPage = 2;
 
     InFlightTable(DurableQueue queue, Database database, MessageStore messages, InFlightMemory memory) {
         this.queue = queue;
@@ -88,9 +93,12 @@ final class InFlightTable {
     List<MessageReference> references(long from, int most) {
         Stream<MessageReference> read = records.values().stream()
                 .map(record -> record.reference)
-                .filter(reference -> reference.offset() >= from)
-                .sorted(Comparator.comparingLong(MessageReference::offset));
-        List<MessageReference> found = new ArrayList<>(read.limit(most).toList());
+                .filter(reference -> reference.offset() >= from);
+        // A listing asks each queue for its oldest event, which needs no sorting.
+        List<MessageReference> found = new ArrayList<>((most == 1
+                        ? read.min(BY_OFFSET).stream()
+                        : read.sorted(BY_OFFSET).limit(most))
+                .toList());
         if (found.size() < most) {
             found.addAll(messages.references(queue, Math.max(from, cursor), most - found.size()));
         }
@@ -118,7 +126,8 @@ final class InFlightTable {
 
     /** Only while none is waiting: reads a few more, even if memory is short. */
     List<InFlight> readToTrim() {
-        return readExactly(Math.min(memory.maxWaiting(), DeliveryScheduler.EVENTS_PER_TURN));
+        trimPage = Math.min(2 * trimPage, DeliveryScheduler.EVENTS_PER_TURN);
+        return readExactly(Math.min(memory.maxWaiting(), trimPage));
     }
 
     private List<InFlight> readExactly(int wanted) {

@@ -49,6 +49,11 @@ final class PendingSend {
         bytes += size;
     }
 
+    /** For the event that was added last. */
+    void setStoredTime(long offset, long millis) {
+        batches.get(batches.size() - 1).setStoredTime(offset, millis);
+    }
+
     /** May be called more than once. */
     void flush() {
         batches.forEach(subscriber::send);

@@ -332,7 +332,7 @@ public final class QueueAdmin {
                 queue.matches,
                 queue.refusals,
                 queue.backfill() != null,
-                queue.dispatcher == null ? QueueInfo.Activity.NONE : queue.dispatcher.activity());
+                queue.activity());
     }
 
     private static SluiceException badRequest(String reason) {

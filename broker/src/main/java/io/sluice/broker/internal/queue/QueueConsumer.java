@@ -33,6 +33,11 @@ public final class QueueConsumer {
     /** After it has let an event time out, it gets one at a time until it answers again. */
     boolean hasTimedOut;
 
+    /** Whether it has asked for a pause, and gets no event until {@link #pausedUntil}. */
+    boolean isPaused;
+
+    long pausedUntil;
+
     /** Null before it is attached, and after it is detached. The connection's thread reads it too. */
     volatile @Nullable QueueDispatcher dispatcher;
 
@@ -80,6 +85,6 @@ public final class QueueConsumer {
     /** How many more events it may be sent, if no consumer may have more than {@code maxPrefetch}. */
     int credit(int maxPrefetch, boolean isGroup) {
         int prefetch = queue.window() != 0 ? queue.window() : isGroup ? GROUP_PREFETCH : DURABLE_PREFETCH;
-        return (hasTimedOut ? 1 : Math.min(prefetch, maxPrefetch)) - delivered.size();
+        return isPaused ? 0 : (hasTimedOut ? 1 : Math.min(prefetch, maxPrefetch)) - delivered.size();
     }
 }

@@ -76,9 +76,14 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         return consumers.size();
     }
 
+    /** Whether it has consumers, and has sent all that it can read. */
+    boolean isStarved() {
+        return !consumers.isEmpty() && !table.hasMoreToDeliver();
+    }
+
     QueueInfo.Activity activity() {
         return new QueueInfo.Activity(
-                consumers.size(), table.deliveredCount(), table.delayedCount(), retries.lastFailure());
+                consumers.size(), table.deliveredCount(), table.delayedCount(), queue.lastFailure);
     }
 
     /** As {@link InFlightTable#references}. */
@@ -142,6 +147,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         } else if (isOwn && settlement.disposition() == Disposition.FAILED) {
             takeBack(record);
             retries.onRejected(record, settlement.reason(), settlement.minPauseMillis());
+            pause(consumer, settlement.minPauseMillis());
         }
     }
 
@@ -189,6 +195,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
 
     /** Its limits may have changed, and with them its timers. */
     void onRedefined() {
+        consumers.forEach(consumer -> consumer.isPaused = false);
         scheduler.wake(this);
     }
 
@@ -226,6 +233,10 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
     boolean runTimers(long now) {
         long timeout = ackTimeoutNanos();
         for (QueueConsumer consumer : consumers) {
+            if (consumer.isPaused && now - consumer.pausedUntil >= 0) {
+                consumer.isPaused = false;
+                scheduler.wake(this);
+            }
             while (timeout > 0 && consumer.options.hasAckTimeout() && !consumer.delivered.isEmpty()) {
                 InFlight oldest = consumer.delivered.iterator().next();
                 if (Math.min(now - oldest.changedAt, now - consumer.progressAt) < timeout) {
@@ -280,8 +291,24 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         return !isGroup() && table.delayedCount() > 0;
     }
 
+    private void pause(QueueConsumer consumer, long millis) {
+        long until = clock.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
+        if (millis > 0 && (!consumer.isPaused || until - consumer.pausedUntil > 0)) {
+            consumer.isPaused = true;
+            consumer.pausedUntil = until;
+        }
+    }
+
+    private boolean isWebhookPaused() {
+        return isPosted() && consumers.stream().anyMatch(consumer -> consumer.isPaused);
+    }
+
+    private boolean isPosted() {
+        return queue.definition().settings().webhook() != null;
+    }
+
     private boolean hasTimers() {
-        return table.delayedCount() > 0 || (table.deliveredCount() > 0 && ackTimeoutNanos() > 0);
+        return table.delayedCount() > 0 || isWebhookPaused() || (table.deliveredCount() > 0 && ackTimeoutNanos() > 0);
     }
 
     private long ackTimeoutNanos() {
@@ -371,6 +398,9 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
                         message,
                         OffsetAndFlags.of(record.offset(), flags),
                         matches == null ? null : matches.with(consumer.detail));
+        if (isPosted()) {
+            candidate.send().setStoredTime(record.offset(), record.reference.timeMillis());
+        }
         queue.markSent(record.offset());
         table.move(record, InFlight.State.DELIVERED);
         record.consumer = consumer;

@@ -33,7 +33,5 @@ public record QueueInfo(
      * @param delayed those that wait for the end of their back-off
      * @param lastFailure why a delivery last failed, or empty
      */
-    public record Activity(int consumers, int inFlight, int delayed, String lastFailure) {
-        static final Activity NONE = new Activity(0, 0, 0, "");
-    }
+    public record Activity(int consumers, int inFlight, int delayed, String lastFailure) {}
 }

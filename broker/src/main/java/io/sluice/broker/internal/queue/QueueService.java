@@ -1,7 +1,5 @@
 package io.sluice.broker.internal.queue;
 
-import static java.util.Objects.requireNonNull;
-
 import io.sluice.broker.internal.codec.RecordReader;
 import io.sluice.broker.internal.delivery.Outbox;
 import io.sluice.broker.internal.event.MatchList;
@@ -11,6 +9,7 @@ import io.sluice.broker.internal.routing.LiveBinding;
 import io.sluice.broker.internal.routing.Producer;
 import io.sluice.broker.internal.routing.PublishBatch;
 import io.sluice.broker.internal.routing.SetFeed;
+import io.sluice.broker.internal.routing.StoreRequest;
 import io.sluice.broker.internal.routing.StoreTask;
 import io.sluice.broker.internal.routing.Subscriber;
 import io.sluice.broker.internal.routing.SubscriptionInfo;
@@ -23,14 +22,15 @@ import io.sluice.broker.internal.store.QueueSettings;
 import io.sluice.broker.internal.store.SessionStateStore;
 import io.sluice.broker.internal.store.SetName;
 import io.sluice.client.SluiceException;
-import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Storage;
 import io.sluice.core.internal.match.Job;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -215,27 +215,16 @@ public final class QueueService {
         });
     }
 
-    /**
-     * Accepts events in the commit that takes an all-or-nothing batch. If one of them has been settled meanwhile, or its
-     * consumer has been detached, the batch is refused: another worker has published the results, or will.
-     */
+    /** Accepts events in the commit that takes an all-or-nothing batch. If one has been settled meanwhile, the batch is refused. */
     public void acceptWith(PublishBatch batch, List<Settlement> acceptances) {
-        batch.require(() -> acceptances.stream()
-                .filter(each -> each.consumer().dispatcher == null
-                        || !requireNonNull(each.consumer().dispatcher).isUnsettled(each.offset()))
-                .findFirst()
-                .map(
-                        each -> new SluiceException(
-                                Code.CONFLICT,
-                                false,
-                                "the event at offset " + each.offset()
-                                        + " has been settled already, or its subscription has ended, so its results are not published"))
-                .orElse(null));
-        batch.commitWithLast(() -> {
-            acceptances.forEach(
-                    each -> requireNonNull(each.consumer().dispatcher).acceptIn(database.transaction(), each));
-            sessionState.syncWithCommit();
-        });
+        Step step = new Step(database, acceptances);
+        batch.require(step::refusal);
+        batch.commitWithLast(step::write);
+    }
+
+    /** As {@link #acceptWith}, with nothing to publish. {@code whenDone} gets the refusal, or null, on the store's thread. */
+    public void accept(List<Settlement> acceptances, Consumer<@Nullable SluiceException> whenDone) {
+        commitPath.post(new Step(database, acceptances).alone(whenDone));
     }
 
     /** Changes session state in the commit that takes the batch's last event, and not at all if that event is refused. */
@@ -251,6 +240,19 @@ public final class QueueService {
     /** A replay that stops, and so needs no binding. It ends with an {@link Outbox.Completed}. */
     public StoreReader replay(StoreReaders.Target target, Storage.Replay start, ReplayEnd end) {
         return readers.replay(target, null, start, end);
+    }
+
+    /** The offset of the last stored event, after which a replay could resume. Empty if no history is kept for the pattern. */
+    public CompletableFuture<OptionalLong> lastOffsetIfRetained(String topicPattern) {
+        boolean isRetained;
+        try {
+            isRetained = retention.keepsHistoryOf(topicPattern);
+        } catch (IllegalArgumentException malformed) {
+            isRetained = false;
+        }
+        return isRetained
+                ? StoreRequest.read(commitPath, database, () -> OptionalLong.of(offsets.next() - 1))
+                : CompletableFuture.completedFuture(OptionalLong.empty());
     }
 
     public StoreReader retainedMessages(StoreReaders.Target target) {

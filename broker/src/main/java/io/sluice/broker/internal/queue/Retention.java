@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The queues that the broker keeps of its own accord: histories, last values, retained messages and dead letters. */
@@ -130,13 +131,17 @@ public final class Retention implements Chore {
         return registry.find(nameOf(DEAD_LETTERS));
     }
 
-    /** The histories that are set, and may have events of that pattern. */
+    /** For any thread. Whether a history is set that may have events of that pattern. */
+    boolean keepsHistoryOf(String topicPattern) {
+        return historyNames(topicPattern, namesDeadLetters(topicPattern))
+                .findAny()
+                .isPresent();
+    }
+
+    /** The histories that a new queue with that pattern may start in. */
     List<DurableQueue> historiesOf(String topicPattern) {
-        TopicPattern pattern = TopicPattern.parse(topicPattern);
-        return histories.entrySet().stream()
-                .filter(history -> history.getValue().bounds.pattern().overlaps(pattern))
-                .filter(history -> !history.getKey().equals(nameOf(DEAD_LETTERS)) || namesDeadLetters(topicPattern))
-                .map(history -> registry.find(history.getKey()))
+        return historyNames(topicPattern, namesDeadLetters(topicPattern))
+                .map(registry::find)
                 .filter(Objects::nonNull)
                 .toList();
     }
@@ -155,11 +160,8 @@ public final class Retention implements Chore {
                         .filter(queue -> queue.getValue().overlaps(pattern))
                         .map(Map.Entry::getKey)
                         .toList()
-                : histories.entrySet().stream()
-                        .filter(queue -> queue.getValue().bounds.pattern().overlaps(pattern))
-                        .map(Map.Entry::getKey)
-                        .toList();
-        if (names.isEmpty() || (names.equals(List.of(nameOf(DEAD_LETTERS))) && !namesDeadLetters(topicPattern))) {
+                : historyNames(topicPattern, true).toList();
+        if (wantsLastValues ? names.isEmpty() : !keepsHistoryOf(topicPattern)) {
             throw new SluiceException(
                     Code.NOT_FOUND,
                     false,
@@ -208,6 +210,14 @@ public final class Retention implements Chore {
         }
         history.countAfterTrim = queue.count();
         return isDue;
+    }
+
+    private Stream<String> historyNames(String topicPattern, boolean withDeadLetters) {
+        TopicPattern pattern = TopicPattern.parse(topicPattern);
+        return histories.entrySet().stream()
+                .filter(history -> history.getValue().bounds.pattern().overlaps(pattern))
+                .map(Map.Entry::getKey)
+                .filter(name -> withDeadLetters || !name.equals(nameOf(DEAD_LETTERS)));
     }
 
     private static QueueDefinition definitionOf(QueuePolicy.History bounds) {

@@ -11,7 +11,6 @@ final class Retries {
     private final QueuePolicy policy;
     private final Clock clock;
     private final Runnable writeSoon;
-    private String lastFailure = "";
 
     /** {@code writeSoon} has the table's changes written with the next commit. */
     Retries(
@@ -29,15 +28,11 @@ final class Retries {
         this.writeSoon = writeSoon;
     }
 
-    /** The reason of the latest failure, or empty. */
-    String lastFailure() {
-        return lastFailure;
-    }
-
     /** For an event that a consumer has given back. It comes again after its back-off, or after the longer pause. */
     void onRejected(InFlight record, String reason, long minPauseMillis) {
         long pause = Math.max(
-                minPauseMillis, QueuePolicy.backOffMillis(queue.definition().settings(), record.reference.failures()));
+                Math.min(minPauseMillis, QueueAdmin.MAX_DURATION.toMillis()),
+                QueuePolicy.backOffMillis(queue.definition().settings(), record.reference.failures()));
         fail(record, reason, pause);
     }
 
@@ -77,7 +72,7 @@ final class Retries {
     }
 
     private void fail(InFlight record, String reason, long pauseMillis) {
-        lastFailure = reason;
+        queue.lastFailure = reason;
         table.countFailure(record, pauseMillis == 0 ? 0 : clock.currentTimeMillis() + pauseMillis);
         writeSoon.run();
         if (hasFailedTooOften(record)) {

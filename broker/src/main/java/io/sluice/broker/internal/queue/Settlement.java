@@ -4,7 +4,8 @@ package io.sluice.broker.internal.queue;
  * One consumer's answer to one event.
  *
  * @param reason for a failure: what the dead letter will say if this was the last try
- * @param minPauseMillis for a failure: the least time until the next try, even if the back-off is shorter
+ * @param minPauseMillis for a failure: the least time until the next try, even if the back-off is shorter.
+ *     The consumer gets no other event meanwhile.
  */
 public record Settlement(
         QueueConsumer consumer, long offset, Disposition disposition, String reason, long minPauseMillis) {

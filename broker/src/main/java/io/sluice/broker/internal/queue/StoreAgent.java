@@ -83,7 +83,7 @@ public final class StoreAgent {
 
     /** How long the thread may wait for a task when there is nothing more to do. */
     public long idleNanos() {
-        return database.needsMaintenance() ? tickNanos : Long.MAX_VALUE;
+        return database.needsMaintenance() || deliveries.isPolling() ? tickNanos : Long.MAX_VALUE;
     }
 
     private void runTasks(List<CommitPath.Entry> entries) {

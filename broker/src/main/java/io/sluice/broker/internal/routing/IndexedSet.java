@@ -11,6 +11,9 @@ public final class IndexedSet {
     /** Its filters that the current event has matched. Only the pipeline's collector uses it. */
     List<SetFilter> matched = new ArrayList<>(0);
 
+    /** The size of their match list. */
+    long matchedBytes;
+
     long matches;
 
     public IndexedSet(SetName name) {

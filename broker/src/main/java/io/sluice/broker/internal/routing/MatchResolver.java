@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns the pipeline's matches, which are ids and may be unconfirmed, into the bindings of a {@link MatchedBatch}. */
 final class MatchResolver {
+    private static final int MATCH_LIST_BYTES_PER_TURN = 4 << 20;
+
     private final FilterPipeline pipeline;
     private final BackgroundEvaluator evaluator;
     private final SetMatcher sets;
@@ -22,7 +24,7 @@ final class MatchResolver {
     }
 
     /**
-     * Adds events until one is unconfirmed, or they are as much as one turn may bring the store.
+     * Adds events until one is unconfirmed, or they are as much as one turn may bring the store or the outboxes.
      *
      * @return the confirmation that must be evaluated before the batch goes on, or null
      */
@@ -30,7 +32,7 @@ final class MatchResolver {
     Confirmation resolve(Turn turn, Matches matches, MatchedBatch into) {
         boolean mayCut = turn.batch().kind() != PublishBatch.Kind.ATOMIC;
         for (int event = matches.firstEvent(); event < matches.endOfEvents(); event++) {
-            if (mayCut && into.needsStore() && into.storeCost() > 2 * FairScheduler.STORE_COST_PER_TURN) {
+            if (mayCut && isEnough(into)) {
                 return null;
             }
             if (matches.isOversized(event)) {
@@ -73,6 +75,11 @@ final class MatchResolver {
         return null;
     }
 
+    private static boolean isEnough(MatchedBatch matched) {
+        return matched.matchListBytes() > MATCH_LIST_BYTES_PER_TURN
+                || (matched.needsStore() && matched.storeCost() > 2 * FairScheduler.STORE_COST_PER_TURN);
+    }
+
     private void addMatch(MatchedBatch into, Binding binding) {
         if (binding instanceof SetFilter filter) {
             sets.add(filter);
@@ -83,12 +90,17 @@ final class MatchResolver {
 
     private void endEvent(MatchedBatch into) {
         Probe probe = into.batch().probe;
+        SluiceException refusal = null;
         if (probe == null) {
-            sets.endEvent(into);
+            refusal = sets.endEvent(into);
         } else {
-            probe.answer(into.endOfEvents(), sets.endProbe(probe), null);
+            sets.endProbe(probe, into.endOfEvents());
         }
-        into.endEvent();
+        if (refusal == null) {
+            into.endEvent();
+        } else {
+            into.refuseEvent(refusal);
+        }
     }
 
     private static void refuse(MatchedBatch into, SluiceException cause) {

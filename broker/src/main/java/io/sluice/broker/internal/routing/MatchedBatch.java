@@ -161,8 +161,10 @@ public final class MatchedBatch {
         ends.add(size);
     }
 
-    /** Ends an event that has no matches, because it is refused. */
+    /** Ends an event that is refused, and forgets the matches that it has been given. */
     void refuseEvent(SluiceException cause) {
+        size = firstMatch(endOfEvents());
+        queueMatchesOfEvent = 0;
         refusals = refusals.isEmpty() ? new HashMap<>() : refusals;
         refusals.put(endOfEvents(), cause);
         ends.add(size);

@@ -6,6 +6,8 @@ import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.store.SetName;
+import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.syntax.TopicPattern;
 import java.nio.ByteBuffer;
@@ -15,6 +17,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,34 +62,47 @@ public final class SetMatcher {
                 reached.add(set);
             }
             set.matched.add(filter);
+            set.matchedBytes += filter.entry.length;
         }
     }
 
-    /** Adds the current event's matches to the batch. */
-    void endEvent(MatchedBatch into) {
+    /** Adds the current event's matches to the batch. If a reader's list would be too long, adds none and says so. */
+    @Nullable
+    SluiceException endEvent(MatchedBatch into) {
         if (reached.isEmpty()) {
-            return;
+            return null;
         }
         EventBatch events = into.batch().events();
+        // Or the counts of its matches would tell a set's owner of events that the owner may not read.
+        Predicate<IndexedSet> counts = set -> users.named(set.name.owner()).mayRead(events, into.endOfEvents());
         for (IndexedSet set : reached) {
-            // Or the counts of its matches would tell a set's owner of events that the owner may not read.
-            if (users.named(set.name.owner()).mayRead(events, into.endOfEvents())) {
+            if (set.matchedBytes > MatchList.MAX_BYTES && counts.test(set) && readers.containsKey(set.name)) {
+                clear();
+                return tooLong();
+            }
+        }
+        for (IndexedSet set : reached) {
+            if (counts.test(set)) {
                 set.matched.forEach(into::addMatch);
                 addReaders(set, into);
             }
         }
         clear();
+        return null;
     }
 
-    /** Returns the current event's matches in that set, or null, and forgets the others. */
-    @Nullable
-    MatchList endProbe(Probe probe) {
-        MatchList found = null;
+    /** Gives the probe the current event's matches in its set, and forgets the others. */
+    void endProbe(Probe probe, int event) {
+        IndexedSet found = null;
         for (IndexedSet set : reached) {
-            found = set.name.equals(probe.set) && !probe.isFull() ? listOf(set.matched) : found;
+            found = set.name.equals(probe.set) && !probe.isFull() ? set : found;
+        }
+        if (found != null && found.matchedBytes > MatchList.MAX_BYTES) {
+            probe.answer(event, null, tooLong());
+        } else {
+            probe.answer(event, found == null ? null : listOf(found), null);
         }
         clear();
-        return found;
     }
 
     private void addReaders(IndexedSet set, MatchedBatch into) {
@@ -100,7 +116,7 @@ public final class SetMatcher {
                     continue;
                 }
             }
-            list = list != null ? list : listOf(set.matched);
+            list = list != null ? list : listOf(set);
             into.addMatch(reader, list);
         }
     }
@@ -111,19 +127,25 @@ public final class SetMatcher {
                 set.matched = new ArrayList<>();
             }
             set.matched.clear();
+            set.matchedBytes = 0;
         }
         reached.clear();
     }
 
-    private static MatchList listOf(List<SetFilter> filters) {
+    private static SluiceException tooLong() {
+        return new SluiceException(
+                Code.TOO_LARGE,
+                false,
+                "the ids and payloads that the event matches in a filter set take more than the limit of "
+                        + MatchList.MAX_BYTES + " bytes");
+    }
+
+    private static MatchList listOf(IndexedSet set) {
+        List<SetFilter> filters = set.matched;
         if (filters.size() == 1) {
             return new MatchList(filters.get(0).entry, 1);
         }
-        int size = 0;
-        for (SetFilter filter : filters) {
-            size = Math.addExact(size, filter.entry.length);
-        }
-        ByteBuffer entries = ByteBuffer.allocate(size);
+        ByteBuffer entries = ByteBuffer.allocate((int) set.matchedBytes);
         filters.forEach(filter -> entries.put(filter.entry));
         return new MatchList(entries.array(), filters.size());
     }

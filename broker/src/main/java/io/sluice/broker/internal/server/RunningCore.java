@@ -137,7 +137,17 @@ final class RunningCore implements AutoCloseable {
         Limits limits = settings.core().limits();
         RunningEngine engine = new RunningEngine(settings.engine().name(), settings.threads(), pipeline);
         Inspector inspector = new Inspector(
-                engine, core.router, core.queues, core.queueAdmin, core.sets, core.outbound, core.quota, users, limits, meters, clock);
+                engine,
+                core.router,
+                core.queues,
+                core.queueAdmin,
+                core.sets,
+                core.outbound,
+                core.quota,
+                users,
+                limits,
+                meters,
+                clock);
         cleanUp.push(inspector::close);
         BrokerContext context = core.context(
                 inspector,

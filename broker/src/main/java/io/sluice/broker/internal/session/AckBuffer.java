@@ -5,8 +5,10 @@ import io.sluice.broker.internal.queue.QueueService;
 import io.sluice.broker.internal.queue.Settlement;
 import io.sluice.broker.internal.runtime.SerialExecutor;
 import io.sluice.broker.internal.store.SessionStateStore;
+import io.sluice.client.SluiceException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,11 +41,12 @@ final class AckBuffer {
         openBytes += BYTES_PER_SETTLEMENT;
     }
 
-    /** They are synced as an acknowledged event is, before the callback is told. */
-    void addAwaited(List<Settlement> awaited, CompletionCallback whenWritten) {
-        awaited.forEach(this::add);
-        waiters.add(whenWritten);
-        openBytes += BYTES_PER_CHANGE;
+    /** A worker's step with no results. It goes to the store at once, behind the earlier settlements. */
+    void addStep(List<Settlement> acceptances, CompletionCallback outcome) {
+        flush();
+        queues.accept(
+                acceptances,
+                untilDone(BYTES_PER_CHANGE + (long) BYTES_PER_SETTLEMENT * acceptances.size(), List.of(outcome)));
     }
 
     /** With a callback, the change is synced as an acknowledged event is. */
@@ -61,25 +64,28 @@ final class AckBuffer {
         if (openBytes == 0) {
             return;
         }
-        List<CompletionCallback> waiting = waiters;
-        long bytes = openBytes;
+        queues.settle(settlements, changes, !waiters.isEmpty(), untilDone(openBytes, waiters));
+        settlements = new ArrayList<>(0);
+        changes = new ArrayList<>(0);
+        waiters = new ArrayList<>(0);
+        openBytes = 0;
+    }
+
+    long waitingBytes() {
+        return openBytes + flushedBytes;
+    }
+
+    /** Charges the bytes until the store's thread gives its answer to the callback that is returned. */
+    private Consumer<@Nullable SluiceException> untilDone(long bytes, List<CompletionCallback> waiting) {
         inbound.charge(bytes);
-        queues.settle(settlements, changes, !waiting.isEmpty(), failure -> {
+        flushedBytes += bytes;
+        return failure -> {
             inbound.charge(-bytes);
             executor.execute(() -> {
                 flushedBytes -= bytes;
                 waiting.forEach(waiter -> waiter.accept(failure));
                 onProgress.run();
             });
-        });
-        settlements = new ArrayList<>(0);
-        changes = new ArrayList<>(0);
-        waiters = new ArrayList<>(0);
-        flushedBytes += bytes;
-        openBytes = 0;
-    }
-
-    long waitingBytes() {
-        return openBytes + flushedBytes;
+        };
     }
 }

@@ -157,9 +157,11 @@ public final class ClientSession {
      */
     public void acceptAndPublish(List<Settlement> acceptances, EventBatch results, CompletionCallback outcome) {
         if (results.size() == 0) {
-            acks.addAwaited(acceptances, outcome);
+            acks.addStep(acceptances, outcome);
         } else {
             beforePublish();
+            // An earlier answer to one of these events must reach the store first.
+            acks.flush();
             publishes.addAtomic(results, batch -> queues.acceptWith(batch, acceptances), outcome);
         }
     }

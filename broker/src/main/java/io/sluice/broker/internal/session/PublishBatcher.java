@@ -117,7 +117,10 @@ final class PublishBatcher {
 
     private PublishBatch begin(EventBatch events, boolean isAtomic) {
         seal();
-        open = router.newBatch(events, isAtomic ? PublishBatch.Kind.ATOMIC : PublishBatch.Kind.PLAIN, producer);
+        // An atomic batch has no sequence numbers and is never sent again, so it must not be taken for a duplicate.
+        open = isAtomic
+                ? router.newBatch(events, PublishBatch.Kind.ATOMIC, null)
+                : router.newBatch(events, PublishBatch.Kind.PLAIN, producer);
         return open;
     }
 

@@ -14,11 +14,14 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * Deletes filters whose time has passed. They stopped matching at that very time, so this only gives their room back. It
- * looks through a set at most once a second, and only if some filter of it is due, so it needs no index of times.
+ * looks through a set only if some filter of it is due, and pauses longer after a larger set, so it needs no index of times.
  */
 public final class SetExpiry {
     private static final long PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final int SLOTS_PER_STEP = 4096;
+
+    /** Keeps the passes over large sets to a small share of the store's thread. A million filters add about 20 s. */
+    private static final long PAUSE_NANOS_PER_SLOT = 10_000;
 
     private final Database database;
     private final FilterSetStore store;
@@ -30,6 +33,7 @@ public final class SetExpiry {
     private final ArrayDeque<FilterSet> due = new ArrayDeque<>();
     private int slot;
     private long passedAt;
+    private long pauseNanos = PAUSE_NANOS;
 
     public SetExpiry(Database database, FilterSetStore store, SetRegistry registry, SetIndex index, Clock clock) {
         this.database = database;
@@ -43,9 +47,10 @@ public final class SetExpiry {
     /** Returns whether there is more to do at once. */
     public boolean step() {
         if (due.isEmpty()) {
-            if (registry.committed().isEmpty() || clock.nanoTime() - passedAt < PAUSE_NANOS) {
+            if (registry.committed().isEmpty() || clock.nanoTime() - passedAt < pauseNanos) {
                 return false;
             }
+            pauseNanos = PAUSE_NANOS;
             passedAt = clock.nanoTime();
             long now = clock.currentTimeMillis();
             registry.committed().values().stream()
@@ -53,6 +58,7 @@ public final class SetExpiry {
                     .forEach(due::add);
         } else if (!sweep(due.element())) {
             due.remove();
+            pauseNanos += slot * PAUSE_NANOS_PER_SLOT;
             slot = 0;
             passedAt = clock.nanoTime();
         }

@@ -142,6 +142,9 @@ public final class SetIndex {
             throw new SluiceException(
                     Code.TOO_LARGE, false, "the payload is longer than the limit of " + MAX_PAYLOAD_BYTES + " bytes");
         }
+        if (given.expiresAtMillis() < 0) {
+            throw new SluiceException(Code.BAD_REQUEST, false, "the expiry time is before 1970");
+        }
         user.checkSubscribe(given.topicPattern());
         SetFilter filter = SetFilter.of(given, prepared);
         reserve(filter.footprint());

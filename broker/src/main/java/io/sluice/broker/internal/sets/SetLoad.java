@@ -47,6 +47,9 @@ public final class SetLoad {
 
     private CompletableFuture<?> lastPart = CompletableFuture.completedFuture(null);
 
+    /** Whether it has been committed or aborted. */
+    private boolean isClosed;
+
     // These belong to the store's thread.
     private FilterTable staged;
     private long layer;
@@ -79,6 +82,9 @@ public final class SetLoad {
      * @param place names a filter, by its position in this part, at the start of its rejection
      */
     public CompletableFuture<?> add(List<StoredFilter> part, IntFunction<String> place) {
+        if (isClosed) {
+            return closed();
+        }
         CompletableFuture<Boolean> written =
                 index.stage(queue, user, part, place, filters -> new WritePart(part, filters, place));
         CompletableFuture<?> before = lastPart;
@@ -91,6 +97,10 @@ public final class SetLoad {
 
     /** Completes when the filters are stored and in effect. If it fails, nothing has changed. */
     public CompletableFuture<Result> commit() {
+        if (isClosed) {
+            return closed();
+        }
+        isClosed = true;
         CompletableFuture<Result> result = lastPart.thenCompose(unused -> {
             Commit commit = new Commit();
             submit(commit);
@@ -100,9 +110,16 @@ public final class SetLoad {
         return result;
     }
 
-    /** Gives up a load that is not to be committed. */
+    /** Gives the load up. Once {@link #commit} has been called, it does nothing. */
     public void abort() {
-        CompletableFuture<?> unused = lastPart.whenComplete((done, failure) -> submit(cause -> discard()));
+        if (!isClosed) {
+            isClosed = true;
+            CompletableFuture<?> unused = lastPart.whenComplete((done, failure) -> submit(cause -> discard()));
+        }
+    }
+
+    private static <T> CompletableFuture<T> closed() {
+        return CompletableFuture.failedFuture(new SluiceException(Code.CONFLICT, false, "the load has ended"));
     }
 
     private void submit(StoreTask task) {

@@ -45,6 +45,11 @@ public final class Transaction {
         mustSync = true;
     }
 
+    /** Has it synced as the commit of an acknowledged event is. */
+    public void acknowledge() {
+        isAcknowledged = true;
+    }
+
     public void afterCommit(Runnable step) {
         afterCommit.add(step);
     }

@@ -175,8 +175,18 @@ public final class EmbeddedBroker implements AutoCloseable {
                 clock);
         core.queues.load(changes -> pipeline.apply(changes.get()));
         // With no real engine, it can answer only the health check.
-        inspector =
-                new Inspector(null, core.router, core.queues, core.outbound, core.quota, users, LIMITS, meters, clock);
+        inspector = new Inspector(
+                null,
+                core.router,
+                core.queues,
+                core.queueAdmin,
+                core.sets,
+                core.outbound,
+                core.quota,
+                users,
+                LIMITS,
+                meters,
+                clock);
         BrokerContext context = core.context(
                 inspector,
                 background,

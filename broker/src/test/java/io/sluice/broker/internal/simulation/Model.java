@@ -96,10 +96,14 @@ final class Model {
     SentEvent onDelivery(Delivery delivery) {
         Map<String, String> headers = new TreeMap<>();
         Events.forEachHeader(delivery.events(), delivery.event(), headers::put);
+        // The model cannot tell which failure was a dead letter's last.
+        boolean saysWhy = headers.remove("sluice-reason") != null && headers.remove("sluice-tries") != null;
+        headers.remove("sluice-matches");
         String topic = delivery.events().topic(delivery.event());
         SentEvent event = identify(topic, headers.get(Content.ID_HEADER));
         require(event != null, "an event arrives on %s that nobody published: %s", topic, headers);
         Content sent = event.content;
+        require(saysWhy == sent.isDeadLetter(), "%s does not say why it died, or did not die", event);
         require(
                 sent.topic().equals(topic)
                         && sent.body().equals(new String(delivery.events().body(delivery.event()), UTF_8))

@@ -66,7 +66,7 @@ final class Nuisances implements AutoCloseable {
         opened++;
         ByteBuffer bytes = ByteBuffer.allocate(2 << 20).putInt(Wire.MAGIC);
         int kind = random.nextInt(100);
-        bytes.put(new Hello(600_000, UUID.randomUUID(), kind == 0 ? "" : kind == 1 ? "k" : null, null, false)
+        bytes.put(new Hello(600_000, UUID.randomUUID(), kind == 0 ? "" : kind == 1 ? "k" : null, null, false, false)
                 .write()
                 .toArray());
         FrameWriter subscribe =

@@ -15,6 +15,7 @@ import io.sluice.client.internal.Hello;
 import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.Transport;
 import io.sluice.client.internal.Welcome;
+import io.sluice.client.internal.Wire;
 import java.net.UnknownHostException;
 import java.util.ArrayList;
 import java.util.List;
@@ -58,7 +59,8 @@ final class Connector implements Link.Owner {
                 settings.reconnect() ? UUID.randomUUID() : null,
                 settings.whenSlow(),
                 settings.credentials(),
-                settings.reconnect());
+                settings.reconnect(),
+                true);
         this.handlers = new HandlerThread(subscriptions, settings.listener(), () -> onLink(Link::adjustReading));
     }
 
@@ -76,6 +78,11 @@ final class Connector implements Link.Owner {
         return ready != null;
     }
 
+    /** For any thread. Tells the listener, behind the messages received so far. */
+    void report(Throwable error) {
+        handlers.execute(() -> settings.listener().onError(error));
+    }
+
     /** For any thread. Fails whatever is unanswered, and ends both of the client's threads. */
     void stopSoon(SluiceException cause) {
         Transport.execute(loop, () -> stop(cause));
@@ -91,7 +98,7 @@ final class Connector implements Link.Owner {
         // The broker would not know what these are about. It delivers their events again.
         settlements.take();
         List<Outgoing.Change> restored = new ArrayList<>();
-        subscriptions.forEach(subscription -> {
+        subscriptions.all().forEach(subscription -> {
             String filter = subscription.confirmedFilter;
             if (filter != null) {
                 restored.add(new Outgoing.Change(subscription, filter, new CompletableFuture<>(), true));
@@ -114,7 +121,7 @@ final class Connector implements Link.Owner {
         }
         if (restores(request)) {
             if (rejection != null) {
-                handlers.execute(() -> settings.listener().onError(rejection));
+                endWith(((Outgoing.Change) request).subscription(), rejection);
             }
             restoring--;
             announceIfRestored();
@@ -132,13 +139,18 @@ final class Connector implements Link.Owner {
         for (FrameReader frame = new FrameReader(stored.array()); hasReplays && frame.hasMore(); layout.read(frame)) {
             long offset = frame.varlong();
             int flags = frame.varint();
-            for (int count = frame.varint(); count > 0; count--) {
+            boolean isMatched = frame.type() == Wire.MATCHED;
+            for (int count = isMatched ? 1 : frame.varint(); count > 0; count--) {
                 Subscription subscription = subscriptions.get(frame.varint());
                 if (subscription != null
                         && subscription.storage instanceof Storage.Replay replay
                         && (flags & replay.flag()) != 0) {
                     subscription.storage = replay.after(offset, limits().epoch());
                 }
+            }
+            for (int pairs = isMatched ? frame.varint() : 0; pairs > 0; pairs--) {
+                frame.skipBytes();
+                frame.skipBytes();
             }
         }
     }
@@ -157,7 +169,21 @@ final class Connector implements Link.Owner {
         if (subscription != null) {
             subscription.confirmedFilter = null;
             subscription.silenced = true;
-            handlers.execute(() -> settings.listener().onError(cause));
+            endWith(subscription, cause);
+        }
+    }
+
+    @Override
+    public void onCompleted(int id) {
+        Subscription subscription = subscriptions.get(id);
+        if (subscription != null) {
+            subscription.confirmedFilter = null;
+            handlers.execute(() -> {
+                if (!handlers.dropsMessages() && subscription.endByItself()) {
+                    subscriptions.remove(subscription);
+                    subscription.completion.complete(null);
+                }
+            });
         }
     }
 
@@ -169,7 +195,7 @@ final class Connector implements Link.Owner {
         ready = null;
         boolean isLockedOut = cause.code() == Code.UNAUTHENTICATED;
         if (isLockedOut && firstWelcome.isDone() && !stopped) {
-            handlers.execute(() -> settings.listener().onError(cause));
+            report(cause);
         }
         if (stopped || !settings.reconnect() || !firstWelcome.isDone() || isLockedOut) {
             unanswered.forEach(each -> fail(each, cause));
@@ -225,6 +251,11 @@ final class Connector implements Link.Owner {
                 });
     }
 
+    private void endWith(Subscription subscription, SluiceException cause) {
+        handlers.execute(() -> subscription.completion.completeExceptionally(cause));
+        report(cause);
+    }
+
     private void announceIfRestored() {
         if (restoring == 0) {
             retryMillis = FIRST_RETRY_MILLIS;
@@ -243,6 +274,7 @@ final class Connector implements Link.Owner {
         if (link != null) {
             link.end(cause);
         }
+        handlers.execute(() -> subscriptions.all().forEach(each -> each.completion.completeExceptionally(cause)));
         network.shutdownGracefully(0, 1, TimeUnit.SECONDS).addListener(ended -> handlers.finish());
     }
 

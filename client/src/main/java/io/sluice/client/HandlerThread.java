@@ -112,6 +112,10 @@ final class HandlerThread {
         dropsMessages = true;
     }
 
+    boolean dropsMessages() {
+        return dropsMessages;
+    }
+
     /** Ends the thread after the tasks given so far. */
     void finish() {
         execute(() -> stopped = true);
@@ -196,9 +200,10 @@ final class HandlerThread {
     }
 
     private Message read(FrameReader frame) {
-        long offset = frame.type() == Wire.STORED ? frame.varlong() : 0;
-        int flags = frame.type() == Wire.STORED ? frame.varint() : 0;
-        List<Subscription> matched = readSubscriptions(frame);
+        long offset = frame.type() == Wire.DELIVER ? 0 : frame.varlong();
+        int flags = frame.type() == Wire.DELIVER ? 0 : frame.varint();
+        List<Subscription> matched = readSubscriptions(frame, frame.type() == Wire.MATCHED ? 1 : frame.varint());
+        Matches matches = frame.type() == Wire.MATCHED ? Matches.read(frame) : Matches.NONE;
         byte[] bytes = frame.array();
         layout.read(frame);
         if (!Arrays.equals(
@@ -214,13 +219,14 @@ final class HandlerThread {
                 body,
                 layout.row,
                 matched,
+                matches,
                 offset,
                 (flags & Wire.REDELIVERED) != 0);
     }
 
-    private List<Subscription> readSubscriptions(FrameReader frame) {
+    private List<Subscription> readSubscriptions(FrameReader frame, int count) {
         int first = reached.size();
-        for (int count = frame.varint(); count > 0; count--) {
+        for (int i = 0; i < count; i++) {
             Subscription subscription = subscriptions.get(frame.varint());
             if (subscription != null) {
                 reached.add(subscription);

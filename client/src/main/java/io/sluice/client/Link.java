@@ -15,7 +15,10 @@ import io.sluice.client.internal.Welcome;
 import io.sluice.client.internal.Wire;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLException;
@@ -38,7 +41,9 @@ final class Link extends ChannelInboundHandlerAdapter {
 
         void onEnded(int id, SluiceException cause);
 
-        /** What was sent and not answered is in the order of sending. */
+        void onCompleted(int id);
+
+        /** The publishes and requests that were sent and not answered are in the order of sending. */
         void onEnd(SluiceException cause, List<Outgoing> unanswered);
     }
 
@@ -57,6 +62,7 @@ final class Link extends ChannelInboundHandlerAdapter {
     private final FrameDecoder decoder = new FrameDecoder();
     private final ArrayDeque<Outgoing.Batch> unacknowledged = new ArrayDeque<>();
     private final ArrayDeque<Outgoing.Request> unanswered = new ArrayDeque<>();
+    private final Map<Integer, CompletableFuture<Void>> steps = new HashMap<>();
     private @Nullable Future<?> timer;
     private @Nullable SluiceException endedBy;
     private boolean welcomed;
@@ -97,6 +103,9 @@ final class Link extends ChannelInboundHandlerAdapter {
                 sendSettlements();
                 request.writeTo(requests);
                 unanswered.add(request);
+            } else if (next instanceof Outgoing.Step step) {
+                requests.append(step.frame());
+                steps.put(step.id(), step.answer());
             }
             if (next instanceof Outgoing.Batch || requests.size() >= REQUEST_BYTES_PER_WRITE) {
                 write(requests);
@@ -115,7 +124,8 @@ final class Link extends ChannelInboundHandlerAdapter {
     }
 
     void adjustReading() {
-        channel.config().setAutoRead(!welcomed || handlers.hasRoom(!unacknowledged.isEmpty() || !unanswered.isEmpty()));
+        boolean isAwaitingAnswer = !unacknowledged.isEmpty() || !unanswered.isEmpty() || !steps.isEmpty();
+        channel.config().setAutoRead(!welcomed || handlers.hasRoom(isAwaitingAnswer));
     }
 
     void end(SluiceException cause) {
@@ -132,12 +142,14 @@ final class Link extends ChannelInboundHandlerAdapter {
         }
         switch (frame.type()) {
             case Wire.DELIVER -> handlers.deliver(frame);
-            case Wire.STORED -> {
+            case Wire.STORED, Wire.MATCHED -> {
                 owner.onStored(frame);
                 handlers.deliver(frame);
             }
             case Wire.MISSED -> owner.onMissed(frame.varlong());
             case Wire.ENDED -> owner.onEnded(frame.varint(), frame.failure());
+            case Wire.COMPLETED -> owner.onCompleted(frame.varint());
+            case Wire.STEPPED -> stepped(frame);
             case Wire.ACK -> acknowledge(frame.varlong(), frame.varlong());
             case Wire.REFUSED -> refuse(frame.varlong(), frame.failure());
             case Wire.CONFIRMED -> owner.onAnswer(answered(frame), null);
@@ -199,6 +211,11 @@ final class Link extends ChannelInboundHandlerAdapter {
         }
         open.addAll(unanswered);
         owner.onEnd(cause, open);
+        SluiceException unknown = new SluiceException(
+                Code.DISCONNECTED,
+                false,
+                "the step got no answer, and its event comes again unless it committed: " + cause.getMessage());
+        steps.values().forEach(answer -> answer.completeExceptionally(unknown));
     }
 
     private void sendSettlements() {
@@ -246,6 +263,19 @@ final class Link extends ChannelInboundHandlerAdapter {
                 }
                 batch.answers.get(event).completeExceptionally(cause);
             }
+        }
+    }
+
+    private void stepped(FrameReader frame) {
+        int id = frame.varint();
+        SluiceException refusal = frame.hasMore() ? frame.failure() : null;
+        CompletableFuture<Void> answer = steps.remove(id);
+        if (answer == null) {
+            throw frame.malformed("it answers no step");
+        } else if (refusal == null) {
+            answer.complete(null);
+        } else {
+            answer.completeExceptionally(refusal);
         }
     }
 

@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.sluice.client.internal.EventLayout;
 import io.sluice.client.internal.FrameWriter;
+import io.sluice.client.internal.Wire;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 
 /** An immutable event, to publish or as received: a topic, text headers, and a body that travels byte for byte. */
 public final class Message {
@@ -19,11 +21,15 @@ public final class Message {
     private final Map<String, String> headers;
     private final boolean row;
     private final List<Subscription> subscriptions;
+    private final Matches matches;
     private final long offset;
     private final boolean redelivered;
 
+    /** Set while a step answers for this event. An acknowledgement would overtake the step, and have it refused. */
+    volatile boolean isInStep;
+
     private Message(String topic, byte[] topicBytes, Map<String, String> headers, byte[] body, boolean row) {
-        this(topic, topicBytes, headers, body, row, List.of(), 0, false);
+        this(topic, topicBytes, headers, body, row, List.of(), Matches.NONE, 0, false);
     }
 
     Message(
@@ -33,6 +39,7 @@ public final class Message {
             byte[] body,
             boolean row,
             List<Subscription> subscriptions,
+            Matches matches,
             long offset,
             boolean redelivered) {
         this.topic = topic;
@@ -41,6 +48,7 @@ public final class Message {
         this.body = body;
         this.row = row;
         this.subscriptions = subscriptions;
+        this.matches = matches;
         this.offset = offset;
         this.redelivered = redelivered;
     }
@@ -94,6 +102,16 @@ public final class Message {
         return subscriptions;
     }
 
+    /** For a message that came through a filter set, the ids of the filters that it matched, in no order. Otherwise empty. */
+    public List<String> matches() {
+        return matches.ids();
+    }
+
+    /** By id, the JSON payloads of those {@link #matches} that have one. Empty without {@link SubscribeOptions#payloads}. */
+    public Map<String, String> payloads() {
+        return matches.payloads();
+    }
+
     /** For an event that the broker stored, its place among all those: from 1, and only growing. Otherwise 0. */
     public long offset() {
         return offset;
@@ -106,12 +124,34 @@ public final class Message {
 
     /** Tells the broker, without waiting, that it need not keep this event. It does nothing unless the subscription is durable or in a group. */
     public void ack() {
-        subscriptions.forEach(subscription -> subscription.settle(offset, true));
+        settle(Wire.SETTLE_ACK);
     }
 
     /** Gives the event back to be delivered again: in a group, to another member if there is one, and at the cost of a try. */
     public void nack() {
-        subscriptions.forEach(subscription -> subscription.settle(offset, false));
+        settle(Wire.SETTLE_NACK);
+    }
+
+    /** Asks, without waiting, for more time: the queue's ack timeout starts again. Any thread may call it. */
+    public void inProgress() {
+        settle(Wire.SETTLE_IN_PROGRESS);
+    }
+
+    /**
+     * Acknowledges this event and publishes up to 4,096 results in one commit, or does neither, and waits for the answer.
+     * The results must fit one frame. If the broker refuses them, the event is given back, unless you acknowledge by hand.
+     *
+     * @throws SluiceException with {@code CONFLICT} if the event was settled meanwhile or its subscription has ended, and
+     *     with {@code DISCONNECTED} if the outcome is unknown. Do not try again then: the event comes again if it must.
+     * @throws IllegalStateException if the message is not from a queue, or has been answered by another step
+     */
+    public void ackAndPublish(List<Message> results) {
+        queueSubscription().awaitStep(this, results);
+    }
+
+    /** As {@link #ackAndPublish}, but it waits only while the client's buffer is full. */
+    public CompletableFuture<Void> ackAndPublishAsync(List<Message> results) {
+        return queueSubscription().step(this, results);
     }
 
     @Override
@@ -119,7 +159,18 @@ public final class Message {
         return topic + (headers.isEmpty() ? " " : " " + headers + " ") + text();
     }
 
-    long encodedLength() {
+    /** Its length on the wire. Throws {@link SluiceException} if a broker with that limit would refuse it. */
+    int checkedLength(int maxEventBytes) {
+        long length = encodedLength();
+        SluiceException fault = EventLayout.sizeFault(length, headers.size(), maxEventBytes);
+        fault = fault != null ? fault : EventLayout.topicFault(topicBytes, 0, topicBytes.length);
+        if (fault != null) {
+            throw fault;
+        }
+        return (int) length;
+    }
+
+    private long encodedLength() {
         long length = 1 + sizeOf(topicBytes.length) + sizeOf(body.length);
         if (!headers.isEmpty()) {
             length += FrameWriter.varintSize(headers.size());
@@ -137,6 +188,20 @@ public final class Message {
             headers.forEach((name, value) -> out.text(name).text(value));
         }
         out.bytes(body);
+    }
+
+    private void settle(int outcome) {
+        if (!isInStep) {
+            subscriptions.forEach(subscription -> subscription.settle(offset, outcome));
+        }
+    }
+
+    /** A queue's event comes separately for each subscription. */
+    private Subscription queueSubscription() {
+        if (subscriptions.size() != 1 || !subscriptions.get(0).isNamed()) {
+            throw new IllegalStateException("only a message from a queue can be acknowledged with results");
+        }
+        return subscriptions.get(0);
     }
 
     private static long sizeOf(int length) {

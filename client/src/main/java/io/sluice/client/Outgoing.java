@@ -71,6 +71,19 @@ sealed interface Outgoing {
         }
     }
 
+    /** A whole STEP frame. It is sent once: if it did not commit before its connection ended, its event comes again. */
+    record Step(int id, FrameWriter frame, CompletableFuture<Void> answer) implements Outgoing {
+        @Override
+        public int bytes() {
+            return Request.OVERHEAD + frame.size();
+        }
+
+        @Override
+        public void fail(SluiceException cause) {
+            answer.completeExceptionally(cause);
+        }
+    }
+
     /** What the broker confirms or rejects. Any can be sent again on the next connection. */
     sealed interface Request extends Outgoing {
         int OVERHEAD = 128;
@@ -103,9 +116,7 @@ sealed interface Outgoing {
             out.begin(filter == null ? Wire.UNSUBSCRIBE : Wire.SUBSCRIBE).varint(subscription.id);
             if (filter != null) {
                 out.text(subscription.topicPattern()).text(filter);
-                if (subscription.storage != null) {
-                    subscription.storage.write(out);
-                }
+                subscription.fields().write(out);
             }
             out.end();
         }

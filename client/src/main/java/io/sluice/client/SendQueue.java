@@ -66,10 +66,11 @@ final class SendQueue {
         return batch.addAnswer(awaited);
     }
 
-    synchronized void add(Outgoing.Request request) {
+    /** For a request or a step. */
+    synchronized void add(Outgoing item) {
         throwIfClosed();
-        items.add(request);
-        bytes += request.bytes();
+        items.add(item);
+        bytes += item.bytes();
         wake();
     }
 

@@ -6,17 +6,20 @@ import static java.util.Objects.requireNonNull;
 import io.netty.handler.ssl.SslContext;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Credentials;
-import io.sluice.client.internal.EventLayout;
 import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.Transport;
 import io.sluice.client.internal.Welcome;
+import io.sluice.client.internal.Wire;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +43,9 @@ final class Session {
 
     private static final long CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
+    /** Giving an event back costs it a try, so after a refusal that may pass, such as a full queue, the client waits first. */
+    private static final Duration RETRY_PAUSE = Duration.ofSeconds(1);
+
     /** An unsubscribe: when the broker has confirmed it, and when the messages before that have been handled. */
     record Ending(CompletableFuture<Void> confirmed, CompletableFuture<Void> handled) {}
 
@@ -49,6 +55,7 @@ final class Session {
 
     private final Connector connector;
     private final Duration timeout;
+    private final Steps steps = new Steps();
 
     private Session(Settings settings) {
         this.connector = new Connector(settings);
@@ -74,11 +81,9 @@ final class Session {
     CompletableFuture<Void> publish(Message message, boolean awaited) {
         try {
             Welcome limits = connector.limits();
-            long length = message.encodedLength();
-            throwIfPresent(EventLayout.sizeFault(length, message.headers().size(), limits.maxEventBytes()));
-            throwIfPresent(EventLayout.topicFault(message.topicBytes, 0, message.topicBytes.length));
+            int length = message.checkedLength(limits.maxEventBytes());
             awaitRoom();
-            return connector.queue.add(message, (int) length, limits.maxFrameBytes(), awaited);
+            return connector.queue.add(message, length, limits.maxFrameBytes(), awaited);
         } catch (SluiceException e) {
             if (!awaited) {
                 connector.onPublishFailed(e);
@@ -92,11 +97,11 @@ final class Session {
         throwIfPresent(connector.firstPublishFailure.getAndSet(null));
     }
 
-    Subscription newSubscription(String topicPattern, @Nullable SubscribeOptions options, Consumer<Message> handler) {
+    Subscription newSubscription(String topicPattern, SubscribeOptions options, Consumer<Message> handler) {
         requireNonNull(topicPattern);
         requireNonNull(handler);
         awaitRoom();
-        if (options != null && options.storage() instanceof Storage.Replay) {
+        if (options.fields().storage() instanceof Storage.Replay) {
             connector.hasReplays = true;
         }
         return connector.subscriptions.add(id -> new Subscription(this, id, topicPattern, options, handler));
@@ -117,7 +122,7 @@ final class Session {
     }
 
     Subscription subscribeAndWait(
-            String topicPattern, String filter, @Nullable SubscribeOptions options, Consumer<Message> handler) {
+            String topicPattern, String filter, SubscribeOptions options, Consumer<Message> handler) {
         refuseNetworkThread();
         Subscription subscription = newSubscription(topicPattern, options, handler);
         CompletableFuture<Subscription> started = start(subscription, filter);
@@ -134,6 +139,9 @@ final class Session {
 
     CompletableFuture<Void> subscribe(Subscription subscription, String filter) {
         Welcome limits = connector.limits();
+        if (!limits.hasSets() && subscription.fields().needsSets()) {
+            return CompletableFuture.failedFuture(unsupported("filter sets, joining a queue, or a replay with an end"));
+        }
         int filterBytes = filter.getBytes(UTF_8).length;
         int limit = Math.min(
                 limits.maxFilterBytes(),
@@ -156,14 +164,62 @@ final class Session {
         return new Ending(
                 confirmed,
                 confirmed.thenRunAsync(
-                        () -> connector.subscriptions.remove(subscription), connector.handlers::execute));
+                        () -> {
+                            connector.subscriptions.remove(subscription);
+                            subscription.completion.complete(null);
+                        },
+                        connector.handlers::execute));
     }
 
-    void settle(Subscription subscription, long offset, boolean isAck) {
-        // Once the subscription has gone, its id may be another's.
-        if (subscription.equals(connector.subscriptions.get(subscription.id))) {
-            connector.settlements.add(subscription.id, offset, isAck);
+    void settle(Subscription subscription, long offset, int outcome) {
+        if (outcome == Wire.SETTLE_IN_PROGRESS && !connector.limits().hasSets()) {
+            throw unsupported("asking for more time");
         }
+        if (hasItsId(subscription)) {
+            connector.settlements.add(subscription.id, offset, outcome);
+        }
+    }
+
+    CompletableFuture<Void> step(Subscription subscription, Message event, List<Message> results) {
+        List<Message> fixed = List.copyOf(results);
+        if (event.isInStep) {
+            throw new IllegalStateException("the message has been acknowledged with results already");
+        }
+        event.isInStep = true;
+        CompletableFuture<Void> outcome = new CompletableFuture<>();
+        CompletableFuture<?> unused = sendStep(subscription, event.offset(), fixed)
+                .whenComplete((done, failure) -> {
+                    if (failure == null) {
+                        outcome.complete(null);
+                    } else {
+                        afterFailedStep(subscription, event, (SluiceException) failure);
+                        outcome.completeExceptionally(failure);
+                    }
+                });
+        return outcome;
+    }
+
+    /** A handler that takes one step for each event, and does not wait for its answer. */
+    Consumer<Message> mapper(Function<Message, List<Message>> function) {
+        if (!connector.limits().hasSets()) {
+            throw unsupported("acknowledging with results");
+        }
+        return event -> {
+            try {
+                CompletableFuture<?> unused = event.ackAndPublishAsync(function.apply(event))
+                        .whenComplete((done, failure) -> {
+                            if (failure instanceof SluiceException cause && isRefusal(cause)) {
+                                connector.report(cause);
+                            }
+                        });
+            } catch (RuntimeException | Error e) {
+                // The handlers' thread gives back only a group's events.
+                if (!event.subscriptions().get(0).isInGroup()) {
+                    event.nack();
+                }
+                throw e;
+            }
+        };
     }
 
     CompletableFuture<Void> delete(String name) {
@@ -219,9 +275,9 @@ final class Session {
         return connector.handlers.afterEventInHand().thenCompose(done -> request(subscription, null));
     }
 
-    private CompletableFuture<Void> acknowledgementsTaken() {
+    private CompletableFuture<?> acknowledgementsTaken() {
         if (!connector.settlements.wasUsed() && !connector.handlers.owesAck()) {
-            return CompletableFuture.completedFuture(null);
+            return steps.allAnswered();
         }
         if (isInHandler()) {
             connector.handlers.ackEventInHand(null);
@@ -229,6 +285,7 @@ final class Session {
         return connector
                 .handlers
                 .afterEventInHand()
+                .thenCompose(done -> steps.allAnswered())
                 .thenCompose(done -> request(new Outgoing.Deletion(null, new CompletableFuture<>())));
     }
 
@@ -237,12 +294,63 @@ final class Session {
     }
 
     private CompletableFuture<Void> request(Outgoing.Request request) {
-        try {
-            connector.queue.add(request);
-        } catch (SluiceException closed) {
-            request.fail(closed);
-        }
+        enqueue(request);
         return request.answer();
+    }
+
+    private void enqueue(Outgoing item) {
+        try {
+            connector.queue.add(item);
+        } catch (SluiceException closed) {
+            item.fail(closed);
+        }
+    }
+
+    /** Once a subscription has gone, its id may be another's. */
+    private boolean hasItsId(Subscription subscription) {
+        return subscription.equals(connector.subscriptions.get(subscription.id));
+    }
+
+    private CompletableFuture<Void> sendStep(Subscription subscription, long offset, List<Message> results) {
+        try {
+            Welcome limits = connector.limits();
+            if (!limits.hasSets()) {
+                throw unsupported("acknowledging with results");
+            }
+            awaitRoom();
+            if (!hasItsId(subscription)) {
+                throw new SluiceException(Code.CONFLICT, false, "the step's subscription has ended");
+            }
+            Outgoing.Step step = steps.encode(subscription.id, offset, results, limits);
+            enqueue(step);
+            return step.answer();
+        } catch (SluiceException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    private void afterFailedStep(Subscription subscription, Message event, SluiceException cause) {
+        if (!subscription.acksItself) {
+            event.isInStep = false;
+        } else if (isRefusal(cause) && cause.isRetryable()) {
+            Transport.execute(connector.loop, () -> {
+                Future<?> unused = connector.loop.schedule(
+                        () -> settle(subscription, event.offset(), Wire.SETTLE_NACK),
+                        RETRY_PAUSE.toNanos(),
+                        TimeUnit.NANOSECONDS);
+            });
+        } else if (isRefusal(cause)) {
+            settle(subscription, event.offset(), Wire.SETTLE_NACK);
+        }
+    }
+
+    /** After a step's other failures, its event is no longer this client's to give back. */
+    private static boolean isRefusal(SluiceException cause) {
+        return cause.code() != Code.CONFLICT && cause.code() != Code.DISCONNECTED && cause.code() != Code.CLOSED;
+    }
+
+    private static SluiceException unsupported(String what) {
+        return new SluiceException(Code.UNSUPPORTED, false, "the broker is too old for " + what);
     }
 
     private void refuseNetworkThread() {

@@ -18,14 +18,11 @@ final class Settlements {
         this.wakeSender = wakeSender;
     }
 
-    synchronized void add(int id, long offset, boolean isAck) {
+    synchronized void add(int id, long offset, int outcome) {
         if (count % PER_FRAME == 0) {
             frames.begin(Wire.SETTLE);
         }
-        frames.varint(id)
-                .varint(offset)
-                .varint(isAck ? Wire.SETTLE_ACK : Wire.SETTLE_NACK)
-                .end();
+        frames.varint(id).varint(offset).varint(outcome).end();
         if (count++ == 0) {
             wasUsed = true;
             wakeSender.run();

@@ -5,12 +5,15 @@ import static java.util.Objects.requireNonNull;
 import io.netty.handler.ssl.SslContext;
 import io.sluice.client.internal.Address;
 import io.sluice.client.internal.Credentials;
+import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.Tls;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,19 +79,47 @@ public final class SluiceClient implements AutoCloseable {
      * @param filter empty for every event
      */
     public Subscription subscribe(String topicPattern, String filter, Consumer<Message> handler) {
-        return session.subscribeAndWait(topicPattern, filter, null, handler);
+        return session.subscribeAndWait(topicPattern, filter, SubscribeOptions.live(), handler);
     }
 
-    /** Subscribes durably, in a queue group, or with a replay, and waits for the broker to confirm. */
+    /** Subscribes durably, in a queue group, with a replay or through a filter set, and waits for the broker to confirm. */
     public Subscription subscribe(
             String topicPattern, String filter, SubscribeOptions options, Consumer<Message> handler) {
         return session.subscribeAndWait(topicPattern, filter, requireNonNull(options), handler);
     }
 
+    /** Subscribes to every topic with no filter, as suits a {@link SubscribeOptions#queue queue} or a {@link SubscribeOptions#set set}. */
+    public Subscription subscribe(SubscribeOptions options, Consumer<Message> handler) {
+        return subscribe("#", "", options, handler);
+    }
+
+    /**
+     * Works through a queue: each event is acknowledged, and its results are published, in one commit. After a crash or a
+     * reconnect the function may see an event again, but its results are published once. The function runs as a handler
+     * does, and as many steps are on their way as the {@link SubscribeOptions#window window} allows.
+     *
+     * <p>If the function throws or the broker refuses the results, the event is given back and the listener is told.
+     *
+     * @param options those of a queue, a group or a durable subscription, without {@code manualAck}
+     */
+    public Subscription map(
+            String topicPattern, String filter, SubscribeOptions options, Function<Message, List<Message>> function) {
+        if (!(options.fields().storage() instanceof Storage.Queue) || options.acksByHand()) {
+            throw new IllegalArgumentException(
+                    "map takes a queue, a group or a durable subscription, and acknowledges by itself");
+        }
+        return subscribe(topicPattern, filter, options, session.mapper(requireNonNull(function)));
+    }
+
+    /** As {@link #map(String, String, SubscribeOptions, Function)}, for every topic and with no filter. */
+    public Subscription map(SubscribeOptions options, Function<Message, List<Message>> function) {
+        return map("#", "", options, function);
+    }
+
     /** As {@link #subscribe}, without waiting for the answer. */
     public CompletableFuture<Subscription> subscribeAsync(
             String topicPattern, String filter, Consumer<Message> handler) {
-        return session.start(session.newSubscription(topicPattern, null, handler), filter);
+        return session.start(session.newSubscription(topicPattern, SubscribeOptions.live(), handler), filter);
     }
 
     /** As {@link #subscribe(String, String, SubscribeOptions, Consumer)}, without waiting for the answer. */

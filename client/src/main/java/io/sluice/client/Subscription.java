@@ -1,6 +1,8 @@
 package io.sluice.client;
 
 import io.sluice.client.internal.Storage;
+import io.sluice.client.internal.SubscribeFields;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -22,18 +24,18 @@ public final class Subscription {
 
     final boolean acksItself;
 
+    /** Completed on the handlers' thread, behind the subscription's last message. */
+    final CompletableFuture<Void> completion = new CompletableFuture<>();
+
+    private final SubscribeFields fields;
     private final Session session;
     private final String topicPattern;
     private Session.@Nullable Ending ending;
 
-    Subscription(
-            Session session,
-            int id,
-            String topicPattern,
-            @Nullable SubscribeOptions options,
-            Consumer<Message> handler) {
-        this.storage = options == null ? null : options.storage();
-        this.acksItself = options != null && options.storage() instanceof Storage.Queue && !options.acksByHand();
+    Subscription(Session session, int id, String topicPattern, SubscribeOptions options, Consumer<Message> handler) {
+        this.fields = options.fields();
+        this.storage = fields.storage();
+        this.acksItself = storage instanceof Storage.Queue && !options.acksByHand();
         this.session = session;
         this.id = id;
         this.topicPattern = topicPattern;
@@ -45,10 +47,19 @@ public final class Subscription {
     }
 
     /**
+     * Completes when the handler has had the last message: at the end of a replay that has one, or after {@link
+     * #unsubscribe}. It fails with a {@link SluiceException} if the broker ends the subscription or refuses to restore it,
+     * or the client stops first.
+     */
+    public CompletableFuture<Void> completion() {
+        return completion.copy();
+    }
+
+    /**
      * Changes the filter in one step: each event meets either the old filter or the new one.
      *
      * @throws SluiceException if the broker refuses the filter; the old one then stays
-     * @throws IllegalStateException if the subscription has ended, or began with a replay
+     * @throws IllegalStateException if the subscription has ended, began with a replay, reads a filter set or joined a queue
      */
     public void replace(String filter) {
         session.await(() -> replaceAsync(filter));
@@ -63,6 +74,9 @@ public final class Subscription {
             }
             if (storage instanceof Storage.Replay) {
                 throw new IllegalStateException("a replay cannot change its filter; subscribe again from an offset");
+            }
+            if (fields.needsSets()) {
+                throw new IllegalStateException("the filters are those of a set or a queue; SluiceAdmin changes them");
             }
             return session.subscribe(this, filter);
         }
@@ -95,6 +109,20 @@ public final class Subscription {
         return ending.handled().copy();
     }
 
+    /** The broker has forgotten the id, so no UNSUBSCRIBE may follow. Returns false if one is on its way already. */
+    synchronized boolean endByItself() {
+        if (ending != null) {
+            return false;
+        }
+        ending = new Session.Ending(CompletableFuture.completedFuture(null), CompletableFuture.completedFuture(null));
+        return true;
+    }
+
+    /** The options of its next SUBSCRIBE. */
+    SubscribeFields fields() {
+        return fields.withStorage(storage);
+    }
+
     boolean isNamed() {
         return storage instanceof Storage.Queue;
     }
@@ -103,9 +131,17 @@ public final class Subscription {
         return storage instanceof Storage.Queue queue && queue.isGroup();
     }
 
-    void settle(long offset, boolean isAck) {
+    void settle(long offset, int outcome) {
         if (isNamed()) {
-            session.settle(this, offset, isAck);
+            session.settle(this, offset, outcome);
         }
+    }
+
+    CompletableFuture<Void> step(Message event, List<Message> results) {
+        return session.step(this, event, results);
+    }
+
+    void awaitStep(Message event, List<Message> results) {
+        session.await(() -> step(event, results));
     }
 }

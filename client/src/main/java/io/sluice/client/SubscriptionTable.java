@@ -2,7 +2,8 @@ package io.sluice.client;
 
 import java.util.ArrayDeque;
 import java.util.Arrays;
-import java.util.function.Consumer;
+import java.util.List;
+import java.util.Objects;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -35,11 +36,7 @@ final class SubscriptionTable {
         return id < table.length ? table[id] : null;
     }
 
-    synchronized void forEach(Consumer<Subscription> action) {
-        for (Subscription subscription : byId) {
-            if (subscription != null) {
-                action.accept(subscription);
-            }
-        }
+    synchronized List<Subscription> all() {
+        return Arrays.stream(byId).filter(Objects::nonNull).toList();
     }
 }

@@ -10,17 +10,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param producer under this id, the broker drops the events that it has had from an earlier connection
  * @param whenSlow null to be disconnected, empty to lose the oldest events, or the field by which to keep the newest
+ * @param asksForSets whether it asks if the broker has filter sets, and all else that came with them
  */
 public record Hello(
         int heartbeatMillis,
         @Nullable UUID producer,
         @Nullable String whenSlow,
         @Nullable Credentials credentials,
-        boolean wantsEpoch) {
+        boolean wantsEpoch,
+        boolean asksForSets) {
     private static final int PRODUCER = 2;
     private static final int WHEN_SLOW = 3;
     private static final int CREDENTIALS = 4;
     private static final int WANTS_EPOCH = 6;
+    private static final int ASKS_FOR_SETS = 8;
     private static final int PRODUCER_BYTES = 16;
 
     public static Hello read(FrameReader frame) {
@@ -37,6 +40,7 @@ public record Hello(
         String whenSlow = null;
         Credentials credentials = null;
         boolean wantsEpoch = false;
+        boolean asksForSets = false;
         while (frame.hasMore()) {
             int option = frame.varint();
             switch (option) {
@@ -51,11 +55,12 @@ public record Hello(
                         throw Storage.unknownOption(option);
                     }
                     wantsEpoch |= option == WANTS_EPOCH;
+                    asksForSets |= option == ASKS_FOR_SETS;
                     frame.skipBytes();
                 }
             }
         }
-        return new Hello(heartbeatMillis, producer, whenSlow, credentials, wantsEpoch);
+        return new Hello(heartbeatMillis, producer, whenSlow, credentials, wantsEpoch, asksForSets);
     }
 
     private static UUID readId(FrameReader frame) {
@@ -91,6 +96,9 @@ public record Hello(
         }
         if (wantsEpoch) {
             out.varint(WANTS_EPOCH).bytes(new byte[0]);
+        }
+        if (asksForSets) {
+            out.varint(ASKS_FOR_SETS).bytes(new byte[0]);
         }
         return out.end();
     }

@@ -72,31 +72,6 @@ public sealed interface Storage {
 
     void write(FrameWriter out);
 
-    /** Null for options that ask for nothing stored. Throws {@link SluiceException} for ones that cannot be met. */
-    static @Nullable Storage read(FrameReader frame) {
-        Storage storage = null;
-        long epoch = 0;
-        SluiceException fault = null;
-        while (frame.hasMore()) {
-            int option = frame.varint();
-            FrameReader value = frame.nested();
-            if (option == EPOCH) {
-                epoch = Wire.epochIn(value);
-            } else if (option % 2 == 1) {
-                try {
-                    storage = readOption(option, value, storage != null);
-                } catch (SluiceException e) {
-                    // The rest of the frame is still checked.
-                    fault = e;
-                }
-            }
-        }
-        if (fault != null) {
-            throw fault;
-        }
-        return storage instanceof FromOffset from ? new FromOffset(from.lastValues(), from.offset(), epoch) : storage;
-    }
-
     static SluiceException unknownOption(int option) {
         return new SluiceException(Code.UNSUPPORTED, false, "this broker does not know option " + option);
     }
@@ -113,13 +88,8 @@ public sealed interface Storage {
                         + " bytes, no +, # or control character, and does not start with $");
     }
 
-    private static Storage readOption(int option, FrameReader value, boolean isSecond) {
-        if (option > LAST_VALUES) {
-            throw unknownOption(option);
-        }
-        if (isSecond) {
-            throw badRequest("a subscription is durable, in a group or a replay, and only one of these");
-        }
+    /** Reads the value of one of the odd keys above. Throws {@link SluiceException} if it cannot be met. */
+    static Storage read(int option, FrameReader value) {
         long number = value.varlong();
         if (option != DURABLE && option != GROUP) {
             return option == FROM_TIME ? new FromTime(number) : new FromOffset(option == LAST_VALUES, number, 0);

@@ -4,6 +4,7 @@ package io.sluice.client.internal;
  * What the broker announces in the handshake.
  *
  * @param epoch the store's epoch, or 0 unless the client asked for it and the broker has one
+ * @param hasSets whether the broker has filter sets, joins, replays with an end and steps; false unless the client asked
  */
 public record Welcome(
         int version,
@@ -12,8 +13,10 @@ public record Welcome(
         int maxEventBytes,
         int maxFilterBytes,
         int credit,
-        long epoch) {
+        long epoch,
+        boolean hasSets) {
     private static final int EPOCH = 2;
+    private static final int HAS_SETS = 4;
 
     public static Welcome read(FrameReader frame) {
         int version = frame.varint();
@@ -23,17 +26,20 @@ public record Welcome(
         int maxFilterBytes = frame.varint();
         int credit = frame.varint();
         long epoch = 0;
+        boolean hasSets = false;
         boolean isUnderstood = version == Wire.VERSION && heartbeatMillis != 0;
         while (frame.hasMore()) {
             int option = frame.varint();
             FrameReader value = frame.nested();
             epoch = option == EPOCH ? Wire.epochIn(value) : epoch;
+            hasSets |= option == HAS_SETS;
             isUnderstood &= option % 2 == 0;
         }
         if (!isUnderstood) {
             throw frame.malformed("the broker chose a version, heart-beat or option that was not offered");
         }
-        return new Welcome(version, heartbeatMillis, maxFrameBytes, maxEventBytes, maxFilterBytes, credit, epoch);
+        return new Welcome(
+                version, heartbeatMillis, maxFrameBytes, maxEventBytes, maxFilterBytes, credit, epoch, hasSets);
     }
 
     public FrameWriter write() {
@@ -47,6 +53,9 @@ public record Welcome(
                 .varint(credit);
         if (epoch != 0) {
             out.varint(EPOCH).bytes(new FrameWriter().varint(epoch).toArray());
+        }
+        if (hasSets) {
+            out.varint(HAS_SETS).bytes(new byte[0]);
         }
         return out.end();
     }

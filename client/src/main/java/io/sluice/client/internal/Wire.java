@@ -25,14 +25,19 @@ public final class Wire {
     public static final byte MISSED = 15;
     public static final byte ENDED = 16;
     public static final byte DELETE = 17;
+    public static final byte MATCHED = 18;
+    public static final byte COMPLETED = 19;
+    public static final byte STEP = 20;
+    public static final byte STEPPED = 21;
 
-    // The flags of an event in a STORED frame.
+    // The flags of an event in a STORED or MATCHED frame.
     public static final int REDELIVERED = 1;
     public static final int RETAINED = 2;
     public static final int LAST_VALUE = 4;
 
     public static final int SETTLE_ACK = 0;
     public static final int SETTLE_NACK = 1;
+    public static final int SETTLE_IN_PROGRESS = 2;
 
     public static final int LENGTH_BYTES = 4;
     public static final int MAX_HANDSHAKE_BYTES = 16 << 10;

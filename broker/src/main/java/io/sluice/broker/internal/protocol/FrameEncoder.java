@@ -5,6 +5,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.Iterator;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
@@ -42,6 +43,25 @@ public final class FrameEncoder {
         whole.chunk = Unpooled.wrappedBuffer(bytes).clear();
         content.accept(whole);
         return bytes;
+    }
+
+    /** What the content writes, in arrays of about {@code chunkBytes} that are encoded as they are asked for. */
+    public static Iterator<byte[]> chunksOf(Consumer<FrameEncoder> content, int chunkBytes) {
+        FrameEncoder encoder = new FrameEncoder();
+        encoder.append(content);
+        return new Iterator<>() {
+            @Override
+            public boolean hasNext() {
+                return encoder.hasMore();
+            }
+
+            @Override
+            public byte[] next() {
+                ByteBuf chunk = Unpooled.buffer();
+                encoder.fill(chunk, chunkBytes);
+                return ByteBufUtil.getBytes(chunk);
+            }
+        };
     }
 
     /** Writes the lowest {@code bytes} bytes of the value, the highest first. */

@@ -28,6 +28,7 @@ final class FrameOutput {
     private final Outbox outbox;
     private final OutboxCursor cursor;
     private final PublishWindow publishes;
+    private final Steps steps;
 
     /** An event that is larger than a chunk. It has a frame of its own, which follows all that has been encoded. */
     private @Nullable OutboundFrame largeFrame;
@@ -36,12 +37,13 @@ final class FrameOutput {
     private @Nullable SluiceException endReason;
     private boolean hasEnded;
 
-    FrameOutput(Channel channel, ClientSession session, Outbox outbox, PublishWindow publishes) {
+    FrameOutput(Channel channel, ClientSession session, Outbox outbox, PublishWindow publishes, Steps steps) {
         this.channel = channel;
         this.session = session;
         this.outbox = outbox;
         this.cursor = new OutboxCursor(outbox);
         this.publishes = publishes;
+        this.steps = steps;
     }
 
     void requestHeartbeat() {
@@ -87,6 +89,7 @@ final class FrameOutput {
     /** Encodes about a chunk of frames, and says whether more may be waiting. */
     private boolean fill(FrameWriter out, int chunkBytes) {
         publishes.writeAnswers(out, chunkBytes);
+        steps.writeAnswers(out);
         if (isHeartbeatDue) {
             isHeartbeatDue = false;
             out.begin(Wire.HEARTBEAT).end();
@@ -119,6 +122,8 @@ final class FrameOutput {
             }
         } else if (notice instanceof Outbox.Ended ended) {
             out.begin(Wire.ENDED).varint(ended.id()).failure(ended.reason()).end();
+        } else if (notice instanceof Outbox.Completed completed) {
+            out.begin(Wire.COMPLETED).varint(completed.id()).end();
         } else {
             // The size of a gap in the history is unknown, which the wire writes as 0.
             out.begin(Wire.MISSED)
@@ -128,19 +133,21 @@ final class FrameOutput {
     }
 
     private void writeDeliveries(boolean hasOffsets, FrameWriter out, int chunkBytes) {
-        int start = out.size();
+        byte openType = 0;
         while (cursor.hasDelivery() && out.size() < chunkBytes && largeFrame == null) {
             Delivery delivery = cursor.nextDelivery();
+            byte type = DeliveryFrames.type(delivery, hasOffsets);
             if (delivery.bytes() > chunkBytes) {
-                largeFrame = DeliveryFrames.alone(delivery, hasOffsets);
-            } else {
-                if (out.size() == start) {
-                    out.begin(DeliveryFrames.type(hasOffsets));
-                }
-                DeliveryFrames.append(delivery, hasOffsets, out);
+                largeFrame = DeliveryFrames.alone(delivery, type);
+                break;
             }
+            if (type != openType) {
+                (openType == 0 ? out : out.end()).begin(type);
+                openType = type;
+            }
+            DeliveryFrames.append(delivery, type, out);
         }
-        if (out.size() > start) {
+        if (openType != 0) {
             out.end();
         }
     }

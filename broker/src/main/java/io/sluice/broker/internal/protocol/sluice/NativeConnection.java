@@ -8,9 +8,11 @@ import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.queue.Disposition;
 import io.sluice.broker.internal.queue.QueueConsumer;
+import io.sluice.broker.internal.queue.ReplayEnd;
 import io.sluice.broker.internal.session.Connection;
 import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.InputBuffer;
+import io.sluice.broker.internal.session.JoinSpec;
 import io.sluice.broker.internal.session.PendingConnection;
 import io.sluice.broker.internal.session.SubscriptionSpec;
 import io.sluice.client.SluiceException;
@@ -20,6 +22,7 @@ import io.sluice.client.internal.FrameDecoder;
 import io.sluice.client.internal.FrameReader;
 import io.sluice.client.internal.Hello;
 import io.sluice.client.internal.Storage;
+import io.sluice.client.internal.SubscribeFields;
 import io.sluice.client.internal.Welcome;
 import io.sluice.client.internal.Wire;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +36,7 @@ final class NativeConnection extends Connection {
 
     private final FrameDecoder decoder = new FrameDecoder();
     private final PublishWindow publishes;
+    private final Steps steps;
     private final FrameOutput output;
     private final Limits limits;
     private final long epoch;
@@ -49,7 +53,8 @@ final class NativeConnection extends Connection {
         this.limits = limits;
         this.epoch = epoch;
         this.publishes = new PublishWindow(session, limits, meters);
-        this.output = new FrameOutput(channel, session, outbox, publishes);
+        this.steps = new Steps(session, limits, meters, this::writeSoon);
+        this.output = new FrameOutput(channel, session, outbox, publishes, steps);
     }
 
     void install() {
@@ -81,6 +86,7 @@ final class NativeConnection extends Connection {
                 session.deleteQueue(id, name, frame.array().length);
             }
             case Wire.SETTLE -> settle(frame);
+            case Wire.STEP -> steps.take(frame);
             case Wire.HEARTBEAT -> frame.expectEnd();
             case Wire.HELLO -> {
                 Hello hello = Hello.read(frame);
@@ -103,7 +109,12 @@ final class NativeConnection extends Connection {
 
     @Override
     protected long unfinishedBytes() {
-        return decoder.unfinishedBytes() + publishes.heldBytes();
+        return decoder.unfinishedBytes() + publishes.heldBytes() + steps.unsentBytes();
+    }
+
+    @Override
+    protected boolean isCongested() {
+        return steps.isCongested() || (steps.hasTooManyUnsent() && channel.isActive());
     }
 
     @Override
@@ -135,7 +146,8 @@ final class NativeConnection extends Connection {
                 limits.maxEventBytes(),
                 limits.maxFilterBytes(),
                 PublishWindow.CREDIT_BYTES,
-                hello.wantsEpoch() ? epoch : 0);
+                hello.wantsEpoch() ? epoch : 0,
+                hello.asksForSets());
         channel.writeAndFlush(welcome.write().toBuffer(channel.alloc()));
         keepAlive(
                 heartbeat,
@@ -151,11 +163,24 @@ final class NativeConnection extends Connection {
         int id = frame.varint();
         String topicPattern = frame.text();
         String filter = frame.text();
+        int bytes = frame.array().length;
         try {
-            session.subscribe(
-                    new SubscriptionSpec(id, topicPattern, filter, Storage.read(frame)), frame.array().length);
+            SubscribeFields options = SubscribeFields.read(frame);
+            if (options.joins() && options.storage() instanceof Storage.Queue queue) {
+                if (!topicPattern.equals("#") || !filter.isEmpty() || options.set() != null || options.end() != null) {
+                    throw new SluiceException(
+                            Code.BAD_REQUEST,
+                            false,
+                            "a queue is joined as it is defined: with the pattern #, and no filter, filter set or end");
+                }
+                session.join(new JoinSpec(id, queue.name(), queue.window(), options.wantsPayloads(), false), bytes);
+                return;
+            }
+            SubscriptionSpec spec = new SubscriptionSpec(id, topicPattern, filter, options.storage());
+            spec = options.set() == null ? spec : spec.withSet(options.set(), options.wantsPayloads());
+            session.subscribe(options.end() == null ? spec : spec.until(replayEnd(options.end())), bytes);
         } catch (SluiceException badOption) {
-            session.answer(id, badOption, frame.array().length);
+            session.answer(id, badOption, bytes);
         }
     }
 
@@ -164,11 +189,22 @@ final class NativeConnection extends Connection {
             QueueConsumer consumer = session.consumer(frame.varint());
             long offset = frame.varlong();
             int outcome = frame.varint();
-            if (outcome > Wire.SETTLE_NACK) {
-                throw frame.malformed("the outcome " + outcome + " is unknown");
-            }
-            session.settle(consumer, offset, outcome == Wire.SETTLE_ACK ? Disposition.ACCEPTED : Disposition.FAILED);
+            Disposition disposition = switch (outcome) {
+                case Wire.SETTLE_ACK -> Disposition.ACCEPTED;
+                case Wire.SETTLE_NACK -> Disposition.FAILED;
+                case Wire.SETTLE_IN_PROGRESS -> Disposition.IN_PROGRESS;
+                default -> throw frame.malformed("the outcome " + outcome + " is unknown");
+            };
+            session.settle(consumer, offset, disposition);
         }
+    }
+
+    private static ReplayEnd replayEnd(SubscribeFields.End end) {
+        return switch (end.kind()) {
+            case SubscribeFields.End.OFFSET -> new ReplayEnd.AtOffset(end.value());
+            case SubscribeFields.End.TIME -> new ReplayEnd.AtTime(end.value());
+            default -> new ReplayEnd.Now();
+        };
     }
 
     private static OverflowPolicy overflowPolicy(String keyField) {

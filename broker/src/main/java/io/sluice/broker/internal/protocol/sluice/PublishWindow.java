@@ -16,6 +16,7 @@ import io.sluice.core.internal.read.EventBatch;
 import java.util.Deque;
 import java.util.LinkedList;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Takes a connection's PUBLISH frames against its credit, and keeps their answers until those can be written. */
 @SuppressWarnings("JdkObsolete") // An ArrayDeque would keep the size of its longest burst.
@@ -26,7 +27,7 @@ final class PublishWindow {
     private static final int MAX_UNSENT_REFUSALS = 1 << 16;
 
     /** A header takes up to twelve times its bytes in a batch, so a frame with more of them is taken in parts. */
-    private static final int MAX_HEADERS_PER_PART = 1 << 16;
+    static final int MAX_HEADERS_PER_PART = 1 << 16;
 
     // The memory of a refusal, and of an exception without its message.
     private static final int REFUSAL_BYTES = 56;
@@ -35,7 +36,7 @@ final class PublishWindow {
     private record Refusal(long sequence, SluiceException cause, int bytes) {}
 
     /** One for each network thread, since it grows with the headers of an event. */
-    private static final ThreadLocal<EventLayout> LAYOUT = ThreadLocal.withInitial(EventLayout::new);
+    static final ThreadLocal<EventLayout> LAYOUT = ThreadLocal.withInitial(EventLayout::new);
 
     private final ClientSession session;
     private final Meters meters;
@@ -122,8 +123,7 @@ final class PublishWindow {
                 throw frame.malformed("it has more than " + Wire.MAX_EVENTS_PER_FRAME + " events");
             }
             layout.read(frame);
-            SluiceException fault = layout.fault(frame.array(), maxEventBytes);
-            fault = fault != null ? fault : user.refusalToPublish(frame.array(), layout.topicAt, layout.topicLength);
+            SluiceException fault = faultOf(layout, frame, maxEventBytes, user);
             if (fault == null) {
                 addEvent(layout, batch.events(), base);
                 batch.numberLast(sequence);
@@ -135,8 +135,14 @@ final class PublishWindow {
         }
     }
 
+    /** Why the broker does not take from that user the event that the layout has just read, or null if it does. */
+    static @Nullable SluiceException faultOf(EventLayout layout, FrameReader frame, int maxEventBytes, User user) {
+        SluiceException fault = layout.fault(frame.array(), maxEventBytes);
+        return fault != null ? fault : user.refusalToPublish(frame.array(), layout.topicAt, layout.topicLength);
+    }
+
     /** Adds the event that the layout has just read. */
-    private static void addEvent(EventLayout layout, EventBatch events, int base) {
+    static void addEvent(EventLayout layout, EventBatch events, int base) {
         int[] headers = layout.headers;
         for (int i = 0; i < 4 * layout.headerCount; i += 4) {
             events.addHeader(base + headers[i], headers[i + 1], base + headers[i + 2], headers[i + 3]);

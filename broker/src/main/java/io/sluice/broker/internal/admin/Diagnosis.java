@@ -63,6 +63,11 @@ final class Diagnosis {
         return List.of(finding("", "too_costly", WorkLimit.reason(passed)));
     }
 
+    /** For a reader of a filter set that does not exist, or has no filters. */
+    static Json noFilters(String message) {
+        return finding("", "no_filters", message);
+    }
+
     List<Json> findings(Expr filter, List<Samples.Entry> events, Samples samples) {
         if (events.isEmpty()) {
             List<String> topics = samples.topics().stream()

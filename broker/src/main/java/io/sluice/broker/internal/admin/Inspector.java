@@ -51,6 +51,8 @@ public final class Inspector implements AutoCloseable {
     private final RunningEngine engine;
     private final Router router;
     private final QueueService queues;
+    private final QueueAdmin queueAdmin;
+    private final FilterSets sets;
     private final OutboundMemory outbound;
     private final SubscriptionQuota quota;
     private final Users users;
@@ -84,22 +86,11 @@ public final class Inspector implements AutoCloseable {
             Limits limits,
             Meters meters,
             Clock clock) {
-        this(engine, router, queues, outbound, quota, users, limits, meters, clock);
-    }
-
-    public Inspector(
-            RunningEngine engine,
-            Router router,
-            QueueService queues,
-            OutboundMemory outbound,
-            SubscriptionQuota quota,
-            Users users,
-            Limits limits,
-            Meters meters,
-            Clock clock) {
         this.engine = engine;
         this.router = router;
         this.queues = queues;
+        this.queueAdmin = queueAdmin;
+        this.sets = sets;
         this.outbound = outbound;
         this.quota = quota;
         this.users = users;
@@ -118,11 +109,11 @@ public final class Inspector implements AutoCloseable {
     }
 
     public CompletableFuture<Json> status(User viewer) {
-        return on(figures, () -> Status.of(meters, engine, gauges(), stats(), viewer));
+        return on(figures, () -> Status.of(meters, engine, snapshot(viewer)));
     }
 
     public CompletableFuture<byte[]> metrics(User viewer) {
-        return on(figures, () -> Metrics.of(meters, engine, gauges(), stats(), viewer));
+        return on(figures, () -> Metrics.of(meters, engine, snapshot(viewer)));
     }
 
     public CompletableFuture<Json> subscriptions(User viewer, int from, int limit, String search) {
@@ -156,7 +147,13 @@ public final class Inspector implements AutoCloseable {
     private Listing listing(User viewer) {
         WorkLimit limit = new WorkLimit(clock);
         return new Listing(
-                engine, users, viewer, new Samples(meters.recent, viewer, limit), new Diagnosis(clock, limit), clock);
+                engine,
+                sets,
+                users,
+                viewer,
+                new Samples(meters.recent, viewer, limit),
+                new Diagnosis(clock, limit),
+                clock);
     }
 
     private CompletableFuture<Json> inPlayground(Function<WorkLimit, Json> work) {
@@ -167,6 +164,10 @@ public final class Inspector implements AutoCloseable {
                 return new Json().with("error", WorkLimit.reason(e));
             }
         });
+    }
+
+    private Snapshot snapshot(User viewer) {
+        return new Snapshot(viewer, gauges(), stats(), SetStats.of(sets, viewer), queueAdmin.fullQueues());
     }
 
     private Gauges gauges() {

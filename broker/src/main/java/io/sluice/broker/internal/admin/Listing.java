@@ -5,6 +5,7 @@ import io.sluice.broker.internal.routing.SubscriptionInfo;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.security.Users;
+import io.sluice.broker.internal.sets.FilterSets;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.eval.OverLimitException;
@@ -22,14 +23,23 @@ final class Listing {
     private static final long PAGE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final RunningEngine engine;
+    private final FilterSets sets;
     private final Users users;
     private final User viewer;
     private final Samples samples;
     private final Diagnosis diagnosis;
     private final Clock clock;
 
-    Listing(RunningEngine engine, Users users, User viewer, Samples samples, Diagnosis diagnosis, Clock clock) {
+    Listing(
+            RunningEngine engine,
+            FilterSets sets,
+            Users users,
+            User viewer,
+            Samples samples,
+            Diagnosis diagnosis,
+            Clock clock) {
         this.engine = engine;
+        this.sets = sets;
         this.users = users;
         this.viewer = viewer;
         this.samples = samples;
@@ -37,7 +47,7 @@ final class Listing {
         this.clock = clock;
     }
 
-    /** The subscriptions from that id on whose name, user, client, pattern or filter holds the text. */
+    /** The subscriptions from that id on whose name, user, client, pattern, filter or set holds the text. */
     Json page(int from, int limit, String search) {
         long start = clock.nanoTime();
         List<Json> rows = new ArrayList<>();
@@ -69,6 +79,9 @@ final class Listing {
             throw new SluiceException(Code.NOT_FOUND, false, "there is no subscription '" + nameOrId + "'");
         }
         Json report = describe(found, binding, info, Integer.MAX_VALUE);
+        if (!info.set().isEmpty()) {
+            return report.with("findings", briefFindings(info));
+        }
         try {
             return diagnosis.inFull(
                     report, diagnosis.parse(info.filter()), info.topicPattern(), eventsFor(info), samples);
@@ -78,10 +91,23 @@ final class Listing {
     }
 
     private List<Json> briefFindings(SubscriptionInfo info) {
+        String fault = info.set().isEmpty() ? null : faultOfSet(info.set());
+        if (fault != null) {
+            return List.of(Diagnosis.noFilters(fault));
+        }
         try {
             return diagnosis.briefly(diagnosis.parse(info.filter()), eventsFor(info), samples);
         } catch (OverLimitException e) {
             return Diagnosis.tooCostly(e);
+        }
+    }
+
+    /** Why no event can come through that set, or null. */
+    private @Nullable String faultOfSet(String name) {
+        try {
+            return sets.info(viewer, name).filters() == 0 ? "the filter set '" + name + "' is empty" : null;
+        } catch (SluiceException e) {
+            return e.code() == Code.NOT_FOUND ? "the filter set '" + name + "' has been dropped" : null;
         }
     }
 
@@ -96,6 +122,7 @@ final class Listing {
 
     private static boolean mentions(SubscriptionInfo info, String text) {
         return info.filter().contains(text)
+                || info.set().contains(text)
                 || info.name().contains(text)
                 || info.topicPattern().contains(text)
                 || info.user().contains(text)
@@ -112,6 +139,7 @@ final class Listing {
                 .with("user", info.user().isEmpty() ? null : info.user())
                 .with("topic", Texts.abbreviate(info.topicPattern(), maxCharacters))
                 .with("filter", Texts.abbreviate(info.filter(), maxCharacters))
+                .with("set", info.set().isEmpty() ? null : info.set())
                 .with("indexed", binding.isIndexed())
                 .with("matches", info.matches())
                 .with("consumers", info.consumers())

@@ -11,12 +11,13 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import io.sluice.broker.internal.metrics.Histogram;
 import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.routing.SubscriptionInfo;
-import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.sets.FilterSets.SetInfo;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** The broker's figures in the text format of Prometheus. */
@@ -28,11 +29,13 @@ final class Metrics {
 
     private Metrics() {}
 
-    static byte[] of(Meters meters, RunningEngine engine, Gauges gauges, SubscriptionStats stats, User viewer) {
+    static byte[] of(Meters meters, RunningEngine engine, Snapshot now) {
         Metrics metrics = new Metrics();
         metrics.addTraffic(meters);
-        metrics.addSubscriptions(stats, viewer);
-        metrics.addState(meters, engine, gauges);
+        metrics.addSubscriptions(now.subscriptions());
+        metrics.addQueues(now);
+        metrics.addSets(now);
+        metrics.addState(meters, engine, now.gauges());
         ByteArrayOutputStream text = new ByteArrayOutputStream();
         try {
             PrometheusTextFormatWriter.create().write(text, metrics.all.build());
@@ -58,6 +61,7 @@ final class Metrics {
                 "Events that were taken, and did not reach a subscriber.",
                 "reason",
                 meters.dropped.counts());
+        counter("webhook_posts", "Tries to post an event to a webhook.", "outcome", meters.posts.counts());
         counter("disconnects", "Connections that have ended.", "reason", meters.disconnects.counts());
         gauge("connections", "Open connections.", "protocol", meters.connections.counts());
         histogram("match_latency_seconds", "From reading an event until it is matched.", meters.matchLatency);
@@ -71,22 +75,56 @@ final class Metrics {
                 meters.deliveryLatency);
     }
 
-    private void addSubscriptions(SubscriptionStats stats, User viewer) {
+    private void addSubscriptions(SubscriptionStats stats) {
         gauge("subscriptions", "Filters in effect.", "kind", stats.subscriptions());
         gauge("subscriptions_unindexed", "Those that are tried on every event.", NO_LABEL, one(stats.unindexed()));
         gauge("backlog_events", "Stored events, once for each that holds them.", "kind", stats.backlogEvents());
         gauge("backlog_bytes", "The size of those.", "kind", stats.backlogBytes());
-        List<SubscriptionInfo> largest = stats.largestBacklogs(viewer);
+    }
+
+    private void addQueues(Snapshot now) {
+        List<SubscriptionInfo> largest = now.largestBacklogs();
         gauge(
                 "largest_backlog_events",
                 "Events in the 20 largest backlogs.",
                 "name",
-                largest.stream().collect(Collectors.toMap(SubscriptionInfo::name, SubscriptionInfo::backlogEvents)));
+                byName(largest, SubscriptionInfo::name, SubscriptionInfo::backlogEvents));
         gauge(
                 "largest_backlog_bytes",
                 "The size of those.",
                 "name",
-                largest.stream().collect(Collectors.toMap(SubscriptionInfo::name, SubscriptionInfo::backlogBytes)));
+                byName(largest, SubscriptionInfo::name, SubscriptionInfo::backlogBytes));
+        gauge(
+                "full_backlogs",
+                "Queues that are full, and refuse publishers.",
+                NO_LABEL,
+                one(now.fullQueues().size()));
+        gauge(
+                "full_backlog_events",
+                "Events in up to 20 of those.",
+                "name",
+                byName(now.visibleFullQueues(), SubscriptionInfo::name, SubscriptionInfo::backlogEvents));
+    }
+
+    private void addSets(Snapshot now) {
+        SetStats sets = now.sets();
+        gauge("sets", "Filter sets.", NO_LABEL, one(sets.sets()));
+        gauge("set_filters", "The filters in them.", NO_LABEL, one(sets.filters()));
+        gauge(
+                "set_filters_unindexed",
+                "Those that are tried on every event.",
+                NO_LABEL,
+                one(now.subscriptions().unindexedInSets()));
+        gauge(
+                "largest_set_filters",
+                "Filters in the 20 largest sets.",
+                "name",
+                byName(sets.largest(), SetInfo::name, SetInfo::filters));
+        counter(
+                "largest_set_matches",
+                "Pairs of an event and a filter that it matched, in those.",
+                "name",
+                byName(sets.largest(), SetInfo::name, SetInfo::matches));
     }
 
     private void addState(Meters meters, RunningEngine engine, Gauges gauges) {
@@ -151,6 +189,10 @@ final class Metrics {
                         .sum(histogram.sumSeconds())
                         .build())
                 .build());
+    }
+
+    private static <T> Map<String, Number> byName(List<T> items, Function<T, String> name, Function<T, Number> value) {
+        return items.stream().collect(Collectors.toMap(name, value, (first, second) -> first));
     }
 
     private static Map<String, Number> one(Number value) {

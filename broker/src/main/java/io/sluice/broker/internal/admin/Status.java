@@ -2,6 +2,7 @@ package io.sluice.broker.internal.admin;
 
 import io.sluice.broker.internal.metrics.Histogram;
 import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.routing.SubscriptionInfo;
 import io.sluice.broker.internal.security.User;
 import java.util.List;
 import java.util.Objects;
@@ -16,8 +17,10 @@ final class Status {
 
     private Status() {}
 
-    static Json of(Meters meters, RunningEngine engine, Gauges gauges, SubscriptionStats stats, User viewer) {
-
+    static Json of(Meters meters, RunningEngine engine, Snapshot now) {
+        Gauges gauges = now.gauges();
+        SubscriptionStats stats = now.subscriptions();
+        User viewer = now.viewer();
         return new Json()
                 .with("version", VERSION)
                 .with("uptime_seconds", meters.uptimeSeconds())
@@ -53,6 +56,7 @@ final class Status {
                                 .with("delivery", counts(meters.deliveryLatency)))
                 .with("connections", meters.connections.counts())
                 .with("disconnects", meters.disconnects.counts())
+                .with("webhook_posts", meters.posts.counts())
                 .with("subscriptions", stats.subscriptions())
                 .with("unindexed_subscriptions", stats.unindexed())
                 .with(
@@ -60,14 +64,10 @@ final class Status {
                         new Json()
                                 .with("events", stats.backlogEvents())
                                 .with("bytes", stats.backlogBytes())
-                                .with(
-                                        "largest",
-                                        stats.largestBacklogs(viewer).stream()
-                                                .map(backlog -> new Json()
-                                                        .with("name", backlog.name())
-                                                        .with("events", backlog.backlogEvents())
-                                                        .with("bytes", backlog.backlogBytes()))
-                                                .toList()))
+                                .with("largest", backlogs(now.largestBacklogs()))
+                                .with("full_count", now.fullQueues().size())
+                                .with("full", backlogs(now.visibleFullQueues())))
+                .with("sets", sets(now))
                 .with(
                         "store",
                         new Json()
@@ -88,6 +88,30 @@ final class Status {
     /** Garbage included. */
     static long heapBytes() {
         return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+    }
+
+    private static List<Json> backlogs(List<SubscriptionInfo> queues) {
+        return queues.stream()
+                .map(queue -> new Json()
+                        .with("name", queue.name())
+                        .with("events", queue.backlogEvents())
+                        .with("bytes", queue.backlogBytes()))
+                .toList();
+    }
+
+    private static Json sets(Snapshot now) {
+        return new Json()
+                .with("count", now.sets().sets())
+                .with("filters", now.sets().filters())
+                .with("unindexed_filters", now.subscriptions().unindexedInSets())
+                .with(
+                        "largest",
+                        now.sets().largest().stream()
+                                .map(set -> new Json()
+                                        .with("name", set.name())
+                                        .with("filters", set.filters())
+                                        .with("matches", set.matches()))
+                                .toList());
     }
 
     private static List<Long> counts(Histogram histogram) {

@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.admin;
 
 import io.sluice.broker.internal.routing.Binding;
+import io.sluice.broker.internal.routing.SetFilter;
 import io.sluice.broker.internal.routing.SubscriptionInfo;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.security.User;
@@ -14,8 +15,6 @@ import java.util.Set;
 
 /** Totals over all subscriptions, and the largest backlogs. */
 final class SubscriptionStats {
-    private static final int LARGEST = 20;
-
     /** The totals are reused for this many times as long as it took, so that a million subscriptions cost little of a core. */
     private static final int VALIDITY = 20;
 
@@ -30,6 +29,7 @@ final class SubscriptionStats {
     private final long expiresNanos;
     private final Clock clock;
     private long unindexed;
+    private long unindexedInSets;
 
     /** {@code unbound} are the queues that hold events and are no subscription. */
     @SuppressWarnings("EnumOrdinal") // A map would box a million times.
@@ -43,6 +43,8 @@ final class SubscriptionStats {
                 subscriptions[info.kind().ordinal()]++;
                 unindexed += binding.isIndexed() ? 0 : 1;
                 addBacklog(info);
+            } else if (binding instanceof SetFilter && !binding.isIndexed()) {
+                unindexedInSets++;
             }
         }
         unbound.forEach(this::addBacklog);
@@ -60,6 +62,11 @@ final class SubscriptionStats {
 
     long unindexed() {
         return unindexed;
+    }
+
+    /** Includes the filters of a load that has not ended, since they too are tried on every event. */
+    long unindexedInSets() {
+        return unindexedInSets;
     }
 
     Map<String, Long> backlogEvents() {
@@ -84,7 +91,7 @@ final class SubscriptionStats {
     private void addBacklog(SubscriptionInfo info) {
         backlogEvents[info.kind().ordinal()] += info.backlogEvents();
         backlogBytes[info.kind().ordinal()] += info.backlogBytes();
-        if (info.kind() != SubscriptionInfo.Kind.LIVE && largest.add(info) && largest.size() > LARGEST) {
+        if (info.kind() != SubscriptionInfo.Kind.LIVE && largest.add(info) && largest.size() > Snapshot.MAX_NAMES) {
             largest.remove();
         }
     }

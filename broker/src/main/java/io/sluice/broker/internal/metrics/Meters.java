@@ -21,6 +21,9 @@ public final class Meters {
     public final LabelledCounter disconnects =
             new LabelledCounter("client", "slow_subscriber", "timeout", "unauthenticated", "limit_reached");
 
+    /** Tries to post an event to a webhook, by outcome. */
+    public final LabelledCounter posts = new LabelledCounter("delivered", "rejected", "timeout", "unreachable");
+
     // Each runs from when the first event of a batch was read.
     public final Histogram matchLatency = new Histogram();
     public final Histogram publishLatency = new Histogram();

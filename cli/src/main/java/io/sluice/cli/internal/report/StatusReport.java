@@ -35,6 +35,7 @@ public final class StatusReport {
                         "subscriptions",
                         breakdown(status.get("subscriptions")) + "; " + count(status.get("unindexed_subscriptions"))
                                 + " not indexed"),
+                line("filter sets", sets(status.get("sets"))),
                 line(
                         "published",
                         count(events.get("published")) + " ("
@@ -43,6 +44,7 @@ public final class StatusReport {
                 line("delivered", count(events.get("delivered"))),
                 line("refused", breakdown(events.get("refused"))),
                 line("dropped", breakdown(events.get("dropped"))),
+                line("webhook posts", breakdown(status.get("webhook_posts"))),
                 line("acknowledging", latency(status.get("latency"), "publish")),
                 line("delivering", latency(status.get("latency"), "delivery")),
                 line(
@@ -63,11 +65,37 @@ public final class StatusReport {
         backlogs.get("largest").items().stream()
                 .filter(backlog -> backlog.get("events").count() > 0)
                 .limit(BACKLOGS_SHOWN)
-                .forEach(backlog -> lines.add(line(
-                        "",
-                        backlog.get("name").text() + ": " + count(backlog.get("events")) + " ("
-                                + bytes(backlog.get("bytes").count()) + ")")));
+                .forEach(backlog -> lines.add(line("", backlog(backlog))));
+        lines.addAll(fullQueues(backlogs));
         return lines;
+    }
+
+    private static List<String> fullQueues(Answer backlogs) {
+        long full = backlogs.get("full_count").count();
+        if (full == 0) {
+            return List.of();
+        }
+        List<String> lines = new ArrayList<>(List.of(line(
+                "full queues",
+                count(full) + ", refusing events; consume, purge or delete them, or raise max-backlog")));
+        List<Answer> named = backlogs.get("full").items();
+        named.forEach(queue -> lines.add(line("", backlog(queue))));
+        if (named.size() < full) {
+            lines.add(line("", count(full - named.size()) + " not shown; the broker's log names every one"));
+        }
+        return lines;
+    }
+
+    private static String backlog(Answer backlog) {
+        return backlog.get("name").text() + ": " + count(backlog.get("events")) + " ("
+                + bytes(backlog.get("bytes").count()) + ")";
+    }
+
+    private static String sets(Answer sets) {
+        return sets.get("count").count() == 0
+                ? "0"
+                : count(sets.get("count")) + ", with " + count(sets.get("filters")) + " filters; "
+                        + count(sets.get("unindexed_filters")) + " not indexed";
     }
 
     private static String engine(Answer engine) {

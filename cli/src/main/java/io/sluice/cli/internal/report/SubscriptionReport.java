@@ -33,7 +33,7 @@ public final class SubscriptionReport {
                                 : "-",
                         subscription.get("indexed").isTrue() ? "yes" : "no",
                         subscription.get("topic").text(),
-                        Texts.abbreviate(subscription.get("filter").text(), MAX_FILTER_LENGTH))
+                        Texts.abbreviate(filter(subscription), MAX_FILTER_LENGTH))
                 .stripTrailing());
         subscription
                 .get("findings")
@@ -54,11 +54,14 @@ public final class SubscriptionReport {
                                 + subscription.get("kind").text()),
                 line("subscriber", subscriber(subscription) + (user.isEmpty() ? "" : ", of the user " + user)),
                 line("topics", subscription.get("topic").text()),
-                line("filter", subscription.get("filter").text()),
+                line("filter", filter(subscription)),
                 line(
                         "matches",
-                        count(subscription.get("matches")) + " so far; it would match " + count(recent.get("matches"))
-                                + " of " + count(recent.get("events")) + " recent events")));
+                        count(subscription.get("matches")) + " so far"
+                                + (recent.exists()
+                                        ? "; it would match " + count(recent.get("matches")) + " of "
+                                                + count(recent.get("events")) + " recent events"
+                                        : ""))));
         if (backlog.exists()) {
             lines.add(line(
                     "backlog",
@@ -74,6 +77,13 @@ public final class SubscriptionReport {
         lines.add("");
         subscription.get("plan").items().forEach(step -> lines.add(step.text()));
         return lines;
+    }
+
+    private static String filter(Answer subscription) {
+        Answer set = subscription.get("set");
+        return set.exists()
+                ? "(the set " + set.text() + ")"
+                : subscription.get("filter").text();
     }
 
     /** It has one or the other. */

@@ -1,11 +1,13 @@
 import { byId } from "./dom.js";
 import { startOverview } from "./overview.js";
 import { startPlayground } from "./playground.js";
+import { startStored } from "./stored.js";
 import { startSubscriptions } from "./subscriptions.js";
 
 startOverview();
 startPlayground();
 startSubscriptions();
+startStored();
 
 // The theme is the system's until the user chooses.
 const theme = document.documentElement.dataset;

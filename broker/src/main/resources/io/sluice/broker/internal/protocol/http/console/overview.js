@@ -28,12 +28,23 @@ function showHealth(text, tone) {
   if (byId("health").textContent !== text) byId("health").textContent = text;
 }
 
+/** The broker names only the queues that this user may see. */
+function showFullQueues({ full, full_count }) {
+  const others = full_count - full.length;
+  const names = [...full.map(({ name }) => `“${name}”`), ...(others > 0 ? [`${count(others)} not shown here`] : [])].join(", ");
+  const text = full_count > 0 ? `Events are being refused, because of full queues: ${names}. Consume, purge or delete them, or raise max-backlog.` : "";
+  byId("full").hidden = !text;
+  if (byId("full").textContent !== text) byId("full").textContent = text;
+}
+
 function showFigures({ version, engine, uptime_seconds, user, events, ...status }) {
   byId("about").textContent = [version, `${engine.name} engine`, `up ${duration(Math.round(uptime_seconds))}`, user].filter(Boolean).join(" · ");
+  showFullQueues(status.backlogs);
+  const { sets } = status;
   const tiles = [
     ["Published", compact(events.published), `${compact(events.unmatched)} matched no filter`],
     ["Delivered", compact(events.delivered), `${bytes(status.memory.buffered_bytes)} waiting`],
-    ["Subscriptions", count(sum(status.subscriptions)), `${count(status.unindexed_subscriptions)} not indexed`],
+    ["Subscriptions", count(sum(status.subscriptions)), `${count(status.unindexed_subscriptions)} not indexed${sets.count > 0 ? `; ${compact(sets.filters)} filters in sets` : ""}`],
     ["Connections", count(sum(status.connections)), breakdown(status.connections, "none")],
     ["Backlog", compact(sum(status.backlogs.events)), `${bytes(status.store.bytes)} on disk`],
     ["Dropped", compact(sum(events.dropped)), breakdown({ ...events.dropped, "more refused": sum(events.refused) }, "none refused")],

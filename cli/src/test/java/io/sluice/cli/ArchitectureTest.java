@@ -74,7 +74,7 @@ class ArchitectureTest {
                     "javax.crypto",
                     "javax.naming"),
             "io.sluice.client",
-            List.of("io.netty", "javax.net.ssl"),
+            List.of("io.netty", "javax.net.ssl", "com.fasterxml.jackson.core"),
             "io.sluice.mpi",
             List.of("io.sluice.matcher", "mpi", "javax.imageio"),
             "io.sluice.gpu",

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.handler.ssl.SslContext;
 import io.sluice.client.internal.Address;
 import io.sluice.client.internal.Credentials;
+import io.sluice.client.internal.HttpTransport;
 import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.Tls;
 import java.io.IOException;
@@ -25,9 +26,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SluiceClient implements AutoCloseable {
     private final Session session;
+    private final Session.Settings settings;
+    private @Nullable SluiceAdmin admin;
 
-    private SluiceClient(Session session) {
-        this.session = session;
+    private SluiceClient(Session.Settings settings) {
+        this.session = Session.open(settings);
+        this.settings = settings;
     }
 
     /** Connects, with the default settings, to {@code HOST:PORT} or {@code HOST}. */
@@ -133,10 +137,24 @@ public final class SluiceClient implements AutoCloseable {
         session.await(() -> session.delete(name));
     }
 
+    /** The calls that manage filter sets and queues, with this client's address, TLS, login and timeout. */
+    public synchronized SluiceAdmin admin() {
+        admin = admin != null ? admin : adminWith(settings);
+        return admin;
+    }
+
     /** Gives unanswered publishes and acknowledgements up to five seconds, then closes the connection. Messages not yet handled are dropped. */
     @Override
     public void close() {
         session.close();
+    }
+
+    private static SluiceAdmin adminWith(Session.Settings settings) {
+        return new SluiceAdmin(new HttpTransport(
+                new Address(settings.host(), settings.port()),
+                settings.credentials(),
+                settings.tls(),
+                settings.timeout()));
     }
 
     /** The settings of a client. */
@@ -234,14 +252,23 @@ public final class SluiceClient implements AutoCloseable {
 
         /** Connects. This first attempt is not repeated: if it fails, it throws. */
         public SluiceClient connect() {
+            return new SluiceClient(settings());
+        }
+
+        /** Only the calls that manage filter sets and queues. It connects when one is made. */
+        public SluiceAdmin admin() {
+            return adminWith(settings());
+        }
+
+        private Session.Settings settings() {
             SslContext tls;
             try {
                 tls = usesTls ? Tls.forClient(authorities, certificate, key) : null;
             } catch (IOException e) {
                 throw new SluiceException(SluiceException.Code.BAD_REQUEST, false, String.valueOf(e.getMessage()));
             }
-            return new SluiceClient(Session.open(new Session.Settings(
-                    host, port, timeout, heartbeat, reconnect, whenSlow, credentials, tls, listener)));
+            return new Session.Settings(
+                    host, port, timeout, heartbeat, reconnect, whenSlow, credentials, tls, listener);
         }
 
         private static Duration positive(Duration duration) {

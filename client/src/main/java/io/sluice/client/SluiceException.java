@@ -23,7 +23,7 @@ public final class SluiceException extends RuntimeException {
         BAD_REQUEST,
         /** The name is in use in another way, or another connection has taken the subscription over. */
         CONFLICT,
-        /** There is no such durable subscription or group, or no history for the pattern. */
+        /** There is no such queue, filter set or filter, or no history for the pattern. */
         NOT_FOUND,
         /** The broker has as many connections, subscriptions or unindexable filters as it allows, or no memory to spare. */
         LIMIT_REACHED,
@@ -44,16 +44,22 @@ public final class SluiceException extends RuntimeException {
     private final Code code;
     private final boolean retryable;
     private final int column;
+    private final long line;
 
     public SluiceException(Code code, boolean retryable, String message) {
         this(code, retryable, message, 0);
     }
 
     public SluiceException(Code code, boolean retryable, String message, int column) {
+        this(code, retryable, message, column, 0);
+    }
+
+    public SluiceException(Code code, boolean retryable, String message, int column, long line) {
         super(message);
         this.code = code;
         this.retryable = retryable;
         this.column = column;
+        this.line = line;
     }
 
     public Code code() {
@@ -68,5 +74,10 @@ public final class SluiceException extends RuntimeException {
     /** For {@link Code#BAD_FILTER}, where in the filter the fault is, in code points counted from 1; otherwise 0. */
     public int column() {
         return column;
+    }
+
+    /** For a load of filters that was refused because of one of them, its place in the load, from 1; otherwise 0. */
+    public long line() {
+        return line;
     }
 }

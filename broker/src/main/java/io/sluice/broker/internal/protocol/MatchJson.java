@@ -21,7 +21,7 @@ public final class MatchJson {
     private MatchJson() {}
 
     public static void writeIds(MatchList matches, FrameEncoder out) {
-        MatchCursor cursor = new MatchCursor(matches);
+        MatchList.Cursor cursor = matches.cursor();
         out.text("[").repeat(matches.count(), i -> {
             cursor.next();
             ByteBuffer id = cursor.id();
@@ -32,7 +32,7 @@ public final class MatchJson {
 
     /** A filter that has no payload is left out. */
     public static void writePayloads(MatchList matches, FrameEncoder out) {
-        MatchCursor cursor = new MatchCursor(matches);
+        MatchList.Cursor cursor = matches.cursor();
         boolean[] hasMember = {false};
         out.text("{").repeat(matches.count(), i -> {
             cursor.next();

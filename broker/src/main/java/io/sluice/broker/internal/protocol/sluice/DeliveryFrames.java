@@ -4,7 +4,6 @@ import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.broker.internal.protocol.FrameEncoder;
-import io.sluice.broker.internal.protocol.MatchCursor;
 import io.sluice.broker.internal.protocol.OutboundFrame;
 import io.sluice.client.internal.EventLayout;
 import io.sluice.client.internal.FrameWriter;
@@ -67,7 +66,7 @@ final class DeliveryFrames {
         }
         MatchList matches = delivery.matches();
         if (matches != null) {
-            MatchCursor match = new MatchCursor(matches);
+            MatchList.Cursor match = matches.cursor();
             out.varint(delivery.id(0)).varint(matches.count()).repeat(matches.count(), i -> {
                 match.next();
                 ByteBuffer id = match.id();

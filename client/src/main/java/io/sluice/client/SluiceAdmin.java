@@ -1,0 +1,221 @@
+package io.sluice.client;
+
+import static io.sluice.client.internal.HttpTransport.encode;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.client.internal.HttpTransport;
+import io.sluice.client.internal.JsonObject;
+import io.sluice.client.internal.JsonText;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Spliterator;
+import java.util.Spliterators;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Manages a broker's filter sets and queues, through its HTTP routes. Get one from {@link SluiceClient#admin} or {@link
+ * SluiceClient.Builder#admin}. Thread-safe, and needs no closing.
+ *
+ * <p>Each call waits for its answer, and a change is stored and in effect when it returns. Failures are {@link
+ * SluiceException}s, with {@code NOT_FOUND} for what does not exist. A stream asks for its pages as it is read, so it shows no
+ * single moment, and may throw on the way.
+ */
+public final class SluiceAdmin {
+    private static final int CHUNK_CHARACTERS = 64 << 10;
+
+    private final HttpTransport http;
+
+    SluiceAdmin(HttpTransport http) {
+        this.http = http;
+    }
+
+    /** Adds a filter, or replaces the one with its id. The first one makes the set. Returns whether the id is new. */
+    public boolean putFilter(String set, SetFilter filter) {
+        return call(
+                        "PUT",
+                        filterPath(set, filter.id()),
+                        filter.definition().without("id").toJson())
+                .flag("created");
+    }
+
+    public SetFilter filter(String set, String id) {
+        return new SetFilter(get(filterPath(set, id)));
+    }
+
+    public void deleteFilter(String set, String id) {
+        call("DELETE", filterPath(set, id), null);
+    }
+
+    public Stream<SetFilter> filters(String set) {
+        return listing(setPath(set) + "/filters", "filters").map(SetFilter::new);
+    }
+
+    /**
+     * Adds or replaces any number of filters, all or none. They are sent as the iterator gives them, on the calling thread. If
+     * it throws, nothing changes. If the broker refuses one, {@link SluiceException#line} says which.
+     */
+    public LoadResult loadFilters(String set, Iterator<SetFilter> filters) {
+        return load(setPath(set) + "/filters", filters);
+    }
+
+    /** As {@link #loadFilters}, but the set then has only these. Each event meets either the old set or the new one. */
+    public LoadResult replaceFilters(String set, Iterator<SetFilter> filters) {
+        return load(setPath(set) + "/filters?replace=true", filters);
+    }
+
+    /** The filters of the set that an event with this topic and JSON body would match. It publishes nothing. */
+    public Matches match(String set, String topic, String body) {
+        return Matches.in(call("POST", setPath(set) + "/match?payloads=true&topic=" + encode(topic), body));
+    }
+
+    public SetInfo set(String name) {
+        return new SetInfo(get(setPath(name)));
+    }
+
+    /** Those that the user may use. */
+    public Stream<SetInfo> sets() {
+        return listing("/sets", "sets").map(SetInfo::new);
+    }
+
+    /** Returns how many filters it had. */
+    public long deleteSet(String name) {
+        return call("DELETE", setPath(name), null).number("deleted");
+    }
+
+    /** Returns false if that very queue is there already. One with another definition is a {@code CONFLICT}. */
+    public boolean createQueue(String name, QueueDefinition definition) {
+        return call("PUT", queuePath(name), definition.json.toJson()).flag("created");
+    }
+
+    /** Changes what is given, and keeps the rest and the queue's events. */
+    public QueueInfo updateQueue(String name, QueueDefinition changes) {
+        return new QueueInfo(call("PATCH", queuePath(name), changes.json.toJson()));
+    }
+
+    public QueueInfo queue(String name) {
+        return new QueueInfo(get(queuePath(name)));
+    }
+
+    /** Those that the user may use, with durable subscriptions and groups. */
+    public Stream<QueueInfo> queues() {
+        return listing("/queues", "queues").map(QueueInfo::new);
+    }
+
+    /** Removes the queue with its events. */
+    public void deleteQueue(String name) {
+        call("DELETE", queuePath(name), null);
+    }
+
+    /** The queue's events from an offset on, or with 0 from the oldest. It changes nothing. */
+    public Stream<QueuedEvent> peek(String name, long fromOffset) {
+        String start = queuePath(name) + "/events?payloads=true&from=";
+        return paged(
+                        start + fromOffset,
+                        "events",
+                        (page, events) -> events.isEmpty()
+                                ? null
+                                : start
+                                        + (events.get(events.size() - 1)
+                                                        .object()
+                                                        .number("offset")
+                                                + 1))
+                .map(QueuedEvent::new);
+    }
+
+    /** Drops the queue's events, except those that a consumer has. Returns how many. */
+    public long purge(String name) {
+        return call("POST", queuePath(name) + "/purge", null).number("purged");
+    }
+
+    /** Gives the queue its dead letters again. Returns how many. */
+    public long redrive(String name) {
+        return call("POST", queuePath(name) + "/redrive", null).number("redriven");
+    }
+
+    private LoadResult load(String target, Iterator<SetFilter> filters) {
+        return new LoadResult(parse(http.upload(target, new Iterator<>() {
+            @Override
+            public boolean hasNext() {
+                return filters.hasNext();
+            }
+
+            @Override
+            public byte[] next() {
+                StringBuilder lines = new StringBuilder();
+                do {
+                    lines.append(filters.next().definition().toJson()).append('\n');
+                } while (lines.length() < CHUNK_CHARACTERS && filters.hasNext());
+                return lines.toString().getBytes(UTF_8);
+            }
+        })));
+    }
+
+    private Stream<JsonObject> listing(String path, String key) {
+        return paged(path, key, (page, items) -> {
+            String next = page.string("next");
+            return next == null ? null : path + "?after=" + encode(next);
+        });
+    }
+
+    /** {@code nextTarget} is given a page and its items, and returns null after the last page. */
+    private Stream<JsonObject> paged(
+            String firstTarget, String key, BiFunction<JsonObject, List<JsonText>, @Nullable String> nextTarget) {
+        Spliterator<JsonObject> pages = new Spliterators.AbstractSpliterator<>(Long.MAX_VALUE, Spliterator.ORDERED) {
+            private @Nullable String target = firstTarget;
+            private Iterator<JsonText> items = Collections.emptyIterator();
+
+            @Override
+            public boolean tryAdvance(Consumer<? super JsonObject> action) {
+                while (!items.hasNext()) {
+                    if (target == null) {
+                        return false;
+                    }
+                    JsonObject page = get(target);
+                    List<JsonText> listed = page.get(key).array();
+                    items = listed.iterator();
+                    target = nextTarget.apply(page, listed);
+                }
+                action.accept(items.next().object());
+                return true;
+            }
+        };
+        return StreamSupport.stream(pages, false);
+    }
+
+    private JsonObject get(String target) {
+        return call("GET", target, null);
+    }
+
+    private JsonObject call(String method, String target, @Nullable String body) {
+        return parse(http.call(method, target, body));
+    }
+
+    private static JsonObject parse(byte[] answer) {
+        return new JsonText(new String(answer, UTF_8)).object();
+    }
+
+    private static String setPath(String name) {
+        return "/sets/" + segment(name, "a set's name");
+    }
+
+    private static String filterPath(String set, String id) {
+        return setPath(set) + "/filters/" + segment(id, "a filter's id");
+    }
+
+    private static String queuePath(String name) {
+        return "/queues/" + segment(name, "a queue's name");
+    }
+
+    /** An empty one would make the path that of another route. */
+    private static String segment(String text, String what) {
+        if (text.isEmpty()) {
+            throw new SluiceException(SluiceException.Code.BAD_REQUEST, false, what + " cannot be empty");
+        }
+        return encode(text);
+    }
+}

@@ -1,0 +1,209 @@
+package io.sluice.client.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.handler.ssl.JdkSslContext;
+import io.netty.handler.ssl.SslContext;
+import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.net.http.HttpClient;
+import java.net.http.HttpConnectTimeoutException;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublisher;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
+import java.nio.ByteBuffer;
+import java.nio.channels.UnresolvedAddressException;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.Iterator;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.SubmissionPublisher;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/** Requests to one broker's HTTP routes. A call returns the JSON of a success, or throws {@link SluiceException}. Thread-safe. */
+public final class HttpTransport {
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
+    private static final long CHECK_MILLIS = 20;
+    private static final int BUFFERED_CHUNKS = 4;
+
+    /** No web page can send a header that starts with Sec-, so the broker does not ask by what name it was called. */
+    private static final String CLIENT_HEADER = "Sec-Sluice-Client";
+
+    private final Address address;
+    private final @Nullable Credentials credentials;
+    private final String scheme;
+    private final Duration timeout;
+    private final HttpClient http;
+
+    /** @param tls from {@link Tls#forClient}, or null */
+    public HttpTransport(
+            Address address, @Nullable Credentials credentials, @Nullable SslContext tls, Duration timeout) {
+        this.address = address;
+        this.credentials = credentials;
+        this.scheme = tls == null ? "http" : "https";
+        this.timeout = timeout;
+        HttpClient.Builder builder = HttpClient.newBuilder()
+                .version(HttpClient.Version.HTTP_1_1)
+                .proxy(HttpClient.Builder.NO_PROXY)
+                .connectTimeout(CONNECT_TIMEOUT);
+        this.http = (tls == null ? builder : builder.sslContext(((JdkSslContext) tls).context())).build();
+    }
+
+    /** For one segment of a path, or a parameter's value. */
+    public static String encode(String text) {
+        return URLEncoder.encode(text, UTF_8).replace("+", "%20");
+    }
+
+    public byte[] call(String method, String target, @Nullable String json) {
+        BodyPublisher body = json == null ? BodyPublishers.noBody() : BodyPublishers.ofString(json, UTF_8);
+        return await(send(method, target, "application/json", body));
+    }
+
+    /**
+     * Posts JSON Lines as they are made, on the caller's thread. The timeout is for each chunk, and then for the answer. If
+     * the iterator throws, the body is cut off without its end, so that the broker takes none of it.
+     */
+    public byte[] upload(String target, Iterator<byte[]> chunks) {
+        SubmissionPublisher<ByteBuffer> body = new SubmissionPublisher<>(Runnable::run, BUFFERED_CHUNKS);
+        CompletableFuture<Void> subscribed = new CompletableFuture<>();
+        CompletableFuture<HttpResponse<byte[]>> response =
+                send("POST", target, "application/x-ndjson", BodyPublishers.fromPublisher(subscriber -> {
+                    body.subscribe(subscriber);
+                    subscribed.complete(null);
+                }));
+        try {
+            // A publisher drops what it is given before it has a subscriber.
+            get(CompletableFuture.anyOf(subscribed, response));
+            while (!response.isDone() && body.hasSubscribers() && chunks.hasNext()) {
+                offer(body, chunks.next(), response);
+            }
+        } catch (RuntimeException | Error e) {
+            body.closeExceptionally(e);
+            response.cancel(true);
+            throw e;
+        }
+        body.close();
+        return await(response);
+    }
+
+    /** Gives up once the broker has answered, which it does early to refuse. */
+    private void offer(SubmissionPublisher<ByteBuffer> body, byte[] chunk, Future<?> response) {
+        long deadline = System.nanoTime() + timeout.toNanos();
+        while (body.offer(ByteBuffer.wrap(chunk), CHECK_MILLIS, TimeUnit.MILLISECONDS, null) < 0
+                && !response.isDone()) {
+            if (Thread.currentThread().isInterrupted()) {
+                throw interrupted();
+            } else if (deadline - System.nanoTime() <= 0) {
+                throw timedOut();
+            }
+        }
+    }
+
+    private CompletableFuture<HttpResponse<byte[]>> send(
+            String method, String target, String type, BodyPublisher body) {
+        HttpRequest.Builder request;
+        try {
+            request = HttpRequest.newBuilder(URI.create(scheme + "://" + address + target));
+        } catch (IllegalArgumentException e) {
+            throw new SluiceException(
+                    Code.BAD_REQUEST,
+                    false,
+                    "Java's HTTP client does not take the host name " + address.host() + "; use its address");
+        }
+        request.method(method, body).header(CLIENT_HEADER, "java");
+        if (body.contentLength() != 0) {
+            request.header("Content-Type", type);
+        }
+        if (credentials != null) {
+            byte[] pair = (credentials.user() + ":" + credentials.secret()).getBytes(UTF_8);
+            request.header("Authorization", "Basic " + Base64.getEncoder().encodeToString(pair));
+        }
+        return http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofByteArray());
+    }
+
+    private byte[] await(CompletableFuture<HttpResponse<byte[]>> answer) {
+        HttpResponse<byte[]> response;
+        try {
+            response = get(answer);
+        } finally {
+            answer.cancel(true);
+        }
+        if (!response.headers().firstValue("Content-Type").orElse("").equals("application/json")) {
+            throw new SluiceException(
+                    Code.PROTOCOL_ERROR, false, "what answers at " + address + " is not a Sluice broker");
+        }
+        if (response.statusCode() != 200) {
+            throw refusal(response.statusCode(), new JsonText(new String(response.body(), UTF_8)).object());
+        }
+        return response.body();
+    }
+
+    private <T> T get(Future<T> future) {
+        try {
+            return future.get(timeout.toNanos(), TimeUnit.NANOSECONDS);
+        } catch (ExecutionException e) {
+            throw failure(e);
+        } catch (TimeoutException e) {
+            throw timedOut();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw interrupted();
+        }
+    }
+
+    private SluiceException failure(Throwable error) {
+        boolean isConnecting = false;
+        boolean isTls = false;
+        String cause = "Connection refused";
+        for (Throwable each = error.getCause(); each != null; each = each.getCause()) {
+            isConnecting |= each instanceof ConnectException || each instanceof HttpConnectTimeoutException;
+            if (each instanceof UnresolvedAddressException) {
+                cause = "unknown host";
+            } else if (!isTls && each.getMessage() != null) {
+                isTls = each instanceof SSLException;
+                cause = (isTls ? "TLS failed: " : "") + each.getMessage();
+            }
+        }
+        return new SluiceException(
+                Code.DISCONNECTED,
+                !isTls,
+                (isConnecting || isTls ? "cannot connect to " : "lost the connection to ") + address + ": " + cause);
+    }
+
+    private static SluiceException refusal(int status, JsonObject body) {
+        String reason = body.string("error", "the broker answered with the status " + status);
+        int column = (int) body.number("column");
+        Code code = switch (status) {
+            case 400 -> column > 0 ? Code.BAD_FILTER : Code.BAD_REQUEST;
+            case 401 -> Code.UNAUTHENTICATED;
+            case 403 -> Code.FORBIDDEN;
+            case 404 -> Code.NOT_FOUND;
+            case 408 -> Code.TIMEOUT;
+            case 409 -> Code.CONFLICT;
+            case 413 -> Code.TOO_LARGE;
+            case 503 -> Code.LIMIT_REACHED;
+            // A full queue and a full disk share a status. The first names its limit.
+            case 507 -> reason.contains("max-backlog") ? Code.BACKLOG_FULL : Code.STORAGE;
+            default -> status < 500 ? Code.BAD_REQUEST : Code.OTHER;
+        };
+        return new SluiceException(code, status >= 500 || status == 408, reason, column, body.number("line"));
+    }
+
+    private SluiceException timedOut() {
+        return new SluiceException(
+                Code.TIMEOUT, true, "no answer from the broker within " + timeout.toMillis() + " ms");
+    }
+
+    private static SluiceException interrupted() {
+        return new SluiceException(Code.CLOSED, true, "interrupted while waiting for the broker");
+    }
+}

@@ -9,6 +9,7 @@ import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.value.Texts;
 import java.net.URLDecoder;
+import org.jspecify.annotations.Nullable;
 
 /** Texts as clients send them. */
 public final class ClientText {
@@ -27,6 +28,15 @@ public final class ClientText {
             throw new SluiceException(Code.BAD_REQUEST, false, what + " is not UTF-8");
         }
         return new String(bytes, UTF_8);
+    }
+
+    /** Reads the value of a header that is {@code true} or {@code false}, and false if it is absent. */
+    public static boolean flag(@Nullable String value, String name) {
+        if (value != null && !value.equals("true") && !value.equals("false")) {
+            throw new SluiceException(
+                    Code.BAD_REQUEST, false, name + " is true or false, not '" + excerpt(value) + "'");
+        }
+        return "true".equals(value);
     }
 
     /** Undoes percent-encoding. A plus stays a plus. Each character of {@code encoded} stands for one byte. */

@@ -12,6 +12,7 @@ import io.sluice.core.internal.read.JsonScanner;
 import java.nio.ByteBuffer;
 import java.util.function.IntSupplier;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,12 @@ import org.jspecify.annotations.Nullable;
  * JSON becomes a string. The envelope copies nothing until it is written.
  */
 public final class Envelope {
+    private static final Pattern LINE_END = Pattern.compile("[\r\n]");
+
+    /** For JSON, in which a line end can only be white space. */
+    private static final Escaper ONE_LINE = new Escaper(
+            c -> c == '\r' || c == '\n', text -> LINE_END.matcher(text).replaceAll(""));
+
     // Asked again for each chunk, because an outbox may move a delivery's bytes meanwhile.
     private final Supplier<EventBatch> events;
     private final IntSupplier event;
@@ -61,7 +68,7 @@ public final class Envelope {
         });
         out.text(batch.isRow(number) ? "},\"row\":true,\"body\":" : "},\"body\":");
         if (isJson) {
-            out.bytes(this::body, MatchJson.ONE_LINE);
+            out.bytes(this::body, ONE_LINE);
         } else {
             writeString(this::body, out);
         }

@@ -28,6 +28,11 @@ public final class Escaper {
         return rewrite.apply(text);
     }
 
+    /** For text that is written in this way within something that {@code outer} escapes. */
+    Escaper within(Escaper outer) {
+        return new Escaper(c -> isSpecial[c] || outer.isSpecial[c], text -> outer.escape(escape(text)));
+    }
+
     /** The end of the bytes from {@code from} on that need no rewriting. */
     int endOfPlain(byte[] bytes, int from, int to) {
         int at = from;

@@ -29,10 +29,16 @@ public final class FrameEncoder {
 
     /** How many bytes the content writes. */
     public static long lengthOf(Consumer<FrameEncoder> content) {
-        FrameEncoder counter = new FrameEncoder();
-        counter.limit = Long.MAX_VALUE;
+        FrameEncoder counter = counter();
         content.accept(counter);
         return counter.size;
+    }
+
+    /** One that writes nothing, and only adds to its {@link #size}. */
+    static FrameEncoder counter() {
+        FrameEncoder counter = new FrameEncoder();
+        counter.limit = Long.MAX_VALUE;
+        return counter;
     }
 
     /** All that the content writes, in one array. */
@@ -127,6 +133,10 @@ public final class FrameEncoder {
         // What the last step has deferred comes before the steps that were behind it.
         deferred.addAll(steps);
         chunk = null;
+    }
+
+    long size() {
+        return size;
     }
 
     boolean hasMore() {

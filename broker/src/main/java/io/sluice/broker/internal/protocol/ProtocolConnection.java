@@ -14,6 +14,7 @@ import io.sluice.broker.internal.session.CompletionCallback;
 import io.sluice.broker.internal.session.Connection;
 import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.InputBuffer;
+import io.sluice.broker.internal.session.JoinSpec;
 import io.sluice.broker.internal.session.PendingConnection;
 import io.sluice.broker.internal.session.SubscriptionSpec;
 import io.sluice.client.SluiceException;
@@ -121,7 +122,7 @@ public abstract class ProtocolConnection extends Connection {
         return 0;
     }
 
-    /** Is given an {@link Outbox.Dropped} or an {@link Outbox.HistoryGap}. */
+    /** Is given an {@link Outbox.Dropped}, an {@link Outbox.HistoryGap} or an {@link Outbox.Completed}. */
     protected void onGap(Outbox.Item gap) {}
 
     /** Adds the connection to its channel, behind these handlers. Its {@link InputBuffer} comes before its decoder. */
@@ -162,6 +163,12 @@ public abstract class ProtocolConnection extends Connection {
         session.subscribe(
                 spec,
                 REQUEST_BYTES + spec.topicPattern().length() + spec.filter().length());
+    }
+
+    /** As {@link #subscribe}, for a queue that exists. */
+    public final void join(JoinSpec spec, CompletionCallback outcome) {
+        requests.add(outcome);
+        session.join(spec, REQUEST_BYTES + spec.queue().length());
     }
 
     public final void unsubscribe(int id, CompletionCallback outcome) {

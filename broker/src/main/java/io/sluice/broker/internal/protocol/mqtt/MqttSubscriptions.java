@@ -9,6 +9,7 @@ import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.queue.QueueOptions;
 import io.sluice.broker.internal.session.ClientSession;
 import io.sluice.broker.internal.session.CompletionCallback;
+import io.sluice.broker.internal.session.JoinSpec;
 import io.sluice.broker.internal.session.SubscriptionSpec;
 import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.client.SluiceException;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An MQTT session's subscriptions on one connection. A shared one is a queue group. In a stored session, one of QoS 1 or
- * 2 is a durable subscription. The others are ordinary, and are made again on each connection.
+ * 2 is a durable subscription. The others are ordinary or join a managed queue, and are made again on each connection.
  */
 final class MqttSubscriptions {
     private static final short NO_SUCH_SUBSCRIPTION = 0x11;
@@ -89,11 +90,17 @@ final class MqttSubscriptions {
 
     /** Its queue must outlast a refusal that the next connection may not meet. */
     private void onNotResumed(Session.Subscription subscription, SluiceException rejection) {
-        switch (rejection.code()) {
-            case BAD_FILTER, BAD_TOPIC -> undo(subscription, null);
-            case FORBIDDEN ->
-                connection.warn("not resuming a subscription for", String.valueOf(rejection.getMessage()));
-            default -> connection.abort(rejection);
+        Code code = rejection.code();
+        TopicFilter filter = subscription.filter();
+        // Its set or its queue may come back. Until then the client must still be able to connect.
+        boolean hasLostSource = (code == Code.NOT_FOUND || code == Code.CONFLICT)
+                && (filter.isJoin() || !filter.set().isEmpty());
+        if (code == Code.BAD_FILTER || code == Code.BAD_TOPIC) {
+            undo(subscription, null);
+        } else if (code == Code.FORBIDDEN || hasLostSource) {
+            connection.warn("not resuming a subscription for", String.valueOf(rejection.getMessage()));
+        } else {
+            connection.abort(rejection);
         }
     }
 
@@ -112,9 +119,9 @@ final class MqttSubscriptions {
                 Violation.PROTOCOL_ERROR,
                 "a SUBSCRIBE has a topic filter, and at most one identifier, which is not 0");
         SubAck answer = new SubAck(message.variableHeader().messageId(), asked.size());
-        String selector;
+        TopicFilter.Common common;
         try {
-            selector = TopicFilter.selectorOf(properties);
+            common = TopicFilter.Common.of(properties);
         } catch (SluiceException rejection) {
             connection.afterAnswers(asked.size() * CODE_BYTES, () -> answer.rejectAll(rejection));
             return;
@@ -122,7 +129,7 @@ final class MqttSubscriptions {
         inParts(0, asked.size(), packetBytes, i -> {
             MqttTopicSubscription one = asked.get(i);
             try {
-                TopicFilter filter = TopicFilter.parse(one.topicFilter(), selector);
+                TopicFilter filter = TopicFilter.parse(one.topicFilter(), common);
                 answer.codes[i] =
                         subscribe(one, filter, Math.max(0, identifier), rejection -> answer.set(i, rejection));
             } catch (SluiceException rejection) {
@@ -184,16 +191,17 @@ final class MqttSubscriptions {
                 && options.retainHandling().value() == 0;
         Violation.check(packets.isV5 || hasOlderOptions, Violation.MALFORMED, "a subscription's reserved bits are set");
         Violation.check(
-                !filter.isShared() || !options.isNoLocal(),
+                !filter.isInGroup() || !options.isNoLocal(),
                 Violation.PROTOCOL_ERROR,
                 "a shared subscription cannot be No Local");
         session.checkRoomFor(asked.topicFilter(), filter);
         Session.Subscription before = session.subscription(asked.topicFilter());
         // A group gives an unacknowledged event to another member, which QoS 2 forbids [MQTT-4.8.2-5].
-        int qos = Math.min(options.qos().value(), filter.isShared() ? 1 : 2);
+        int qos = Math.min(options.qos().value(), filter.isInGroup() ? 1 : 2);
+        boolean needsQueue = filter.isShared() || (session.isStored() && qos > 0 && !filter.isJoin());
         String queue = before != null && !before.queue().isEmpty()
                 ? before.queue()
-                : filter.isShared() || (session.isStored() && qos > 0) ? queues.acquire(filter, session.clientId) : "";
+                : needsQueue ? queues.acquire(filter, session.clientId) : "";
         Session.Subscription subscription = new Session.Subscription(
                 asked.topicFilter(),
                 filter,
@@ -205,34 +213,42 @@ final class MqttSubscriptions {
         session.putSubscription(subscription);
         state.write(() -> session.subscriptionChange(subscription.written()));
         int handling = options.retainHandling().value();
-        request(subscription, !filter.isShared() && (handling == 0 || (handling == 1 && before == null)), rejection -> {
-            if (rejection != null) {
-                undo(subscription, before);
-            }
-            outcome.accept(rejection);
-        });
+        request(
+                subscription,
+                !filter.isInGroup() && (handling == 0 || (handling == 1 && before == null)),
+                rejection -> {
+                    if (rejection != null) {
+                        undo(subscription, before);
+                    }
+                    outcome.accept(rejection);
+                });
         return qos;
     }
 
     private void request(Session.Subscription subscription, boolean wantsRetained, CompletionCallback outcome) {
         int id = ids.computeIfAbsent(subscription.written(), unused -> ++lastId);
         TopicFilter filter = subscription.filter();
+        CompletionCallback whenAnswered = rejection -> {
+            if (rejection == null) {
+                inEffect.put(id, subscription);
+            }
+            outcome.accept(rejection);
+        };
+        if (filter.isJoin()) {
+            connection.join(new JoinSpec(id, filter.joined(), 0, filter.wantsPayloads(), false), whenAnswered);
+            return;
+        }
         Storage storage =
                 subscription.queue().isEmpty() ? null : new Storage.Queue(filter.isShared(), subscription.queue(), 0);
+        SubscriptionSpec spec = new SubscriptionSpec(
+                id,
+                filter.pattern(),
+                filter.selector(),
+                storage,
+                filter.isShared() ? SHARED_QUEUE : SESSION_QUEUE,
+                wantsRetained);
         connection.subscribe(
-                new SubscriptionSpec(
-                        id,
-                        filter.pattern(),
-                        filter.selector(),
-                        storage,
-                        filter.isShared() ? SHARED_QUEUE : SESSION_QUEUE,
-                        wantsRetained),
-                rejection -> {
-                    if (rejection == null) {
-                        inEffect.put(id, subscription);
-                    }
-                    outcome.accept(rejection);
-                });
+                filter.set().isEmpty() ? spec : spec.withSet(filter.set(), filter.wantsPayloads()), whenAnswered);
     }
 
     /** Unless a later request has replaced it already. */

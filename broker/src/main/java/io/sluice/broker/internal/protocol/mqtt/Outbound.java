@@ -107,6 +107,7 @@ final class Outbound {
         int qos = -1;
         boolean retain = isRetainedMessage;
         Ints identifiers = new Ints(0);
+        String joined = "";
 
         for (int i = 0; i < delivery.idCount(); i++) {
             Session.Subscription subscription = subscriptions.inEffect(delivery.id(i));
@@ -120,7 +121,10 @@ final class Outbound {
             if (subscription.identifier() != 0) {
                 identifiers.add(subscription.identifier());
             }
-            origin = isFromQueue ? new Session.Origin(subscription.queue(), delivery.offset()) : null;
+            joined = subscription.filter().joined();
+            origin = isFromQueue
+                    ? new Session.Origin(joined.isEmpty() ? subscription.queue() : joined, delivery.offset())
+                    : null;
         }
         QueueConsumer consumer = isFromQueue ? client.consumer(delivery.id(0)) : null;
         Session.Flight earlier = origin == null ? null : resumed.remove(origin);
@@ -136,10 +140,14 @@ final class Outbound {
                     MqttQoS.valueOf(flight == null ? 0 : flight.qos),
                     retain,
                     0);
-            isSent = send(
-                    packets.publish(delivery, properties, header, flight == null ? 0 : flight.packetId, identifiers),
-                    flight,
-                    consumer);
+            OutboundFrame message =
+                    packets.publish(delivery, properties, header, flight == null ? 0 : flight.packetId, identifiers);
+            if (message == null && !joined.isEmpty()) {
+                // A managed queue does not lose an event to one consumer's limit. Another may take it.
+                client.settle(consumer, delivery.offset(), Disposition.FAILED);
+                return;
+            }
+            isSent = send(message, flight, consumer);
         } else if (qos >= 0) {
             meters.dropped.add("expired", 1);
         }

@@ -7,7 +7,9 @@ import io.netty.handler.codec.mqtt.MqttFixedHeader;
 import io.netty.handler.codec.mqtt.MqttMessageType;
 import io.netty.handler.codec.mqtt.MqttProperties;
 import io.sluice.broker.internal.delivery.Delivery;
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.MessageProperties;
+import io.sluice.broker.internal.protocol.Envelope;
 import io.sluice.broker.internal.protocol.Escaper;
 import io.sluice.broker.internal.protocol.FrameEncoder;
 import io.sluice.broker.internal.protocol.OutboundFrame;
@@ -54,12 +56,17 @@ final class PublishPacket {
     @Nullable
     OutboundFrame frame(MqttFixedHeader header, long maxPacketBytes) {
         long topicBytes = lengthOf(delivery::topic);
-        long propertyBytes = isV5 ? FrameEncoder.lengthOf(this::writeProperties) : 0;
+        MatchList matches = delivery.matches();
+        MatchProperties matchProperties = matches != null && isV5 ? new MatchProperties(matches, MAX_TEXT_BYTES) : null;
+        // Version 3.1.1 has no properties, so the matches come in an envelope.
+        Envelope envelope = matches != null && !isV5 ? Envelope.of(delivery) : null;
+        long propertyBytes = (isV5 ? FrameEncoder.lengthOf(this::writeProperties) : 0)
+                + (matchProperties == null ? 0 : matchProperties.length());
         long length = 2
                 + topicBytes
                 + (packetId == 0 ? 0 : 2)
                 + (isV5 ? FrameWriter.varintSize(propertyBytes) + propertyBytes : 0)
-                + delivery.body().remaining();
+                + (envelope == null ? delivery.body().remaining() : envelope.length());
         if (1 + FrameWriter.varintSize(length) + length > maxPacketBytes || topicBytes > MAX_TEXT_BYTES) {
             return null;
         }
@@ -75,7 +82,14 @@ final class PublishPacket {
             if (isV5) {
                 writeProperties(out.varint(propertyBytes));
             }
-            out.bytes(delivery::body, null);
+            if (matchProperties != null) {
+                matchProperties.writeTo(out);
+            }
+            if (envelope != null) {
+                envelope.writeTo(out);
+            } else {
+                out.bytes(delivery::body, null);
+            }
         });
     }
 
@@ -110,11 +124,11 @@ final class PublishPacket {
         out.varint(id).number(source.get().remaining(), 2).bytes(source, null);
     }
 
-    /** Leaves out a header that MQTT cannot carry. */
+    /** Leaves out a header that MQTT cannot carry, and one that could pass for the broker's. */
     private void writeHeader(Supplier<ByteBuffer> name, Supplier<ByteBuffer> value, FrameEncoder out) {
         long nameBytes = lengthOf(name);
         long valueBytes = lengthOf(value);
-        if (Math.max(nameBytes, valueBytes) <= MAX_TEXT_BYTES) {
+        if (Math.max(nameBytes, valueBytes) <= MAX_TEXT_BYTES && !MatchProperties.isReserved(name.get())) {
             out.varint(MqttProperties.USER_PROPERTY).number(nameBytes, 2).bytes(name, escaper);
             out.number(valueBytes, 2).bytes(value, escaper);
         }

@@ -40,7 +40,7 @@ final class Session {
     /** This many unreleased packet ids are never refused for lack of memory. */
     private static final int GUARANTEED_RECEIVED = 64;
 
-    /** The queue is the durable subscription or group that keeps its events, or empty. */
+    /** The queue is the durable subscription or group that MQTT has made to keep its events, or empty. */
     record Subscription(
             String written,
             TopicFilter filter,
@@ -58,7 +58,9 @@ final class Session {
                     + Footprint.bytesOf(written)
                     + Footprint.bytesOf(filter.share())
                     + (filter.pattern().length() == written.length() ? 0 : Footprint.bytesOf(filter.pattern()))
-                    + Footprint.bytesOf(filter.selector());
+                    + Footprint.bytesOf(filter.selector())
+                    + (filter.set().isEmpty() ? 0 : Footprint.bytesOf(filter.set()))
+                    + (filter.isJoin() ? Footprint.bytesOf(filter.joined()) : 0);
         }
     }
 
@@ -265,19 +267,24 @@ final class Session {
     /** The change that stores what the session now has under that key, which may be nothing. */
     SessionStateStore.Change subscriptionChange(String written) {
         Subscription is = subscriptions.get(written);
-        return change(
-                SUBSCRIPTION + written,
-                is == null
-                        ? null
-                        : new RecordWriter()
-                                .text(is.filter().share())
-                                .text(is.filter().pattern())
-                                .text(is.filter().selector())
-                                .number(is.qos())
-                                .flag(is.noLocal())
-                                .flag(is.retainAsPublished())
-                                .number(is.identifier())
-                                .text(is.queue()));
+        if (is == null) {
+            return change(SUBSCRIPTION + written, null);
+        }
+        TopicFilter filter = is.filter();
+        RecordWriter value = new RecordWriter()
+                .text(filter.share())
+                .text(filter.pattern())
+                .text(filter.selector())
+                .number(is.qos())
+                .flag(is.noLocal())
+                .flag(is.retainAsPublished())
+                .number(is.identifier())
+                .text(is.queue());
+        // Only a subscription through a set or to a joined queue has the last three fields.
+        if (!filter.set().isEmpty() || filter.isJoin()) {
+            value.text(filter.set()).flag(filter.wantsPayloads()).text(filter.joined());
+        }
+        return change(SUBSCRIPTION + written, value);
     }
 
     SessionStateStore.Change flightChange(int packetId) {
@@ -319,9 +326,7 @@ final class Session {
 
     private void read(char kind, String rest, RecordReader value) {
         if (kind == SUBSCRIPTION) {
-            TopicFilter filter = new TopicFilter(value.text(), value.text(), value.text());
-            putSubscription(new Subscription(
-                    rest, filter, value.intNumber(), value.flag(), value.flag(), value.intNumber(), value.text()));
+            putSubscription(readSubscription(rest, value));
         } else if (kind == FLIGHT) {
             Flight flight =
                     new Flight(Integer.parseInt(rest), value.intNumber(), new Origin(value.text(), value.number()));
@@ -330,6 +335,21 @@ final class Session {
         } else {
             addReceived(Integer.parseInt(rest));
         }
+    }
+
+    private static Subscription readSubscription(String written, RecordReader value) {
+        String share = value.text();
+        String pattern = value.text();
+        String selector = value.text();
+        int qos = value.intNumber();
+        boolean noLocal = value.flag();
+        boolean retainAsPublished = value.flag();
+        int identifier = value.intNumber();
+        String queue = value.text();
+        TopicFilter filter = value.hasMore()
+                ? new TopicFilter(share, pattern, selector, value.text(), value.flag(), value.text())
+                : new TopicFilter(share, pattern, selector, "", false, "");
+        return new Subscription(written, filter, qos, noLocal, retainAsPublished, identifier, queue);
     }
 
     private SessionStateStore.Change change(String key, @Nullable RecordWriter value) {

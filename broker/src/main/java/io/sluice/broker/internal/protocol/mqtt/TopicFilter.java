@@ -2,63 +2,126 @@ package io.sluice.broker.internal.protocol.mqtt;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import io.netty.handler.codec.mqtt.MqttProperties;
 import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.protocol.ClientText;
+import io.sluice.broker.internal.protocol.MatchJson;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
+import io.sluice.client.internal.Storage;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A topic filter, taken apart: {@code [$share/NAME/][$where/FILTER/]PATTERN}.
+ * A topic filter, taken apart: {@code [$share/NAME/][$where/FILTER/ | [$payloads/]$set/NAME/]PATTERN}, with the prefixes in
+ * any order, or {@code [$payloads/]$queue/NAME}.
  *
  * @param share empty unless it is a shared subscription
+ * @param set empty unless it reads through a filter set
+ * @param joined the queue that it joins, or empty
  */
-record TopicFilter(String share, String pattern, String selector) {
-    private static final String SHARE = "$share/";
-    private static final String WHERE = "$where/";
+record TopicFilter(String share, String pattern, String selector, String set, boolean wantsPayloads, String joined) {
+    private static final String SHARE = "$share";
+    private static final String WHERE = "$where";
+    private static final String SET = "$set";
+    private static final String PAYLOADS = "$payloads";
+    private static final String QUEUE = "$queue";
+    private static final Set<String> PREFIXES = Set.of(SHARE, WHERE, SET, PAYLOADS);
 
-    /** Throws {@link SluiceException} for a bad one. {@code property} is the packet's selector, if it has one. */
-    static TopicFilter parse(String written, @Nullable String property) {
-        String share = "";
-        String selector = property;
-        String rest = written;
-        while (rest.startsWith(SHARE) || rest.startsWith(WHERE) || rest.equals("$where") || rest.equals("$share")) {
-            String[] parts = rest.split("/", 3);
-            if (parts.length < 3 || !parts[1].matches("[^+#]+")) {
+    /** What a SUBSCRIBE's user properties ask for all its topic filters. */
+    record Common(@Nullable String selector, @Nullable String set, boolean wantsPayloads) {
+        /** Throws {@link SluiceException} for bad ones. */
+        static Common of(MqttProperties properties) {
+            List<MqttProperties.StringPair> all = Packets.userProperties(properties);
+            List<MqttProperties.StringPair> filters = all.stream()
+                    .filter(pair -> pair.key.strip().matches("(?i)selector|filter|\\$?where"))
+                    .toList();
+            if (filters.size() > 1 || !filters.stream().allMatch(pair -> pair.key.matches("selector|\\$where"))) {
                 throw new SluiceException(
-                        Code.BAD_TOPIC,
-                        false,
-                        "write $share/NAME/TOPIC or $where/FILTER/TOPIC, with any /, + and # of the filter percent-encoded");
+                        Code.BAD_FILTER, false, "give one filter, in the user property 'selector' or '$where'");
             }
-            if (rest.startsWith(SHARE) ? !share.isEmpty() : selector != null) {
-                throw new SluiceException(Code.BAD_FILTER, false, "a subscription has one filter and one share name");
+            return new Common(
+                    filters.isEmpty() ? null : filters.get(0).value,
+                    only(all, MatchJson.SET_HEADER),
+                    ClientText.flag(only(all, MatchJson.PAYLOADS_HEADER), MatchJson.PAYLOADS_HEADER));
+        }
+
+        private static @Nullable String only(List<MqttProperties.StringPair> all, String key) {
+            List<String> values = all.stream()
+                    .filter(pair -> pair.key.equals(key))
+                    .map(pair -> pair.value)
+                    .toList();
+            if (values.size() > 1) {
+                throw new SluiceException(Code.BAD_REQUEST, false, "give the user property '" + key + "' once");
             }
-            if (rest.startsWith(SHARE)) {
-                share = parts[1];
-            } else {
-                selector = ClientText.percentDecoded(new String(parts[1].getBytes(UTF_8), ISO_8859_1), "the filter");
+            return values.isEmpty() ? null : values.get(0);
+        }
+    }
+
+    /** Throws {@link SluiceException} for a bad one. */
+    static TopicFilter parse(String written, Common common) {
+        String share = null;
+        String selector = common.selector();
+        String set = common.set();
+        boolean hasPayloadsPrefix = false;
+        String rest = written;
+        for (String prefix; PREFIXES.contains(prefix = rest.split("/", 2)[0]); ) {
+            if (prefix.equals(PAYLOADS) && !hasPayloadsPrefix && rest.length() > PAYLOADS.length()) {
+                hasPayloadsPrefix = true;
+                rest = rest.substring(PAYLOADS.length() + 1);
+                continue;
+            }
+            String[] parts = rest.split("/", 3);
+            if (parts.length < 3 || !parts[1].matches("[^+#]+") || prefix.equals(PAYLOADS)) {
+                throw badTopic(
+                        prefix.equals(SHARE) || prefix.equals(WHERE)
+                                ? "write $share/NAME/TOPIC or $where/FILTER/TOPIC, with any /, + and # of the filter percent-encoded"
+                                : "write $set/NAME/TOPIC or $payloads/$set/NAME/TOPIC, with any / of the name percent-encoded");
+            }
+            if (prefix.equals(SHARE) ? share != null : selector != null || set != null) {
+                throw new SluiceException(
+                        Code.BAD_FILTER, false, "a subscription has one filter or filter set, and one share name");
+            }
+            switch (prefix) {
+                case SHARE -> share = parts[1];
+                case WHERE -> selector = decoded(parts[1], "the filter");
+                default -> set = decoded(parts[1], "the set's name");
             }
             rest = parts[2];
         }
-        if (rest.matches("(?is)\\$(where|filter|selector)/.*")) {
-            throw new SluiceException(Code.BAD_TOPIC, false, "a filter is written $where/FILTER/TOPIC");
+        boolean wantsPayloads = hasPayloadsPrefix || common.wantsPayloads();
+        if (rest.startsWith(QUEUE + "/")) {
+            if (share != null || selector != null || set != null) {
+                throw badTopic(
+                        "$queue/NAME joins a queue as it is defined, and takes no filter, filter set or share name");
+            }
+            return new TopicFilter("", "", "", "", wantsPayloads, checkedName(rest.substring(QUEUE.length() + 1)));
         }
-        return new TopicFilter(share, rest, selector == null ? "" : selector);
+        if (rest.matches("(?is)\\$(where|filter|selector)/.*")) {
+            throw badTopic("a filter is written $where/FILTER/TOPIC");
+        }
+        if (hasPayloadsPrefix && set == null) {
+            throw badTopic("$payloads/ goes with $set/NAME/TOPIC or $queue/NAME");
+        }
+        return new TopicFilter(
+                requireNonNullElse(share, ""),
+                rest,
+                requireNonNullElse(selector, ""),
+                set == null ? "" : checkedName(set),
+                wantsPayloads && set != null,
+                "");
     }
 
-    /** The filter in a SUBSCRIBE's user properties, or null. */
-    static @Nullable String selectorOf(MqttProperties properties) {
-        List<MqttProperties.StringPair> given = Packets.userProperties(properties).stream()
-                .filter(pair -> pair.key.strip().matches("(?i)selector|filter|\\$?where"))
-                .toList();
-        if (given.size() > 1 || !given.stream().allMatch(pair -> pair.key.matches("selector|\\$where"))) {
-            throw new SluiceException(
-                    Code.BAD_FILTER, false, "give one filter, in the user property 'selector' or '$where'");
-        }
-        return given.isEmpty() ? null : given.get(0).value;
+    boolean isJoin() {
+        return !joined.isEmpty();
+    }
+
+    /** Whether other clients may get its events in its place. */
+    boolean isInGroup() {
+        return isShared() || isJoin();
     }
 
     boolean isShared() {
@@ -69,5 +132,21 @@ record TopicFilter(String share, String pattern, String selector) {
     boolean hides(Delivery delivery) {
         return (pattern.startsWith("#") || pattern.startsWith("+"))
                 && delivery.topic().get() == '$';
+    }
+
+    private static String decoded(String level, String what) {
+        return ClientText.percentDecoded(new String(level.getBytes(UTF_8), ISO_8859_1), what);
+    }
+
+    private static String checkedName(String name) {
+        SluiceException fault = Storage.nameFault(name);
+        if (fault != null) {
+            throw badTopic(String.valueOf(fault.getMessage()));
+        }
+        return name;
+    }
+
+    private static SluiceException badTopic(String reason) {
+        return new SluiceException(Code.BAD_TOPIC, false, reason);
     }
 }

@@ -2,8 +2,10 @@ package io.sluice.broker.internal.protocol.stomp;
 
 import io.sluice.broker.internal.protocol.ClientText;
 import io.sluice.broker.internal.queue.QueueOptions;
+import io.sluice.broker.internal.queue.QueueSpec;
 import io.sluice.broker.internal.session.SubscriptionSpec;
 import io.sluice.broker.internal.store.QueueAttributes;
+import io.sluice.broker.internal.store.QueueSettings;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Storage;
@@ -38,6 +40,20 @@ record Destination(String prefix, String name, boolean isQueue) {
         }
         return new Destination("", written, "ANYCAST".equals(frame.any("destination-type", "subscription-type")))
                 .checked();
+    }
+
+    /** Whether a queue of its name is anything but what a SEND to it would make. */
+    boolean differsFrom(QueueSpec queue) {
+        return !queue.equals(new QueueSpec(false, name, "", null, QueueSettings.DEFAULT));
+    }
+
+    /** The subscription to it through a filter set. */
+    SubscriptionSpec spec(int id, String selector, @Nullable Storage storage, String set, boolean wantsPayloads) {
+        if (hasDotWildcards()) {
+            throw new SluiceException(
+                    Code.BAD_TOPIC, false, "with a filter set, the wildcards are + and #, between slashes");
+        }
+        return spec(id, selector, storage).withSet(set, wantsPayloads);
     }
 
     /** The subscription to it. ActiveMQ's wildcards, which stand between dots, become a test of the topic. */

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.sluice.broker.internal.protocol.Escaper;
+import io.sluice.broker.internal.protocol.MatchJson;
 import io.sluice.client.internal.MalformedFrameException;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -24,6 +25,12 @@ final class Frame {
 
         @SuppressWarnings("ImmutableEnumChecker")
         final Escaper values = new Escaper(Version::isSpecial, text -> escape(text, false));
+
+        @SuppressWarnings("ImmutableEnumChecker")
+        final MatchJson ids = MatchJson.IDS.within(values);
+
+        @SuppressWarnings("ImmutableEnumChecker")
+        final MatchJson payloads = MatchJson.PAYLOADS.within(values);
 
         Version(String number) {
             this.number = number;

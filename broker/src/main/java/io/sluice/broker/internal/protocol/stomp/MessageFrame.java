@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.broker.internal.delivery.Delivery;
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.protocol.FrameEncoder;
+import io.sluice.broker.internal.protocol.MatchJson;
 import io.sluice.broker.internal.protocol.OutboundFrame;
 import io.sluice.client.internal.Wire;
 import java.nio.ByteBuffer;
@@ -35,7 +37,9 @@ record MessageFrame(
             "ack",
             "redelivered",
             "receipt",
-            "receipt-id");
+            "receipt-id",
+            MatchJson.MATCHES_HEADER,
+            MatchJson.PAYLOADS_HEADER);
 
     OutboundFrame frame() {
         boolean hasContentType = delivery.properties().contentType() != null;
@@ -59,6 +63,13 @@ record MessageFrame(
         if (hasContentType) {
             out.text("\ncontent-type:").bytes(this::contentType, version.values);
         }
+        MatchList matches = delivery.matches();
+        if (matches != null) {
+            version.ids.write(matches, out.text("\n" + MatchJson.MATCHES_HEADER + ":"));
+            if (matches.showsPayloads()) {
+                version.payloads.write(matches, out.text("\n" + MatchJson.PAYLOADS_HEADER + ":"));
+            }
+        }
         out.repeat(headers.length(), i -> {
             if (headers.get(i)) {
                 out.text("\n").bytes(() -> delivery.headerName(i), version.names);
@@ -73,7 +84,7 @@ record MessageFrame(
                 requireNonNull(delivery.properties().contentType()).getBytes(UTF_8));
     }
 
-    /** Leaves out repeats, and names like STOMP's own: some clients strip a name, and let the last of a repeated one win. */
+    /** Leaves out repeats, and names like STOMP's or the broker's own: some clients strip a name, and let the last of a repeated one win. */
     private BitSet headersToSend(boolean hasContentType) {
         BitSet sent = new BitSet(0);
         Set<ByteBuffer> seen = new HashSet<>();

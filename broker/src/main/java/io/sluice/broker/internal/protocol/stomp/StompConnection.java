@@ -12,6 +12,9 @@ import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.protocol.ResponseSlot;
+import io.sluice.broker.internal.queue.Disposition;
+import io.sluice.broker.internal.queue.QueueAdmin;
+import io.sluice.broker.internal.queue.Settlement;
 import io.sluice.broker.internal.session.CompletionCallback;
 import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.InputBuffer;
@@ -24,6 +27,8 @@ import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +50,7 @@ final class StompConnection extends ProtocolConnection {
     private static final int ENTRY_BYTES = 48;
 
     private final InputBuffer input;
+    private final QueueAdmin queueAdmin;
     private final Transactions transactions;
 
     /** The queues that this connection has declared since any queue was last deleted. */
@@ -53,7 +59,7 @@ final class StompConnection extends ProtocolConnection {
     private long knownAsOf;
     private long knownQueueBytes;
 
-    /** The memory of the CONNECT or the COMMIT that later frames are waiting for. */
+    /** The memory of the CONNECT, SUBSCRIBE or COMMIT that later frames are waiting for. */
     private long pendingBytes;
 
     private Frame.Version version = Frame.Version.V1_0;
@@ -66,9 +72,11 @@ final class StompConnection extends ProtocolConnection {
             InputBuffer input,
             ConnectionServices services,
             SubscriptionQuota.Account account,
+            QueueAdmin queueAdmin,
             Limits limits) {
         super(StompProvider.NAME, pending, input, services, account);
         this.input = input;
+        this.queueAdmin = queueAdmin;
         this.transactions = new Transactions(limits);
     }
 
@@ -82,12 +90,7 @@ final class StompConnection extends ProtocolConnection {
             receipt = receiptOf((Frame) message);
             handle((Frame) message, receipt);
         } catch (MalformedFrameException | SluiceException e) {
-            stopReading();
-            Runnable error = refusal(
-                    e instanceof MalformedFrameException malformed ? malformed.toFailure() : (SluiceException) e,
-                    receipt);
-            // After the answers to the frames before it.
-            afterAnswers(() -> reserve().set(error));
+            refuse(e, receipt);
         }
     }
 
@@ -137,6 +140,24 @@ final class StompConnection extends ProtocolConnection {
         knownQueues.clear();
     }
 
+    /** Ends the connection, after the answers to the frames before the bad one. */
+    private void refuse(RuntimeException cause, @Nullable String receipt) {
+        stopReading();
+        Runnable error = refusal(
+                cause instanceof MalformedFrameException malformed ? malformed.toFailure() : (SluiceException) cause,
+                receipt);
+        afterAnswers(() -> reserve().set(error));
+    }
+
+    /** Runs the part of a frame's work that had to wait. */
+    private void resume(@Nullable String receipt, Runnable rest) {
+        try {
+            rest.run();
+        } catch (MalformedFrameException | SluiceException e) {
+            refuse(e, receipt);
+        }
+    }
+
     private void handle(Frame frame, @Nullable String receipt) {
         if (frame.isConnect() != (subscriptions == null)) {
             throw new MalformedFrameException("CONNECT must come first, and only once");
@@ -147,14 +168,14 @@ final class StompConnection extends ProtocolConnection {
         }
         switch (frame.command) {
             case "SEND" -> publish(frame, receipt);
-            case "SUBSCRIBE" -> subscriptions.subscribe(frame, () -> outcome(receipt));
+            case "SUBSCRIBE" -> subscribe(subscriptions, frame, receipt);
             case "UNSUBSCRIBE" -> unsubscribe(subscriptions, frame, receipt);
             case "ACK", "NACK" -> {
-                Runnable settlement = subscriptions.settlement(frame);
-                if (frame.any("transaction") != null) {
-                    transactions.add(frame, settlement);
+                StompSubscriptions.Answer answer = subscriptions.answerIn(frame);
+                if (frame.any("transaction") != null && answer.disposition() != Disposition.IN_PROGRESS) {
+                    transactions.add(frame, answer);
                 } else {
-                    settlement.run();
+                    subscriptions.settle(answer);
                 }
                 confirmInOrder(receipt);
             }
@@ -162,7 +183,7 @@ final class StompConnection extends ProtocolConnection {
                 transactions.begin(frame);
                 confirmInOrder(receipt);
             }
-            case "COMMIT" -> commit(transactions.close(frame), receipt);
+            case "COMMIT" -> commit(subscriptions, transactions.close(frame), receipt);
             case "ABORT" -> {
                 transactions.close(frame);
                 confirmInOrder(receipt);
@@ -247,22 +268,55 @@ final class StompConnection extends ProtocolConnection {
         session.publish(message, null, outcome(receipt));
     }
 
-    private void commit(Transactions.Transaction transaction, @Nullable String receipt) {
-        List<Runnable> settlements = transaction.settlements;
+    /** A queue that has a definition of its own is joined as it is. Later frames wait until the store has said. */
+    private void subscribe(StompSubscriptions subscribed, Frame frame, @Nullable String receipt) {
+        if (!StompSubscriptions.mayJoin(frame)) {
+            subscribed.subscribe(frame, false, () -> outcome(receipt));
+            return;
+        }
+        Destination destination = Destination.of(frame);
+        pendingBytes = input.messageBytes();
+        pause(true);
+        // If the look-up fails, so does the subscription, unless it makes the queue.
+        CompletableFuture<?> unused = queueAdmin
+                .get(user(), destination.name())
+                .whenComplete((queue, failure) -> execute(() -> {
+                    pendingBytes = 0;
+                    pause(false);
+                    boolean joins = failure == null && destination.differsFrom(queue.spec());
+                    if (!session.isClosed()) {
+                        resume(receipt, () -> subscribed.subscribe(frame, joins, () -> outcome(receipt)));
+                    }
+                }));
+    }
+
+    /** The ACKs and SENDs are one commit. The NACKs follow it. */
+    private void commit(StompSubscriptions subscribed, Transactions.Transaction transaction, @Nullable String receipt) {
+        boolean hasResults = !transaction.messages.isEmpty();
+        List<Settlement> settlements = subscribed.resolve(transaction.answers, hasResults);
+        Predicate<Settlement> isInCommit = each -> hasResults && each.disposition() == Disposition.ACCEPTED;
+        List<Settlement> acceptances = settlements.stream().filter(isInCommit).toList();
+        List<Settlement> others =
+                settlements.stream().filter(isInCommit.negate()).toList();
         pendingBytes = transaction.heapBytes();
         declareThen(transaction.queues.iterator(), receipt, () -> {
             CompletionCallback outcome = outcome(receipt);
             pendingBytes = (long) ENTRY_BYTES * settlements.size();
             // Later frames wait, since one of them could end a subscription whose acknowledgements are still held here.
             pause(true);
-            session.publishAtomically(transaction.messages, refusal -> {
+            CompletionCallback whenDone = refusal -> {
                 if (refusal == null) {
-                    settlements.forEach(Runnable::run);
+                    others.forEach(session::settle);
                 }
                 pendingBytes = 0;
                 pause(false);
                 outcome.accept(refusal);
-            });
+            };
+            if (acceptances.isEmpty()) {
+                session.publishAtomically(transaction.events(), whenDone);
+            } else {
+                session.acceptAndPublish(acceptances, transaction.events(), whenDone);
+            }
         });
     }
 

@@ -41,7 +41,8 @@ public final class StompProvider implements ProtocolProvider {
             @Override
             public void install(PendingConnection pending, Runnable detectInWebSocket) {
                 InputBuffer input = new InputBuffer(new StompDecoder(limits.maxFrameBytes()), inbound);
-                StompConnection connection = new StompConnection(pending, input, broker.connections(), account, limits);
+                StompConnection connection =
+                        new StompConnection(pending, input, broker.connections(), account, broker.queueAdmin(), limits);
                 if (pending.isWebSocket()) {
                     // Each frame must stay a message of its own.
                     connection.install(input);

@@ -1,26 +1,33 @@
 package io.sluice.broker.internal.protocol.stomp;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.limits.Footprint;
 import io.sluice.broker.internal.protocol.ClientMemory;
 import io.sluice.broker.internal.protocol.ClientText;
+import io.sluice.broker.internal.protocol.MatchJson;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.queue.Disposition;
 import io.sluice.broker.internal.queue.QueueConsumer;
+import io.sluice.broker.internal.queue.Settlement;
 import io.sluice.broker.internal.session.ClientSession;
 import io.sluice.broker.internal.session.CompletionCallback;
+import io.sluice.broker.internal.session.JoinSpec;
 import io.sluice.broker.internal.session.SubscriptionSpec;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.MalformedFrameException;
 import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.Wire;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -31,6 +38,7 @@ final class StompSubscriptions {
     /** As ActiveMQ's prefetch. */
     private static final int WINDOW = 1000;
 
+    private static final String IN_PROGRESS_HEADER = "sluice-in-progress";
     private static final Pattern MESSAGE_ID = Pattern.compile("([0-9]{1,9})-([0-9]{1,18})");
 
     /** Every MESSAGE repeats the id. In STOMP 1.0 it may be a destination, with its prefix. */
@@ -38,6 +46,12 @@ final class StompSubscriptions {
 
     /** A subscription with its entries in the two tables, without its id's text. */
     private static final int SUBSCRIPTION_BYTES = 192;
+
+    /** An event that has timed out stays among a subscription's unacknowledged ones, so their number needs a bound. */
+    private static final int MAX_UNACKNOWLEDGED = 2 * Storage.MAX_WINDOW;
+
+    /** An ACK or a NACK. The subscription is 0 for an event that the broker does not keep. */
+    record Answer(int subscription, long offset, Disposition disposition) {}
 
     private enum AckMode {
         AUTO,
@@ -104,8 +118,17 @@ final class StompSubscriptions {
         return name == null || clientId == null ? name : clientId + "." + name;
     }
 
-    /** The outcome is asked for only once the frame is known to be good, since it reserves a response. */
-    void subscribe(Frame frame, Supplier<CompletionCallback> outcome) {
+    /** Whether a SUBSCRIBE names a queue, and says nothing about what that is to take. */
+    static boolean mayJoin(Frame frame) {
+        return Destination.of(frame).isQueue() && selector(frame).isBlank() && frame.any(MatchJson.SET_HEADER) == null;
+    }
+
+    /**
+     * The outcome is asked for only once the frame is known to be good, since it reserves a response.
+     *
+     * @param joins whether it takes the destination's queue as that is defined
+     */
+    void subscribe(Frame frame, boolean joins, Supplier<CompletionCallback> outcome) {
         Destination destination = Destination.of(frame);
         String name = nameIn(frame);
         AckMode ack = ackMode(frame.headers.getOrDefault("ack", "auto"));
@@ -118,13 +141,22 @@ final class StompSubscriptions {
                     false,
                     "a subscription id is longer than the limit of " + MAX_ID_CHARACTERS + " characters");
         }
-        Storage storage = storage(frame, destination);
-        SubscriptionSpec spec = destination.spec(++lastId, selector(frame), storage);
+        Storage.Queue storage = storage(frame, destination);
+        String set = frame.any(MatchJson.SET_HEADER);
+        boolean wantsPayloads = ClientText.flag(frame.any(MatchJson.PAYLOADS_HEADER), MatchJson.PAYLOADS_HEADER);
+        SubscriptionSpec spec = set == null
+                ? destination.spec(++lastId, selector(frame), storage)
+                : destination.spec(++lastId, selector(frame), storage, set, wantsPayloads);
         Subscription subscription = new Subscription(spec.id(), name, destination.prefix(), ack, storage != null);
         memory.reserve(subscription.bytes());
         byName.put(name, subscription);
         byId.put(subscription.id, subscription);
-        connection.subscribe(spec, outcome.get());
+        if (joins && storage != null) {
+            connection.join(
+                    new JoinSpec(spec.id(), storage.name(), storage.window(), wantsPayloads, false), outcome.get());
+        } else {
+            connection.subscribe(spec, outcome.get());
+        }
     }
 
     /** Says whether there was such a subscription. A durable one may be deleted without being named by its id. */
@@ -140,8 +172,8 @@ final class StompSubscriptions {
         return leaving != null;
     }
 
-    /** The step that carries out an ACK or a NACK. For an event that the broker does not keep, it does nothing. */
-    Runnable settlement(Frame frame) {
+    /** Reads an ACK or a NACK. */
+    Answer answerIn(Frame frame) {
         String written = requireNonNullElse(frame.any("id", "message-id"), "");
         Matcher id = MESSAGE_ID.matcher(written);
         if (!id.matches()) {
@@ -150,10 +182,41 @@ final class StompSubscriptions {
                             ? "ack header of a message as its id"
                             : "message-id of a message"));
         }
-        int subscription = Integer.parseInt(id.group(1));
-        long offset = Long.parseLong(id.group(2));
-        Disposition disposition = frame.command.equals("ACK") ? Disposition.ACCEPTED : Disposition.FAILED;
-        return () -> settle(byId.get(subscription), offset, disposition);
+        boolean isAck = frame.command.equals("ACK");
+        boolean needsTime = ClientText.flag(frame.any(IN_PROGRESS_HEADER), IN_PROGRESS_HEADER);
+        if (isAck && needsTime) {
+            throw new MalformedFrameException(IN_PROGRESS_HEADER + " goes on a NACK, and not on an ACK");
+        }
+        return new Answer(
+                Integer.parseInt(id.group(1)),
+                Long.parseLong(id.group(2)),
+                isAck ? Disposition.ACCEPTED : needsTime ? Disposition.IN_PROGRESS : Disposition.FAILED);
+    }
+
+    /** Does nothing for an event that is not out. */
+    void settle(Answer answer) {
+        resolve(answer, session::settle);
+    }
+
+    /**
+     * What a transaction's answers stand for. Their events no longer count as out, so the connection must end unless it
+     * carries all of them out.
+     *
+     * @param hasResults if so, an ACK that comes too late throws {@link SluiceException}, or the results could be published twice
+     */
+    List<Settlement> resolve(List<Answer> answers, boolean hasResults) {
+        for (Answer answer : answers) {
+            if (hasResults && answer.disposition() == Disposition.ACCEPTED && isLate(answer)) {
+                throw new SluiceException(
+                        Code.CONFLICT,
+                        false,
+                        "the message " + answer.subscription() + "-" + answer.offset()
+                                + " has been settled already, or its subscription has ended, so the transaction is not committed");
+            }
+        }
+        List<Settlement> settlements = new ArrayList<>();
+        answers.forEach(answer -> resolve(answer, settlements::add));
+        return settlements;
     }
 
     /** The delivery has one id. */
@@ -172,6 +235,9 @@ final class StompSubscriptions {
             session.settle(session.consumer(subscription.id), delivery.offset(), Disposition.ACCEPTED);
         } else if (unacknowledged != null) {
             unacknowledged.add(delivery.offset());
+            if (unacknowledged.size() > MAX_UNACKNOWLEDGED) {
+                unacknowledged.remove(unacknowledged.iterator().next());
+            }
         }
     }
 
@@ -184,20 +250,38 @@ final class StompSubscriptions {
         return version == Frame.Version.V1_0 && frame.any("id") == null ? "destination" : "id";
     }
 
-    private void settle(@Nullable Subscription subscription, long offset, Disposition disposition) {
-        if (subscription == null
-                || subscription.unacknowledged == null
-                || !subscription.unacknowledged.contains(offset)) {
+    /** With ack:auto, or for an event that is not stored, an answer means nothing and so is never late. */
+    private boolean isLate(Answer answer) {
+        Subscription subscription = byId.get(answer.subscription());
+        boolean isVoid = answer.subscription() == 0 || (subscription != null && subscription.ack == AckMode.AUTO);
+        return !isVoid && !isOut(answer);
+    }
+
+    private boolean isOut(Answer answer) {
+        Subscription subscription = byId.get(answer.subscription());
+        return subscription != null
+                && subscription.unacknowledged != null
+                && subscription.unacknowledged.contains(answer.offset())
+                && session.consumer(subscription.id) != null;
+    }
+
+    private void resolve(Answer answer, Consumer<Settlement> action) {
+        if (!isOut(answer)) {
             return;
         }
-        Set<Long> unacknowledged = subscription.unacknowledged;
-        QueueConsumer consumer = session.consumer(subscription.id);
-        for (long settled = -1; settled != offset; ) {
+        Subscription subscription = requireNonNull(byId.get(answer.subscription()));
+        Set<Long> unacknowledged = requireNonNull(subscription.unacknowledged);
+        QueueConsumer consumer = requireNonNull(session.consumer(subscription.id));
+        if (answer.disposition() == Disposition.IN_PROGRESS) {
+            action.accept(new Settlement(consumer, answer.offset(), Disposition.IN_PROGRESS));
+            return;
+        }
+        for (long settled = -1; settled != answer.offset(); ) {
             settled = subscription.ack == AckMode.CLIENT
                     ? unacknowledged.iterator().next()
-                    : offset;
+                    : answer.offset();
             unacknowledged.remove(settled);
-            session.settle(consumer, settled, disposition);
+            action.accept(new Settlement(consumer, settled, answer.disposition()));
         }
     }
 
@@ -212,7 +296,7 @@ final class StompSubscriptions {
         };
     }
 
-    private @Nullable Storage storage(Frame frame, Destination destination) {
+    private Storage.@Nullable Queue storage(Frame frame, Destination destination) {
         String name = destination.isQueue() ? destination.name() : durableName(frame);
         if (name == null) {
             return null;

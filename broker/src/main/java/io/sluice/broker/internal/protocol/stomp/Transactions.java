@@ -6,6 +6,7 @@ import io.sluice.broker.internal.limits.Limits;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.MalformedFrameException;
+import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -26,12 +27,20 @@ final class Transactions {
     static final class Transaction {
         final List<InboundMessage> messages = new ArrayList<>();
         final Set<String> queues = new HashSet<>();
-        final List<Runnable> settlements = new ArrayList<>();
+        final List<StompSubscriptions.Answer> answers = new ArrayList<>();
         private long bytes;
         private long headerBytes;
 
         long heapBytes() {
             return bytes + headerBytes;
+        }
+
+        EventBatch events() {
+            int size = Math.toIntExact(
+                    messages.stream().mapToLong(InboundMessage::size).sum());
+            EventBatch events = new EventBatch(new byte[size], 0, messages.size());
+            messages.forEach(message -> message.addTo(events));
+            return events;
         }
     }
 
@@ -64,10 +73,10 @@ final class Transactions {
         headerBytes += more;
     }
 
-    void add(Frame frame, Runnable settlement) {
+    void add(Frame frame, StompSubscriptions.Answer answer) {
         Transaction transaction = of(frame);
         count(transaction, 0);
-        transaction.settlements.add(settlement);
+        transaction.answers.add(answer);
     }
 
     Transaction close(Frame frame) {

@@ -32,6 +32,7 @@ class ArchitectureTest {
     /** The broker's packages, from the top. Each may use only those after it, and "protocol.*" are the protocols. */
     private static final List<String> LAYERS = List.of(
             "server",
+            "webhook",
             "protocol.*",
             "protocol",
             "admin",

@@ -134,7 +134,7 @@ public final class SignedTopics {
             return "webhook-timestamp is " + skew + " seconds from the broker's clock; the most is "
                     + TOLERANCE_SECONDS;
         }
-        String expected = key.signAsStandard(id, timestamp, List.of(body));
+        String expected = key.signAsStandard(id, timestamp, SigningKey.Body.of(body));
         for (String signature : signatures.split(" ", -1)) {
             if (isEqual(expected, signature)) {
                 return null;

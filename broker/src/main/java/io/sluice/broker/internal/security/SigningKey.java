@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.util.Base64;
 import java.util.HexFormat;
-import java.util.List;
+import java.util.function.Consumer;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
@@ -16,6 +16,15 @@ public final class SigningKey {
 
     private static final String ALGORITHM = "HmacSHA256";
     private static final String BASE64_PREFIX = "whsec_";
+
+    /** A body that need not be in memory all at once. */
+    public interface Body {
+        void forEachChunk(Consumer<ByteBuffer> action);
+
+        static Body of(ByteBuffer whole) {
+            return action -> action.accept(whole.duplicate());
+        }
+    }
 
     private final SecretKeySpec key;
 
@@ -43,20 +52,20 @@ public final class SigningKey {
 
     /** The value of {@code X-Hub-Signature-256}. */
     public String signAsGitHub(ByteBuffer body) {
-        return "sha256=" + HexFormat.of().formatHex(mac("", List.of(body)));
+        return "sha256=" + HexFormat.of().formatHex(mac("", Body.of(body)));
     }
 
-    /** One entry of {@code webhook-signature}, for a body in these pieces. */
-    public String signAsStandard(String id, String timestamp, List<ByteBuffer> body) {
+    /** One entry of {@code webhook-signature}. */
+    public String signAsStandard(String id, String timestamp, Body body) {
         return "v1," + Base64.getEncoder().encodeToString(mac(id + "." + timestamp + ".", body));
     }
 
-    private byte[] mac(String prefix, List<ByteBuffer> body) {
+    private byte[] mac(String prefix, Body body) {
         try {
             Mac mac = Mac.getInstance(ALGORITHM);
             mac.init(key);
             mac.update(prefix.getBytes(UTF_8));
-            body.forEach(piece -> mac.update(piece.duplicate()));
+            body.forEachChunk(mac::update);
             return mac.doFinal();
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException("every JDK has " + ALGORITHM, e);

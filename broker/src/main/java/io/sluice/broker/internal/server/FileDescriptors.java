@@ -41,15 +41,15 @@ final class FileDescriptors {
         return new FileDescriptors(-1, 0);
     }
 
-    /** How many sockets may be accepted at a time, with a reserve left for the data folder. */
+    /** How many sockets may be open at a time, with a reserve left for the data folder. */
     int maxSockets() {
         return room;
     }
 
-    void warnIfTooFewFor(int maxConnections) {
-        if (maxConnections > room) {
+    void warnIfTooFewFor(int maxConnections, int setAside) {
+        if (maxConnections > room - setAside) {
             Log.warn("max-connections is " + maxConnections + ", but the limit of " + limit
-                    + " open files leaves room for " + room
+                    + " open files leaves room for " + (room - setAside)
                     + " connections; raise it with ulimit -n, or lower max-connections");
         }
     }

@@ -18,10 +18,14 @@ import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.runtime.EventLoopExecutor;
 import io.sluice.broker.internal.runtime.Failures;
 import io.sluice.broker.internal.runtime.Log;
+import io.sluice.broker.internal.runtime.SerialExecutor;
 import io.sluice.broker.internal.security.Users;
+import io.sluice.broker.internal.session.InternalConsumer;
 import io.sluice.broker.internal.store.KeyValueStore;
 import io.sluice.broker.internal.store.LocalCommitLog;
 import io.sluice.broker.internal.store.rocks.RocksStore;
+import io.sluice.broker.internal.webhook.PostSlots;
+import io.sluice.broker.internal.webhook.Webhooks;
 import io.sluice.core.internal.match.Job;
 import io.sluice.core.internal.match.MatchPipeline;
 import io.sluice.core.internal.read.EventBatch;
@@ -31,6 +35,7 @@ import io.sluice.stream.RunningPipeline;
 import io.sluice.stream.Stage;
 import java.io.IOException;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,6 +45,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +53,9 @@ import org.jspecify.annotations.Nullable;
 final class RunningCore implements AutoCloseable {
     /** A costly event has a thread to itself, up to this many at a time. */
     private static final int MAX_EVALUATING_THREADS = 16;
+
+    /** How long a broker that is stopping waits for the answers to its posts. */
+    private static final Duration POST_GRACE = Duration.ofSeconds(2);
 
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
 
@@ -57,7 +66,7 @@ final class RunningCore implements AutoCloseable {
     private final List<Protocol> protocols;
 
     /** Returns once it has loaded the data folder. If it throws, it leaves no thread and no lock behind. */
-    RunningCore(ServerSettings settings, Users users, Meters meters, Clock clock) throws IOException {
+    RunningCore(ServerSettings settings, IntSupplier maxPostSockets, Users users, Meters meters, Clock clock) throws IOException {
         boolean hasStarted = false;
         try {
             MatchPipeline pipeline = new MatchPipeline(settings.engine(), settings.threads(), MatchPipeline.Use.LIVE);
@@ -83,6 +92,7 @@ final class RunningCore implements AutoCloseable {
             load(pipeline);
             protocols = startProtocols(settings, pipeline, users, meters, clock);
             startStoreThread();
+            startWebhooks(settings, maxPostSockets, users, meters, clock);
             hasStarted = true;
         } finally {
             if (!hasStarted) {
@@ -163,6 +173,25 @@ final class RunningCore implements AutoCloseable {
             started.add(provider.start(context));
         }
         return List.copyOf(started);
+    }
+
+    /** After the store's thread, so that it stops first, and its last acknowledgements are stored. */
+    private void startWebhooks(
+            ServerSettings settings, IntSupplier maxSockets, Users users, Meters meters, Clock clock) {
+        // Its thread starts with its first task.
+        EventLoop loop = new DefaultEventLoop(new DefaultThreadFactory("sluice-webhooks"));
+        cleanUp.push(() -> loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly());
+        SerialExecutor executor = new EventLoopExecutor(loop);
+        Webhooks webhooks = new Webhooks(
+                new InternalConsumer.Factory(core.sessions, core.outbound, users, executor),
+                new PostSlots(core.quota, settings.core().limits(), maxSockets),
+                settings.postTargets(),
+                settings.core().queues(),
+                executor,
+                meters,
+                clock);
+        cleanUp.push(() -> webhooks.close(failure.isDone() ? Duration.ZERO : POST_GRACE));
+        core.queueAdmin.watchWebhooks(webhooks::onDefined);
     }
 
     private void startStoreThread() {

@@ -18,6 +18,7 @@ import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.session.Connection;
 import io.sluice.broker.internal.session.PendingConnection;
 import io.sluice.broker.internal.store.UnknownCommitException;
+import io.sluice.broker.internal.webhook.PostSlots;
 import io.sluice.client.internal.Transport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -49,6 +50,10 @@ public final class Server {
     private final ChannelGroup channels = new DefaultChannelGroup(network.next());
     private final List<String> addresses = new ArrayList<>();
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+
+    /** Is prepared while the core loads. */
+    private final CompletableFuture<FileDescriptors> descriptors =
+            CompletableFuture.supplyAsync(FileDescriptors::prepare, network);
 
     /** Null while it is being reloaded. */
     private volatile @Nullable RunningCore core;
@@ -88,21 +93,26 @@ public final class Server {
 
     private synchronized void open() throws IOException {
         int maxConnections = settings.core().limits().maxConnections();
-        CompletableFuture<FileDescriptors> preparing = CompletableFuture.supplyAsync(FileDescriptors::prepare, network);
         startCore();
-        FileDescriptors descriptors = preparing.join();
-        ConnectionLimiter limiter = new ConnectionLimiter(maxConnections, descriptors.maxSockets());
+        int maxSockets = descriptors.join().maxSockets() - maxPostSockets();
+        ConnectionLimiter limiter = new ConnectionLimiter(maxConnections, maxSockets);
         for (Port port : settings.ports()) {
             listen(port, limiter);
         }
         // Last, so that a broker that cannot start says only why.
-        descriptors.warnIfTooFewFor(maxConnections);
+        descriptors.join().warnIfTooFewFor(maxConnections, maxPostSockets());
+    }
+
+    private int maxPostSockets() {
+        return settings.postTargets().allowed().isEmpty()
+                ? 0
+                : PostSlots.shareOf(descriptors.join().maxSockets());
     }
 
     private void startCore() throws IOException {
         RunningCore started;
         try {
-            started = new RunningCore(settings, users, meters, clock);
+            started = new RunningCore(settings, this::maxPostSockets, users, meters, clock);
         } catch (UncheckedIOException e) {
             throw e.getCause();
         }

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -71,11 +72,11 @@ final class Post {
         answer = Outcome.ofAnswer(
                 head.statusCode(), head.headers().firstValue("retry-after").orElse(""), clock.currentTimeMillis());
         executor.execute(() -> after(REPLY_MILLIS, () -> finish(null)));
-        long[] left = {MAX_REPLY_BYTES};
+        AtomicLong length = new AtomicLong();
         return HttpResponse.BodySubscribers.ofByteArrayConsumer(piece -> {
-            left[0] -= piece.map(bytes -> bytes.length).orElse(0);
-            if (left[0] < 0) {
-                throw new IllegalStateException("the reply is too long");
+            long before = length.getAndAdd(piece.map(bytes -> bytes.length).orElse(0));
+            if (before <= MAX_REPLY_BYTES && length.get() > MAX_REPLY_BYTES) {
+                executor.execute(() -> finish(null));
             }
         });
     }

@@ -77,7 +77,8 @@ class WebhookDeliveryTest extends WebhookFixture {
         receiver.next().answer(307, "Location: " + receiver.url("/moved"));
         assertThat(nextDeadLettersReason()).isEqualTo("HTTP 307, and redirects are not followed");
         publish(client, "q", 1, 2);
-        assertThat(receiver.next().answer(401, "WWW-Authenticate: Basic").body()).isEqualTo("{\"n\":1}");
+        assertThat(receiver.next().answer(401, "WWW-Authenticate: Basic").body())
+                .isEqualTo("{\"n\":1}");
         assertThat(nextDeadLettersReason()).isEqualTo("HTTP 401");
         publish(client, "q", 2, 3);
         receiver.next().write("POST /hush\r\n\r\n");

@@ -33,7 +33,10 @@ abstract class WebhookFixture extends StoreFixture {
 
     /** Makes a queue that takes the topics under its name. {@code more} is members of JSON, in single quotes. */
     void create(String name, String url, String more) throws Exception {
-        call("PUT", "/queues/" + name, "{'topic':'" + name + "/#','post':'" + url + "'" + (more.isEmpty() ? "" : ",") + more + "}");
+        call(
+                "PUT",
+                "/queues/" + name,
+                "{'topic':'" + name + "/#','post':'" + url + "'" + (more.isEmpty() ? "" : ",") + more + "}");
     }
 
     /** The call must succeed. Single quotes in the body become double ones. */

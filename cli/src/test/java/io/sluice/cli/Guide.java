@@ -117,7 +117,8 @@ final class Guide {
 
     /** A line that the guide shows twice must be printed twice. */
     private static List<String> missing(String expected, String printed) {
-        List<String> unclaimed = new ArrayList<>(printed.lines().map(Guide::squeeze).toList());
+        List<String> unclaimed =
+                new ArrayList<>(printed.lines().map(Guide::squeeze).toList());
         List<String> missing = new ArrayList<>();
         for (String line : expected.lines().toList()) {
             String pattern = Arrays.stream(squeeze(line).split("…", -1))

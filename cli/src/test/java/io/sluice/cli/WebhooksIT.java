@@ -105,8 +105,10 @@ class WebhooksIT {
     void theGuideWorks() throws Exception {
         String printed = new Guide("docs/webhooks.md").withFreePortFor(8080).follow(folder);
         assertThat(printed)
-                .doesNotContain(Files.readString(folder.resolve("guide/out.secret")).strip())
-                .doesNotContain(Files.readString(folder.resolve("guide/github.secret")).strip())
+                .doesNotContain(
+                        Files.readString(folder.resolve("guide/out.secret")).strip())
+                .doesNotContain(
+                        Files.readString(folder.resolve("guide/github.secret")).strip())
                 .doesNotContain("forged", "Traceback");
     }
 

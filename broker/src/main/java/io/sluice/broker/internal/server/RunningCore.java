@@ -66,7 +66,8 @@ final class RunningCore implements AutoCloseable {
     private final List<Protocol> protocols;
 
     /** Returns once it has loaded the data folder. If it throws, it leaves no thread and no lock behind. */
-    RunningCore(ServerSettings settings, IntSupplier maxPostSockets, Users users, Meters meters, Clock clock) throws IOException {
+    RunningCore(ServerSettings settings, IntSupplier maxPostSockets, Users users, Meters meters, Clock clock)
+            throws IOException {
         boolean hasStarted = false;
         try {
             MatchPipeline pipeline = new MatchPipeline(settings.engine(), settings.threads(), MatchPipeline.Use.LIVE);

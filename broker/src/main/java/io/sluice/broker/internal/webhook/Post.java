@@ -51,8 +51,8 @@ final class Post {
         CompletableFuture<?> exchange =
                 client.send(endpoint.host(), () -> endpoint.request(body, clock.currentTimeMillis()), this::onHead);
         pending.add(exchange);
-        CompletableFuture<?> unused = exchange.whenComplete(
-                (reply, failure) -> executor.execute(() -> finish(failure == null ? null : Outcome.ofFailure(failure))));
+        CompletableFuture<?> unused = exchange.whenComplete((reply, failure) ->
+                executor.execute(() -> finish(failure == null ? null : Outcome.ofFailure(failure))));
         after(endpoint.timeoutMillis(), () -> finish(Outcome.ofTimeout(endpoint.timeoutMillis())));
         if (event.delivery().bytes() > LARGE_BYTES) {
             watchProgress(isMemoryShort);

@@ -59,9 +59,12 @@ final class PostHeaders {
         described.headers.put("content-type", contentTypeOf(event));
         described.add("sluice-queue", UTF_8.encode(queue));
         described.add("sluice-topic", event.topic());
-        for (int i = 0; i < event.headerCount(); i++) {
+        // Of a repeated header the last counts, as in filters.
+        for (int i = event.headerCount() - 1; i >= 0; i--) {
             ByteBuffer written = event.headerName(i);
-            String name = written.remaining() > MAX_BYTES ? "" : ISO_8859_1.decode(written).toString();
+            String name = written.remaining() > MAX_BYTES
+                    ? ""
+                    : ISO_8859_1.decode(written).toString();
             if (NAME.matcher(name).matches()) {
                 described.add(OWN_PREFIX + name.toLowerCase(Locale.ROOT), event.headerValue(i));
             }

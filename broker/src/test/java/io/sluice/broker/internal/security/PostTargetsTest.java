@@ -14,9 +14,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Only compares text: nothing is looked up or connected to. */
 class PostTargetsTest {
-    private final PostTargets targets = new PostTargets(Stream.of("Hooks.Example", "tls.example:443", "::1", "127.0.0.1:81")
-            .map(PostTargets::parseHost)
-            .collect(toSet()));
+    private final PostTargets targets =
+            new PostTargets(Stream.of("Hooks.Example", "tls.example:443", "::1", "127.0.0.1:81")
+                    .map(PostTargets::parseHost)
+                    .collect(toSet()));
 
     private void assertRefused(String url, String secret, Code code, String reason) {
         assertThatThrownBy(() -> targets.check(url, secret))

@@ -80,7 +80,8 @@ class SignedTopicsTest {
     void aSignatureCountsOnlyForItsBodyItsSchemeAndItsTopics() throws IOException {
         SignedTopics topics = load(Scheme.GITHUB, GITHUB_SECRET);
         ByteBuffer body = UTF_8.encode(GITHUB_BODY);
-        assertThat(topics.verify("hooks", GITHUB_HEADERS::get, body, 0).isAdmin()).isFalse();
+        assertThat(topics.verify("hooks", GITHUB_HEADERS::get, body, 0).isAdmin())
+                .isFalse();
         assertThat(body.position()).isZero();
         assertRefused(() -> verify(topics, GITHUB_HEADERS, GITHUB_BODY + "\n", 0), "not the signature");
         assertRefused(() -> verify(topics, Map.of("x-hub-signature-256", ""), GITHUB_BODY, 0), "not the signature");
@@ -93,8 +94,8 @@ class SignedTopicsTest {
 
     @Test
     void eitherSecretWorksWhileOneIsReplaced() throws IOException {
-        SignedTopics topics =
-                SignedTopics.load(List.of(setting(Scheme.GITHUB, "the new one"), setting(Scheme.GITHUB, GITHUB_SECRET)));
+        SignedTopics topics = SignedTopics.load(
+                List.of(setting(Scheme.GITHUB, "the new one"), setting(Scheme.GITHUB, GITHUB_SECRET)));
         assertThat(verify(topics, GITHUB_HEADERS, GITHUB_BODY, 0).name()).isEqualTo("webhook:hooks/#");
     }
 
@@ -131,11 +132,16 @@ class SignedTopicsTest {
     @Test
     void aBadSecretFileIsNamedAndNotQuoted() throws IOException {
         Map.of(
-                        "\n", "1 to 1024 bytes",
-                        "x".repeat(100_000), "1 to 1024 bytes",
-                        "hush\nhush", "one line",
-                        "whsec_", "base64",
-                        "whsec_hush!", "base64")
+                        "\n",
+                        "1 to 1024 bytes",
+                        "x".repeat(100_000),
+                        "1 to 1024 bytes",
+                        "hush\nhush",
+                        "one line",
+                        "whsec_",
+                        "base64",
+                        "whsec_hush!",
+                        "base64")
                 .forEach((secret, reason) -> assertThatThrownBy(() -> load(Scheme.STANDARD, secret))
                         .isInstanceOf(IOException.class)
                         .hasMessageContainingAll(folder.toString(), reason)

@@ -27,7 +27,7 @@ class FileDescriptorsTest {
         private Starved() {}
 
         public static void main(String[] arguments) throws Exception {
-            FileDescriptors.prepare().warnIfTooFewFor(Integer.parseInt(arguments[0]));
+            FileDescriptors.prepare().warnIfTooFewFor(Integer.parseInt(arguments[0]), 0);
             try {
                 while (true) {
                     HELD.add(new FileInputStream("/dev/null"));

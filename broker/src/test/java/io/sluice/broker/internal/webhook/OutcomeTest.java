@@ -45,7 +45,8 @@ class OutcomeTest {
         Throwable unknown = new ConnectException("/hush").initCause(new UnresolvedAddressException());
         assertThat(Outcome.ofFailure(new CompletionException(unknown)).reason())
                 .isEqualTo("the host's name was not found");
-        assertThat(Outcome.ofFailure(new IOException("Invalid status line: POST /hush")).reason())
+        assertThat(Outcome.ofFailure(new IOException("Invalid status line: POST /hush"))
+                        .reason())
                 .isEqualTo("the connection ended without an answer in HTTP");
     }
 }

@@ -3,7 +3,6 @@ package io.sluice.broker.internal.protocol.http;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
@@ -17,15 +16,15 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.LastHttpContent;
-import io.sluice.broker.internal.admin.Inspector;
 import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.delivery.Outbox;
 import io.sluice.broker.internal.delivery.OverflowPolicy;
+import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.limits.InboundMemory;
-import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.runtime.Failures;
+import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
@@ -34,12 +33,11 @@ import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One HTTP client. It takes a request at a time, and an error ends the connection. */
-final class HttpConnection extends ProtocolConnection {
-    private static final String TOPICS = "/topics/";
+final class HttpConnection extends ProtocolConnection implements Exchange {
     private static final long BEAT_MILLIS = 15_000;
     private static final int IDLE_BEATS = 4;
 
@@ -50,8 +48,7 @@ final class HttpConnection extends ProtocolConnection {
     private final InputBuffer input;
     private final InboundMemory inbound;
     private final WebRules rules;
-    private final Inspector inspector;
-    private final Limits limits;
+    private final Routes routes;
     private final long epoch;
 
     @SuppressWarnings("UnnecessaryLambda") // One object, so that it waits for room only once.
@@ -61,6 +58,9 @@ final class HttpConnection extends ProtocolConnection {
 
     private boolean isInRequest;
 
+    /** How many things the connection waits for before it takes more input. */
+    private int holds;
+
     /** The memory of the request that has not been answered, without a {@link #body} that is still coming. */
     private long requestBytes;
 
@@ -69,7 +69,7 @@ final class HttpConnection extends ProtocolConnection {
     private @Nullable Runnable waitingPost;
     private @Nullable EventStream stream;
     private boolean isStreaming;
-    private boolean takesChunks;
+    private boolean expectsContinue;
     private @Nullable HttpError error;
 
     /** The channel has its codec already. */
@@ -80,16 +80,14 @@ final class HttpConnection extends ProtocolConnection {
             ConnectionServices services,
             SubscriptionQuota.Account account,
             WebRules rules,
-            Inspector inspector,
-            Limits limits,
+            Routes routes,
             long epoch) {
         super(HttpProvider.NAME, pending, input, services, account);
         this.framer = framer;
         this.input = input;
         this.inbound = services.inbound();
         this.rules = rules;
-        this.inspector = inspector;
-        this.limits = limits;
+        this.routes = routes;
         this.epoch = epoch;
     }
 
@@ -108,20 +106,69 @@ final class HttpConnection extends ProtocolConnection {
             responses = Responses.to(request, rules);
             if (request.method().equals(HttpMethod.OPTIONS)) {
                 respondAndWait(responses.preflight(request));
-            } else if (Target.of(request).path().equals(Pages.HEALTH)) {
-                refuseIfUnwelcome();
-                route(request);
             } else {
-                logIn(Authorization.credentials(request), () -> route(request));
+                expectsContinue = HttpUtil.is100ContinueExpected(request);
+                route(routes.find(request));
             }
         } else if (message instanceof HttpContent content && body != null) {
-            body.append(content.content());
-            if (content instanceof LastHttpContent) {
-                Body whole = body;
-                body = null;
-                whole.finish();
-            }
+            Body reading = body;
+            refusingAsHttp(() -> {
+                reading.append(content.content());
+                if (content instanceof LastHttpContent) {
+                    requestBytes += reading.heldBytes();
+                    reading.finish();
+                    body = null;
+                }
+            });
         }
+    }
+
+    @Override
+    public void read(Body coming) {
+        body = coming;
+        if (expectsContinue) {
+            send(new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.CONTINUE));
+        }
+    }
+
+    @Override
+    public void holdUntil(CompletableFuture<?> done) {
+        await(done, () -> {});
+    }
+
+    @Override
+    public <T extends @Nullable Object> void answer(CompletableFuture<T> result, Function<T, Page> toPage) {
+        await(result, () -> {
+            Page page = toPage.apply(result.join());
+            if (page.bytes().length > SHORT_PAGE_BYTES && outbox.isMemoryShort()) {
+                throw HttpError.of(new SluiceException(
+                        Code.LIMIT_REACHED, true, "the broker has no memory for so long an answer now (total-buffer)"));
+            }
+            respondAndWait(responses.page(page));
+        });
+    }
+
+    @Override
+    public InboundMessage check(InboundMessage message) {
+        return session.check(message);
+    }
+
+    @Override
+    public void publish(Post post, ByteBuf bytes) {
+        requestBytes = Math.max(requestBytes, bytes.capacity());
+        hold();
+        publishWhenAdmitted(post, bytes, post.batchBytes(bytes));
+    }
+
+    @Override
+    public void stream(EventStream events) {
+        stream = events;
+        // The stream is the last answer, so no later request could get one.
+        input.discard();
+        if (events.dropsOldest) {
+            outbox.dropWhenFull(new OverflowPolicy(null));
+        }
+        subscribe(events.spec, rejection -> startStream(events, rejection));
     }
 
     @Override
@@ -136,12 +183,12 @@ final class HttpConnection extends ProtocolConnection {
 
     @Override
     protected long unfinishedBytes() {
-        return super.unfinishedBytes() + requestBytes + (body == null ? 0 : body.size());
+        return super.unfinishedBytes() + requestBytes + (body == null ? 0 : body.heldBytes());
     }
 
     @Override
     protected void fail(Throwable failure) {
-        if (failure instanceof HttpError refused) {
+        if (Failures.unwrap(failure) instanceof HttpError refused) {
             if (refused.status.equals(HttpResponseStatus.FORBIDDEN)) {
                 warn("refusing a request from", String.valueOf(refused.getMessage()));
             }
@@ -159,6 +206,9 @@ final class HttpConnection extends ProtocolConnection {
 
     @Override
     protected void onSessionClosed() {
+        if (body != null) {
+            body.abort();
+        }
         body = null;
         waitingPost = null;
     }
@@ -184,51 +234,51 @@ final class HttpConnection extends ProtocolConnection {
         }
     }
 
-    private void route(HttpRequest request) {
-        keepAlive(BEAT_MILLIS, IDLE_BEATS, "the client has been silent for a minute", () -> {});
-        Target target = Target.of(request);
-        boolean isGet = request.method().equals(HttpMethod.GET);
-        boolean takesBody = target.path().startsWith(TOPICS) || target.path().equals(Pages.EXPLAIN);
-        CompletableFuture<Page> page =
-                isGet || request.method().equals(HttpMethod.HEAD) ? Pages.get(target, user(), inspector) : null;
-        if (page != null) {
-            respondWith(page);
-        } else if (takesBody && request.method().equals(HttpMethod.POST)) {
-            body = target.path().equals(Pages.EXPLAIN)
-                    ? new Body(
-                            request,
-                            Math.min(limits.maxFrameBytes(), Inspector.MAX_EXPLAINED_BYTES),
-                            "an event to explain",
-                            explaining(target))
-                    : new Body(request, limits.maxFrameBytes(), "max-frame", publishing(request, target));
-            if (HttpUtil.is100ContinueExpected(request)) {
-                send(new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.CONTINUE));
-            }
-        } else if (target.path().equals("/subscribe") && isGet) {
-            stream = new EventStream(request, target);
-            // The stream never ends, so no later request could be answered.
-            input.discard();
-            takesChunks = !request.protocolVersion().equals(HttpVersion.HTTP_1_0);
-            if (stream.dropsOldest) {
-                outbox.dropWhenFull(new OverflowPolicy(null));
-            }
-            subscribe(stream.spec, this::startStream);
+    private void route(Routes.Call call) {
+        Request request = call.request();
+        Runnable handle = () -> {
+            keepAlive(BEAT_MILLIS, IDLE_BEATS, "the client has been silent for a minute", () -> {});
+            refusingAsHttp(() -> call.route().handle(request, this));
+        };
+        if (call.route().needsLogin().test(request)) {
+            logIn(Authorization.credentials(request.head()), handle);
         } else {
-            boolean exists = takesBody || target.path().matches("/(subscribe|health|metrics|status|subscriptions)?");
-            throw new HttpError(
-                    exists ? HttpResponseStatus.METHOD_NOT_ALLOWED : HttpResponseStatus.NOT_FOUND,
-                    "the routes are POST /topics/TOPIC, GET /subscribe?topic=PATTERN&where=FILTER, and GET /, /health, /metrics, /status and /subscriptions");
+            refuseIfUnwelcome();
+            // Not the user of an earlier request.
+            session.setUser(User.NOBODY);
+            handle.run();
         }
     }
 
-    private Consumer<ByteBuf> publishing(HttpRequest request, Target target) {
-        target.allowOnly();
-        Post post = new Post(request, target.path().substring(TOPICS.length()), limits, session);
-        return bytes -> {
-            requestBytes += bytes.capacity();
-            pause(true);
-            publishWhenAdmitted(post, bytes, post.batchBytes(bytes));
-        };
+    /** A refused request is the client's to hear of, and is kept out of the log. */
+    private static void refusingAsHttp(Runnable step) {
+        try {
+            step.run();
+        } catch (RuntimeException e) {
+            throw Failures.unwrap(e) instanceof SluiceException refusal ? HttpError.of(refusal) : e;
+        }
+    }
+
+    /** Takes no more input until the step has run, which it does only after a success. */
+    private void await(CompletableFuture<?> done, Runnable step) {
+        hold();
+        CompletableFuture<?> unused = done.whenComplete((result, failure) -> execute(() -> {
+            release();
+            if (!session.isClosed()) {
+                refusingAsHttp(() -> {
+                    done.join();
+                    step.run();
+                });
+            }
+        }));
+    }
+
+    private void hold() {
+        pause(++holds > 0);
+    }
+
+    private void release() {
+        pause(--holds > 0);
     }
 
     /** A short body of many lines can make a large batch, which must wait for room as a large frame does. */
@@ -247,8 +297,8 @@ final class HttpConnection extends ProtocolConnection {
             if (refusal != null) {
                 abort(refusal);
             } else {
-                respond(responses.page(Page.json("{\"published\":" + count + "}")));
-                pause(false);
+                respond(responses.page(Page.count("published", count)));
+                release();
             }
         });
     }
@@ -261,49 +311,27 @@ final class HttpConnection extends ProtocolConnection {
         }
     }
 
-    private Consumer<ByteBuf> explaining(Target target) {
-        return bytes -> respondWith(inspector
-                .explain(target.parameters().getOrDefault("where", ""), ByteBufUtil.getBytes(bytes))
-                .thenApply(Page::json));
-    }
-
-    private void respondWith(CompletableFuture<Page> page) {
-        pause(true);
-        CompletableFuture<?> unused = page.whenComplete((ready, failure) -> execute(() -> {
-            if (failure != null && Failures.unwrap(failure) instanceof SluiceException refusal) {
-                throw HttpError.of(refusal);
-            }
-            if (page.join().bytes().length > SHORT_PAGE_BYTES && outbox.isMemoryShort()) {
-                throw HttpError.of(new SluiceException(
-                        Code.LIMIT_REACHED, true, "the broker has no memory for so long an answer now (total-buffer)"));
-            }
-            if (!session.isClosed()) {
-                respondAndWait(responses.page(page.join()));
-            }
-        }));
-    }
-
     /** The next request waits until this answer has gone to the socket, so that answers cannot pile up unread. */
     private void respondAndWait(FullHttpResponse response) {
-        pause(true);
+        hold();
         respond(response);
         // A closed socket takes no answer, so the requests behind it would wait for ever.
         ChannelFutureListener giveUp = closed -> abort(null);
         reserve().set((Runnable) () -> {
             channel.closeFuture().removeListener(giveUp);
-            pause(false);
+            release();
         });
         channel.closeFuture().addListener(giveUp);
     }
 
-    private void startStream(@Nullable SluiceException rejection) {
+    private void startStream(EventStream events, @Nullable SluiceException rejection) {
         if (rejection != null) {
             fail(HttpError.of(rejection));
             return;
         }
         isStreaming = true;
         requestBytes = 0;
-        send(responses.eventStream(takesChunks, epoch));
+        send(responses.eventStream(events.takesChunks, epoch));
         send(EventStream.text(": subscribed\n\n"));
         // The comments keep proxies from closing the stream, and show when the client has gone.
         keepAlive(BEAT_MILLIS, Long.MAX_VALUE, "", () -> {

@@ -30,6 +30,11 @@ public final class HttpProvider implements ProtocolProvider {
         Limits limits = broker.limits();
         InboundMemory inbound = broker.connections().inbound();
         SubscriptionQuota.Account account = broker.quota().newAccount("the HTTP clients");
+        Routes routes = Routes.of(
+                new EventRoutes(limits),
+                new SetRoutes(broker.sets(), limits, broker.clock()),
+                new QueueRoutes(broker.queueAdmin(), broker.postTargets(), limits, broker.clock()),
+                new MonitoringRoutes(broker.inspector(), limits));
         return new Protocol() {
             @Override
             public Recognition recognize(String start) {
@@ -41,15 +46,7 @@ public final class HttpProvider implements ProtocolProvider {
                 RequestFramer framer = new RequestFramer();
                 InputBuffer input = new InputBuffer(framer, inbound);
                 Runnable serveHttp = () -> new HttpConnection(
-                                pending,
-                                framer,
-                                input,
-                                broker.connections(),
-                                account,
-                                rules,
-                                broker.inspector(),
-                                limits,
-                                queues.epoch())
+                                pending, framer, input, broker.connections(), account, rules, routes, queues.epoch())
                         .install(new Coalescer());
                 Upgrade.install(pending, framer, input, rules, limits, serveHttp, detectInWebSocket);
             }

@@ -1,45 +1,30 @@
 package io.sluice.broker.internal.protocol.http;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import io.netty.buffer.ByteBuf;
-import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.limits.Limits;
-import io.sluice.broker.internal.protocol.ClientText;
-import io.sluice.broker.internal.session.ClientSession;
 import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.read.JsonScanner;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
 
 /** The events of one {@code POST /topics/TOPIC}. */
 final class Post {
-    private static final String HEADER_PREFIX = "sluice-";
     private static final int EVENT_OVERHEAD_BYTES = 64;
     private static final int BYTE_ORDER_MARK = 0xEFBBBF;
 
     private final Limits limits;
-    private final ClientSession session;
+    private final Exchange session;
     private final String topic;
-    private final Map<String, String> headers = new LinkedHashMap<>();
+    private final Map<String, String> headers;
     private final InboundMessage emptyEvent;
 
-    Post(HttpRequest request, String topic, Limits limits, ClientSession session) {
+    Post(Request request, Limits limits, Exchange session) {
         this.limits = limits;
         this.session = session;
-        this.topic = topic;
-        for (Map.Entry<String, String> header : request.headers()) {
-            String name = header.getKey().toLowerCase(Locale.ROOT);
-            if (name.startsWith(HEADER_PREFIX)) {
-                headers.put(
-                        name.substring(HEADER_PREFIX.length()),
-                        ClientText.utf8(header.getValue().getBytes(ISO_8859_1), "the header " + name));
-            }
-        }
+        this.topic = request.argument(0);
+        this.headers = EventHeaders.of(request);
         this.emptyEvent = session.check(message(new byte[0]));
     }
 

@@ -47,6 +47,9 @@ record Responses(@Nullable String origin, boolean staysOpen) {
     FullHttpResponse error(HttpError error) {
         FullHttpResponse response = page(Page.json(error.status, error.toJson()));
         HttpUtil.setKeepAlive(response, false);
+        if (!error.allowedMethods.isEmpty()) {
+            response.headers().set(HttpHeaderNames.ALLOW, error.allowedMethods);
+        }
         if (error.status.equals(HttpResponseStatus.UNAUTHORIZED)) {
             response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, "Basic realm=\"Sluice\", charset=\"UTF-8\"");
         }
@@ -56,7 +59,7 @@ record Responses(@Nullable String origin, boolean staysOpen) {
     FullHttpResponse preflight(HttpRequest request) {
         FullHttpResponse response = page(Page.json("{}"));
         response.headers()
-                .set(HttpHeaderNames.ACCESS_CONTROL_ALLOW_METHODS, "GET, POST")
+                .set(HttpHeaderNames.ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PUT, PATCH, DELETE")
                 .set(
                         HttpHeaderNames.ACCESS_CONTROL_ALLOW_HEADERS,
                         request.headers().get(HttpHeaderNames.ACCESS_CONTROL_REQUEST_HEADERS, ""))

@@ -3,12 +3,13 @@ package io.sluice.broker.internal.protocol.http;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.sluice.broker.internal.protocol.ClientText;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A request's path and query, decoded. */
-record Target(String path, Map<String, String> parameters) {
+/** A request's path and query, decoded. The first segment is the empty one before the first slash. */
+record Target(List<String> segments, Map<String, String> parameters) {
     static Target of(HttpRequest request) {
         String[] parts = request.uri().split("\\?", 2);
         Map<String, String> parameters = new HashMap<>();
@@ -19,7 +20,11 @@ record Target(String path, Map<String, String> parameters) {
                 throw new HttpError(HttpResponseStatus.BAD_REQUEST, "the parameter " + name + " is given twice");
             }
         }
-        return new Target(ClientText.percentDecoded(parts[0], "the path"), parameters);
+        List<String> segments = new ArrayList<>();
+        for (String segment : parts[0].split("/", -1)) {
+            segments.add(ClientText.percentDecoded(segment, "the path"));
+        }
+        return new Target(segments, parameters);
     }
 
     int number(String name, int absent, int min, int max) {
@@ -35,14 +40,22 @@ record Target(String path, Map<String, String> parameters) {
         return !parameters.getOrDefault(name, "false").matches("false|0");
     }
 
+    /** As {@link #isOn}, but refuses a value such as {@code no}, which must not turn it on. */
+    boolean flag(String name) {
+        if (!parameters.getOrDefault(name, "").matches("|true|false|1|0")) {
+            throw HttpError.badRequest(name + " is true or false");
+        }
+        return isOn(name);
+    }
+
     /** A misspelt {@code where} must not turn into a subscription to everything. */
-    void allowOnly(String... names) {
+    void allowOnly(List<String> names) {
         for (String name : parameters.keySet()) {
-            if (!List.of(names).contains(name)) {
+            if (!names.contains(name)) {
                 throw new HttpError(
                         HttpResponseStatus.BAD_REQUEST,
                         "there is no parameter '" + name + "'"
-                                + (names.length == 0 ? "" : "; there are " + String.join(", ", names)));
+                                + (names.isEmpty() ? "" : "; there are " + String.join(", ", names)));
             }
         }
     }

@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 record WebRules(Set<String> hosts, Set<String> origins) {
     private static final Pattern ADDRESS = Pattern.compile("[0-9]{1,3}(\\.[0-9]{1,3}){3}|\\[[0-9a-f:.]+]|localhost");
 
+    /** A browser lets no page set a header that starts with Sec-. It is for programs that cannot choose their Host. */
+    private static final String NOT_A_PAGE = "Sec-Sluice-Client";
+
     /** Returns the origin that the answer must allow, or null if the request needs none. */
     @Nullable
     String check(HttpRequest request) {
@@ -23,7 +26,9 @@ record WebRules(Set<String> hosts, Set<String> origins) {
         // A page can point a name of its own at this machine, but not an address.
         String authority = named.get(0).toLowerCase(Locale.ROOT);
         String host = authority.replaceFirst(":[0-9]*$", "");
-        if (!ADDRESS.matcher(host).matches() && !hosts.contains(host)) {
+        if (!ADDRESS.matcher(host).matches()
+                && !hosts.contains(host)
+                && !request.headers().contains(NOT_A_PAGE)) {
             throw new HttpError(
                     HttpResponseStatus.FORBIDDEN,
                     "the broker does not go by the name " + host + "; start it with --allow-host " + host);

@@ -243,7 +243,13 @@ public final class Appender {
         private void refuse(int event, SluiceException cause) {
             offsets[event - first] = OffsetAndFlags.WITHHELD;
             refusals[event - first] = cause;
-            meters.refused.add(cause);
+            if (cause.equals(IdempotencyKeys.DUPLICATE)) {
+                meters.dropped.add("repeat", 1);
+                // The first copy may be in this very commit, and so the duplicate must fail if that does.
+                written.set(event - first);
+            } else {
+                meters.refused.add(cause);
+            }
             if (producer != null) {
                 producer.noteRefusal(batch.sequence(event));
             }

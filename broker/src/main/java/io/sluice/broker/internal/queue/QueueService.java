@@ -52,6 +52,7 @@ public final class QueueService {
     private final StoreReaders readers;
     private final FilterSets sets;
     private final Producers producers;
+    private final IdempotencyKeys idempotencyKeys;
     private final SessionStateStore sessionState;
     private final FanOutWriter fanOut;
 
@@ -68,6 +69,7 @@ public final class QueueService {
             StoreReaders readers,
             FilterSets sets,
             Producers producers,
+            IdempotencyKeys idempotencyKeys,
             SessionStateStore sessionState,
             FanOutWriter fanOut) {
         this.commitPath = commitPath;
@@ -79,6 +81,7 @@ public final class QueueService {
         this.readers = readers;
         this.sets = sets;
         this.producers = producers;
+        this.idempotencyKeys = idempotencyKeys;
         this.sessionState = sessionState;
         this.fanOut = fanOut;
     }
@@ -225,6 +228,11 @@ public final class QueueService {
     /** As {@link #acceptWith}, with nothing to publish. {@code whenDone} gets the refusal, or null, on the store's thread. */
     public void accept(List<Settlement> acceptances, Consumer<@Nullable SluiceException> whenDone) {
         commitPath.post(new Step(database, acceptances).alone(whenDone));
+    }
+
+    /** Stores a key with an all-or-nothing batch. If it is there already, the batch gets {@link IdempotencyKeys#DUPLICATE}. */
+    public void takeOnce(PublishBatch batch, UUID key) {
+        idempotencyKeys.guard(batch, key);
     }
 
     /** Changes session state in the commit that takes the batch's last event, and not at all if that event is refused. */

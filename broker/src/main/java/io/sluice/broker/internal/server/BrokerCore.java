@@ -17,6 +17,7 @@ import io.sluice.broker.internal.queue.Dispatchers;
 import io.sluice.broker.internal.queue.ExpirySweeper;
 import io.sluice.broker.internal.queue.FanOutWriter;
 import io.sluice.broker.internal.queue.FullQueues;
+import io.sluice.broker.internal.queue.IdempotencyKeys;
 import io.sluice.broker.internal.queue.Producers;
 import io.sluice.broker.internal.queue.QueueAdmin;
 import io.sluice.broker.internal.queue.QueueJobs;
@@ -51,6 +52,7 @@ import io.sluice.broker.internal.store.DiskQuota;
 import io.sluice.broker.internal.store.ExpiryIndex;
 import io.sluice.broker.internal.store.FanOutJournal;
 import io.sluice.broker.internal.store.FilterSetStore;
+import io.sluice.broker.internal.store.IdempotencyKeyStore;
 import io.sluice.broker.internal.store.KeyValueStore;
 import io.sluice.broker.internal.store.LastValueIndex;
 import io.sluice.broker.internal.store.MessageCache;
@@ -135,6 +137,7 @@ public final class BrokerCore {
         var journal = new FanOutJournal(database, messages);
         var producerStore = new ProducerStore(database);
         var sessionState = new SessionStateStore(database);
+        var idempotencyKeys = new IdempotencyKeyStore(database, disk, clock);
         var catalog = new QueueCatalog(database, offsets);
 
         var setStore = new FilterSetStore(database, disk);
@@ -181,6 +184,7 @@ public final class BrokerCore {
                 readers,
                 sets,
                 producers,
+                new IdempotencyKeys(database, idempotencyKeys),
                 sessionState,
                 fanOut);
         queueAdmin = new QueueAdmin(
@@ -204,6 +208,7 @@ public final class BrokerCore {
                 sweeper,
                 deadLetters,
                 producers,
+                idempotencyKeys::sweep,
                 queues::retryDiscards,
                 trimmer,
                 backfills,

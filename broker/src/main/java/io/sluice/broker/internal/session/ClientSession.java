@@ -151,6 +151,12 @@ public final class ClientSession {
         publishes.addAtomic(events, batch -> {}, outcome);
     }
 
+    /** As {@link #publishAtomically}, unless events have been published with that key. See {@link QueueService#takeOnce}. */
+    public void publishOnce(EventBatch events, UUID key, CompletionCallback outcome) {
+        beforePublish();
+        publishes.addAtomic(events, batch -> queues.takeOnce(batch, key), outcome);
+    }
+
     /**
      * A worker's step: accepts events of queues and publishes checked results, in one commit, or does neither. It is
      * refused if one of those events has been settled meanwhile. They must not be settled in any other way until then.

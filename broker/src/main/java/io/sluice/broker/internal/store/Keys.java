@@ -25,6 +25,7 @@ final class Keys {
     static final byte FILTER_SET = 'G';
     static final byte SET_FILTER = 'I';
     static final byte MATCH_LIST = 'L';
+    static final byte IDEMPOTENCY_KEY = 'Y';
 
     private Keys() {}
 

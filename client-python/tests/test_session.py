@@ -441,3 +441,11 @@ def test_three_silent_intervals_end_a_connection_unless_it_is_not_being_read():
 def test_options_that_cannot_be_meant_are_refused(options, words):
     with pytest.raises(ValueError, match=words):
         subscribe_spec("#", now=NOW, **options)
+
+
+def test_a_body_is_parsed_as_the_standard_library_does():
+    for body in (b'{"a":1}', b' {"a":1}', b'{"a":1}\r\n', b'\xef\xbb\xbf{"a":1}'):
+        assert wire.json_value(body) == {"a": 1}
+    for body in (b"", b"1 2", b"{"):
+        with pytest.raises(ValueError, match="line 1"):
+            wire.json_value(body)

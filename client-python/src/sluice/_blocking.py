@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from types import TracebackType
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
+from . import _wire
 from ._client import AsyncClient
 from ._endpoint import Tls
 from ._runtime import Threads
@@ -137,13 +138,21 @@ class Client(_Face[AsyncClient]):
         _run(self._calls.connect())
 
     publish = _blocking(AsyncClient.publish)
-    send = _blocking(AsyncClient.send)
     flush = _blocking(AsyncClient.flush)
     subscribe = _subscribing(AsyncClient.subscribe)
     join = _subscribing(AsyncClient.join)
     ack_and_publish = _blocking(AsyncClient.ack_and_publish)
     delete_subscription = _blocking(AsyncClient.delete_subscription)
     close = _blocking(AsyncClient.close)
+
+    def send(self, topic: str, body: object, *, headers: Mapping[str, str] | None = None, row: bool = False) -> None:
+        # Making a coroutine for each event would take as long as the rest of the call.
+        calls = self._calls
+        if calls._session.queue.is_full:
+            _run(calls._waits.room())
+        calls._enqueue(_wire.event(topic, body, headers, row))
+
+    send.__doc__ = AsyncClient.send.__doc__
 
     def __enter__(self) -> Client:
         return self

@@ -101,12 +101,9 @@ class AsyncClient:
         self, topic: str, body: object, *, headers: Mapping[str, str] | None = None, row: bool = False
     ) -> None:
         """As `publish`, but waits only for room in the client's buffer. `flush` or `close` raises a refusal."""
-        event = _wire.event(topic, body, headers, row)
-        session = self._session
-        if session.queue.is_full:
+        if self._session.queue.is_full:
             await self._waits.room()
-        with session.lock:
-            session.publish(event)
+        self._enqueue(_wire.event(topic, body, headers, row))
 
     async def flush(self) -> None:
         """Waits for the answers to all earlier events, and raises the first failure among those of `send`."""
@@ -200,6 +197,10 @@ class AsyncClient:
         finally:
             await self._stop()
         self._raise_unreported()
+
+    def _enqueue(self, event: bytes) -> None:
+        with self._session.lock:
+            self._session.publish(event)
 
     async def _subscribe(self, spec: Spec, where: str) -> AsyncSubscription:
         await self._waits.room()

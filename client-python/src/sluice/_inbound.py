@@ -54,21 +54,28 @@ class Inbound:
         is_stored, has_matches = kind != _wire.DELIVER, kind == _wire.MATCHED
         offset = flags = 0
         matches = _NONE
+        raw_topic, topic = b"", ""
         while (start := reader.at) < reader.end:
+            entries = 0
             if is_stored:
                 offset, flags = number(), number()
             if has_matches:
                 ids = [number()]
                 matches = {text(): sized() for _ in range(number())}
+                entries = len(matches)
             else:
                 count = number()
                 ids = [number()] if count == 1 else [number() for _ in range(count)]
             event_flags = number()
-            topic = text()
-            headers = {text(): text() for _ in range(number())} if event_flags & _wire.HAS_HEADERS else _NONE
+            if (raw := sized()) != raw_topic:
+                raw_topic, topic = raw, raw.decode("utf-8", "replace")
+            headers = _NONE
+            if event_flags & _wire.HAS_HEADERS:
+                headers = {text(): text() for _ in range(number())}
+                entries += len(headers)
             body = sized()
 
-            size = reader.at - start + _MESSAGE_BYTES + _ENTRY_BYTES * (len(headers) + len(matches))
+            size = reader.at - start + _MESSAGE_BYTES + _ENTRY_BYTES * entries
             row, redelivered = event_flags & _wire.ROW != 0, flags & _wire.REDELIVERED != 0
             for each in ids:
                 stream = streams.get(each)

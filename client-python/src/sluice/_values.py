@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
@@ -98,7 +97,7 @@ class Message:
 
     def json(self) -> Any:
         """Parses the body."""
-        return json.loads(self.body)
+        return _wire.json_value(self.body)
 
     @property
     def matches(self) -> list[str]:
@@ -109,7 +108,7 @@ class Message:
     def payloads(self) -> dict[str, Any]:
         """The payloads of those filters by id, if they have one and the subscription asked for them."""
         if self._payloads is None:
-            self._payloads = {key: json.loads(raw) for key, raw in self._matches.items() if raw}
+            self._payloads = {key: _wire.json_value(raw) for key, raw in self._matches.items() if raw}
         return self._payloads
 
     def ack(self) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import json
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ._errors import Code, SluiceError
 
@@ -47,6 +47,7 @@ MAX_ID = 2**31 - 1
 
 _ONE_BYTE = [bytes([value]) for value in range(0x80)]
 _to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+_from_json = json.JSONDecoder().raw_decode
 
 
 def number(value: int) -> bytes:
@@ -83,13 +84,25 @@ def json_bytes(value: object) -> bytes:
     return _to_json(value).encode()
 
 
+def json_value(data: bytes) -> Any:
+    """As `json.loads`, which on a small body spends half its time looking for an encoding and for blanks."""
+    try:
+        source = data.decode()
+        value, end = _from_json(source)
+        if end == len(source):
+            return value
+    except ValueError:
+        pass
+    return json.loads(data)
+
+
 def body_bytes(body: object) -> bytes:
     """Bytes and text go as they are, and anything else as JSON."""
     if isinstance(body, bytes):
         return body
     if isinstance(body, str):
         return body.encode()
-    return bytes(body) if isinstance(body, (bytearray, memoryview)) else json_bytes(body)
+    return bytes(body) if isinstance(body, (bytearray, memoryview)) else _to_json(body).encode()
 
 
 def event(topic: str, body: object, headers: Mapping[str, str] | None, row: bool) -> bytes:
@@ -139,6 +152,9 @@ class Reader:
         at = self.at
         try:
             byte = self.data[at]
+            if byte < 0x80:
+                self.at = at + 1
+                return byte
             value, shift = byte & 0x7F, 7
             while byte >= 0x80:
                 if shift > 56:

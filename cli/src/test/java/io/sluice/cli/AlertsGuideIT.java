@@ -1,0 +1,38 @@
+package io.sluice.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Follows "Alerts for a million people", with the Python client installed from this checkout's git URL. */
+@Tag("slow")
+class AlertsGuideIT {
+    private static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
+    private static final String DOWNLOAD =
+            "curl -fsSL https://cdn.jsdelivr.net/npm/vega-datasets@3.3.1/data/earthquakes.json";
+
+    /** A command that prints what the download would. The demo has a copy of the same earthquakes. */
+    private static String feed() {
+        String data = System.getenv().getOrDefault("SLUICE_TEST_DATA", "");
+        String lines = data.isEmpty()
+                ? "gunzip -c '" + ROOT.resolve("cli/src/main/resources/io/sluice/cli/earthquakes.jsonl.gz") + "'"
+                : "cat '" + Path.of(data, "earthquakes.jsonl").toAbsolutePath() + "'";
+        return "{ echo '{\"features\":['; " + lines + " | paste -s -d , -; echo ']}'; }";
+    }
+
+    @Test
+    void goesFromAnEmptyFolderToOneMailForEachMatch(@TempDir Path folder) throws Exception {
+        String printed = new Guide("docs/alerts.md")
+                .withFreePortFor(8080)
+                .replacing("$HOME/sluice", ROOT.toString())
+                .replacing(DOWNLOAD, feed())
+                // Where pip has its build tool on disk and cannot reach its index, retries only take time.
+                .after("export PIP_RETRIES=0")
+                .follow(folder);
+
+        assertThat(printed).doesNotContain("bob@example.com", "Traceback");
+    }
+}

@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -18,21 +19,28 @@ def test_a_kill_loses_and_repeats_nothing(face, own_broker):
     replay, live, doomed = reader.subscribe("kept/#", since="earliest"), reader.subscribe("live"), once.subscribe("x")
     admin = face.admin(own_broker.address)
     admin.put_filter("s", "a", "n = 1")
+    killed = threading.Event()
 
     def publish():
-        for n in range(6000):
-            publisher.send("kept/a", [n, "x" * 1000])
+        count = 0
+        while not killed.is_set():
+            publisher.send("kept/a", [count, "x" * 1000])
+            count += 1
         publisher.flush()
+        return count
 
     with ThreadPoolExecutor() as pool:
         publishing = pool.submit(publish)
-        got = bodies(replay, 200)
-        own_broker.stop()
+        try:
+            got = bodies(replay, 200)
+            own_broker.stop()
+        finally:
+            killed.set()
         own_broker.start()
-        got += bodies(replay, 5800)
-        publishing.result()
+        count = publishing.result()
+    got += bodies(replay, count - 200)
     publisher.publish("kept/a", ["end"])
-    assert [each[0] for each in got + bodies(replay, 1)] == [*range(6000), "end"]
+    assert [each[0] for each in got + bodies(replay, 1)] == [*range(count), "end"]
     publisher.publish("live", 1)
     assert bodies(live, 1) == [1]
     assert [each.kind for each in notices] == ["disconnected", "reconnected"]

@@ -84,7 +84,7 @@ def test_every_kind_of_subscription_gets_the_matches(admin, client, name):
         seen = [(sorted(each.matches), each.payloads) for each in take(subscription, 2)]
         assert seen == [(["low", "odd"], {"low": ["a"]}), (["odd"], {})]
     assert [each.payloads for each in take(without_payloads, 2)] == [{}, {}]
-    assert admin.peek(name)[1].matches == ["odd"]
+    assert [(sorted(each.matches), each.payloads) for each in admin.peek(name)] == seen
 
 
 def test_threads_share_an_admin(admin, name):

@@ -139,7 +139,8 @@ class Admin:
 
     def peek(self, queue: str, *, since: int | None = None, limit: int | None = None) -> list[QueuedEvent]:
         """Returns a queue's oldest events, or those from an offset on, and changes nothing."""
-        answer = self._http.request("GET", path_of("queues", queue, "events"), {"from": since, "limit": limit})
+        query = {"from": since, "limit": limit, "payloads": "true"}
+        answer = self._http.request("GET", path_of("queues", queue, "events"), query)
         return [read(QueuedEvent, each) for each in answer["events"]]
 
     def purge(self, queue: str) -> int:

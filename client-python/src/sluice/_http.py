@@ -93,6 +93,8 @@ class Http:
                 raise copy_of(network_failure(error), f"cannot connect to {self._endpoint}: ") from None
         connection.sock.settimeout(timeout or self.timeout)
         connection.putrequest(method, target)
+        # No web page can send this header, so the broker need not know the name that it was reached by.
+        connection.putheader("Sec-Sluice-Client", "python")
         if self._endpoint.login is not None:
             connection.putheader("Authorization", _authorization(*self._endpoint.login))
         if isinstance(body, bytes):

@@ -63,7 +63,7 @@ final class BenchCommand implements Callable<Integer> {
             paramLabel = "SUITE",
             split = ",",
             description =
-                    "speed (the default), scaling, churn, cliffs, ranks, gpu, broker, durable, fairness or mqtt; through bench-peers/run, also peers.")
+                    "speed (the default), scaling, churn, cliffs, ranks, gpu, broker, durable, sets, fairness or mqtt; through bench-peers/run, also peers.")
     private @Nullable List<Suite> suites;
 
     @Option(
@@ -82,7 +82,8 @@ final class BenchCommand implements Callable<Integer> {
     @Option(
             names = "--rounds",
             paramLabel = "N",
-            description = "A figure is the median of this many rounds, after a warm-up. Default: 5; for fairness, 1.")
+            description =
+                    "A figure is the median of this many rounds, after a warm-up. Default: 5; for fairness, 1; for loads of a set, 3.")
     private @Nullable Integer rounds;
 
     @Option(
@@ -215,8 +216,11 @@ final class BenchCommand implements Callable<Integer> {
             // As this build's launcher does. A flag that was passed on comes later, and wins.
             command.addAll(1, List.of("-XX:MaxGCPauseMillis=40", "-XX:GCTimeRatio=3"));
         }
-        command.addAll(List.of(
-                "-jar", jar.toString(), name, "--engine", engine.provider().name()));
+        command.addAll(List.of("-jar", jar.toString(), name));
+        if (name.equals("filters")) {
+            return command;
+        }
+        command.addAll(List.of("--engine", engine.provider().name()));
         if (name.equals("serve")) {
             command.addAll(List.of("--max-hold", "60"));
         }

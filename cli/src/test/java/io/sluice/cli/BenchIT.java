@@ -31,6 +31,12 @@ class BenchIT {
     }
 
     @Test
+    void theSetsSuitePassesItsOwnChecks() throws Exception {
+        assertThat(bench("sets --rounds 1 --subscriptions 3000 --events 2000"))
+                .contains("load / match", "| serve, after a restart", "| fed by the set", "| 64 ");
+    }
+
+    @Test
     void fairnessHasARowForEachCostlyClientAndKindOfEvent() throws Exception {
         assertThat(bench("fairness").lines().filter(row -> row.matches(".*stored +\\| Sluice .*")))
                 .hasSize(16)

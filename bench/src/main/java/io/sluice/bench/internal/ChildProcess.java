@@ -30,7 +30,16 @@ public final class ChildProcess implements AutoCloseable {
             }
             last = line;
         }
-        throw new IOException("the broker ended before it was ready: " + last);
+        throw new IOException("the process ended before it was ready: " + last);
+    }
+
+    void type(String text) throws IOException {
+        process.getOutputStream().write(text.getBytes(UTF_8));
+        process.getOutputStream().flush();
+    }
+
+    ProcessHandle handle() {
+        return process.toHandle();
     }
 
     /** Reads the rest of the output on a thread, since a process stops when nobody empties its pipe. */

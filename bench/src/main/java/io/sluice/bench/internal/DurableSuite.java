@@ -89,7 +89,6 @@ final class DurableSuite {
             }
         }
         Path filters = Files.write(folder.resolve("filters"), data.filters);
-        Path event = Files.write(folder.resolve("event.jsonl"), data.events.subList(0, 1));
         Table table = new Table(
                 "restart",
                 String.format(
@@ -110,12 +109,8 @@ final class DurableSuite {
                 }
             }
             double serve = seconds.get(0).get(run - 1);
-            try (ChildProcess match =
-                    builds.get(0).run("match", List.of("--stats", "--filters", filters.toString(), event.toString()))) {
-                double load =
-                        Double.parseDouble(match.awaitLine("\"load_seconds\":").replaceFirst(",.*", ""));
-                report.add(table, run, serve, load, serve / load);
-            }
+            double load = builds.get(0).secondsToLoad(filters, data.events.get(0));
+            report.add(table, run, serve, load, serve / load);
         }
         report.finish(table);
         if (builds.size() > 1) {

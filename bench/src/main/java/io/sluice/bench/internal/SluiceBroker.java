@@ -3,9 +3,11 @@ package io.sluice.bench.internal;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.client.Message;
+import io.sluice.client.SluiceAdmin;
 import io.sluice.client.SluiceClient;
 import io.sluice.client.SubscribeOptions;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -80,6 +82,15 @@ public final class SluiceBroker implements MeasuredBroker {
     ChildProcess run(String command, List<String> options) throws IOException {
         return new ChildProcess(Stream.concat(commands.apply(command).stream(), options.stream())
                 .toList());
+    }
+
+    /** What {@code match} says that it takes to load a filters file. It is given one event, in a file beside that one. */
+    double secondsToLoad(Path filters, String event) throws IOException {
+        Path events = Files.write(filters.resolveSibling("event.jsonl"), List.of(event));
+        try (ChildProcess match =
+                run("match", List.of("--stats", "--filters", filters.toString(), events.toString()))) {
+            return Double.parseDouble(match.awaitLine("\"load_seconds\":").replaceFirst(",.*", ""));
+        }
     }
 
     /** With one durable subscription, which is away. */
@@ -186,7 +197,11 @@ public final class SluiceBroker implements MeasuredBroker {
             }
         }
 
-        private SluiceClient connect() {
+        SluiceAdmin admin() {
+            return SluiceClient.builder(address).admin();
+        }
+
+        SluiceClient connect() {
             clients.add(SluiceClient.connect(address));
             return clients.get(clients.size() - 1);
         }

@@ -20,6 +20,8 @@ public enum Suite {
     BROKER(BrokerSuite::run),
     /** Publishing to disk, beside any other brokers, and restarting. */
     DURABLE(DurableSuite::run),
+    /** A large filter set: loading, restarting, its heap, puts, and feeding a queue. It needs a JDK. */
+    SETS(SetSuite::run),
     /** The waits of a quiet publisher, alone and beside costly clients. */
     FAIRNESS(FairnessSuite::run),
     /** MQTT at QoS 0, beside Mosquitto if that is installed. */

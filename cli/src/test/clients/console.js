@@ -12,6 +12,23 @@ async function publish(topic, event) {
   assert.equal(response.status, 200);
 }
 
+async function manage(user, method, path, body) {
+  const headers = { Authorization: `Basic ${btoa(`${user}:pw`)}` };
+  return (await fetch(`${origin}/${path}`, { method, headers, body: JSON.stringify(body) })).status;
+}
+
+/** Ann's set feeds a queue of hers that fills up, as does one of the admin's. */
+async function fillQueues() {
+  assert.equal(await manage("ann", "PUT", "sets/%3Ci%3Ealerts/filters/1", { where: "stock = 0", topic: "shop/stock" }), 200);
+  assert.equal(await manage("ann", "PUT", "queues/%3Ci%3Erestock", { topic: "shop/#", set: "<i>alerts", max_backlog: 1500 }), 200);
+  assert.equal(await manage("root", "PUT", "queues/vault", { topic: "vault", max_backlog: 1500 }), 200);
+  for (const topic of ["shop/stock", "vault"]) {
+    const event = { stock: 0, note: "x".repeat(1000) };
+    await publish(topic, event);
+    assert.equal(await manage("root", "POST", `topics/${topic}`, event), 507);
+  }
+}
+
 async function use(browser) {
   // Ann may read shop/# only.
   const context = await browser.newContext({ httpCredentials: { username: "ann", password: "pw" }, colorScheme: "light" });
@@ -55,6 +72,16 @@ async function use(browser) {
   await page.click("summary");
   await page.click("#publish button");
   await see("#publish output", "may not publish");
+
+  assert.equal(await page.isHidden("#full"), true);
+  await fillQueues();
+  await see("#full", "“<i>restock”, 1 not shown here");
+  await see("#queues tr", /<i>restock.*the set <i>alerts/);
+  await see("#queues [data-label=Refusals]", "1");
+  await see("#sets tr", "<i>alerts");
+  await see("#subscriptions", "the set <i>alerts");
+  assert.equal(await page.locator("main i").count(), 0);
+  assert.doesNotMatch(await page.textContent("main"), /vault/);
 
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   const light = await background();

@@ -31,6 +31,8 @@ final class Commands {
             PubCommand.class,
             SubCommand.class,
             UnsubscribeCommand.class,
+            FiltersCommand.class,
+            QueueCommand.class,
             StatusCommand.class,
             SubscriptionsCommand.class,
             PasswdCommand.class,
@@ -83,16 +85,16 @@ final class Commands {
         (named.isEmpty() ? SUBCOMMANDS : named).forEach(commands::addSubcommand);
         commands.getCommandSpec()
                 .version("sluice " + Commands.class.getPackage().getImplementationVersion());
-        commands.getSubcommands()
-                .values()
-                .forEach(command -> command.getCommandSpec()
-                        .usageMessage()
-                        .sortOptions(false)
-                        .sortSynopsis(false));
+        commands.getSubcommands().values().forEach(Commands::keepOptionsInOrder);
         return commands.setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler(Commands::reportWrongCall)
                 .setExecutionExceptionHandler((error, command, parsed) -> Failure.report(error, verbose));
+    }
+
+    private static void keepOptionsInOrder(CommandLine command) {
+        command.getCommandSpec().usageMessage().sortOptions(false).sortSynopsis(false);
+        command.getSubcommands().values().forEach(Commands::keepOptionsInOrder);
     }
 
     private static int reportWrongCall(CommandLine.ParameterException error, String[] arguments) {

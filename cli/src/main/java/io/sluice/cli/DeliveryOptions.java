@@ -1,17 +1,12 @@
 package io.sluice.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.client.SluiceClient;
 import io.sluice.client.SubscribeOptions;
-import io.sluice.core.internal.value.Instants;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
 /** The options of {@code sub} that say what becomes of the events that it is not there for, or too slow for. */
@@ -29,6 +24,12 @@ final class DeliveryOptions {
     private @Nullable String group;
 
     @Option(
+            names = "--queue",
+            paramLabel = "NAME",
+            description = "Consume a queue that exists, and change nothing of its definition.")
+    private @Nullable String queue;
+
+    @Option(
             names = "--window",
             paramLabel = "N",
             description = "Unacknowledged events at a time. Default: 4096 with --name, 16 with --group.")
@@ -40,6 +41,12 @@ final class DeliveryOptions {
             description =
                     "Replay first, from earliest, an offset, a time like 2026-03-01T09:00:00Z, or an age like 15min.")
     private @Nullable String from;
+
+    @Option(
+            names = "--until",
+            paramLabel = "END",
+            description = "With --from: exit after now, an offset, a time or an age.")
+    private @Nullable String until;
 
     @Option(names = "--last-values", description = "Start with the last event that the broker keeps for each key.")
     private boolean lastValues;
@@ -57,56 +64,65 @@ final class DeliveryOptions {
 
     /** Whether events must be acknowledged. */
     boolean isNamed() {
-        return name != null || group != null;
+        return name != null || group != null || queue != null;
+    }
+
+    @Nullable
+    String durableName() {
+        return name;
+    }
+
+    @Nullable
+    String queue() {
+        return queue;
+    }
+
+    boolean hasEnd() {
+        return until != null;
     }
 
     /** Null for an ordinary subscription. Throws {@link IllegalArgumentException} for a wrong call. */
     @Nullable
     SubscribeOptions storage() {
-        if (Stream.of(name, group, from).filter(Objects::nonNull).count() + (lastValues ? 1 : 0) > 1) {
-            throw new IllegalArgumentException("give only one of --name, --group, --from and --last-values");
+        if (Stream.of(name, group, queue, from).filter(Objects::nonNull).count() + (lastValues ? 1 : 0) > 1) {
+            throw new IllegalArgumentException("give only one of --name, --group, --queue, --from and --last-values");
+        }
+        if (until != null && from == null) {
+            throw new IllegalArgumentException("--until goes with --from");
         }
         if (isNamed()) {
-            SubscribeOptions named =
-                    name != null ? SubscribeOptions.durable(name) : SubscribeOptions.group(requireNonNull(group));
+            SubscribeOptions named = name != null
+                    ? SubscribeOptions.durable(name)
+                    : group != null ? SubscribeOptions.group(group) : SubscribeOptions.queue(requireNonNull(queue));
             return (window == null ? named : named.window(window)).manualAck();
         }
         if (window != null) {
-            throw new IllegalArgumentException("--window goes with --name or --group");
+            throw new IllegalArgumentException("--window goes with --name, --group or --queue");
         }
-        return from != null ? start(from) : lastValues ? SubscribeOptions.lastValues() : null;
+        return from != null ? replay(from) : lastValues ? SubscribeOptions.lastValues() : null;
     }
 
     /** Throws {@link IllegalArgumentException} for a wrong call. */
     SluiceClient.Builder whenSlow(SluiceClient.Builder client) {
         if ((dropOldest ? 1 : 0) + (keepNewest != null ? 1 : 0) + (isNamed() ? 1 : 0) > 1) {
             throw new IllegalArgumentException(
-                    "--drop-oldest and --keep-newest go neither together nor with --name or --group, which miss nothing");
+                    "--drop-oldest and --keep-newest go neither together nor with --name, --group or --queue, which miss nothing");
         }
         return dropOldest
                 ? client.dropOldestWhenSlow()
                 : keepNewest != null ? client.keepNewestWhenSlow(keepNewest) : client;
     }
 
-    private static SubscribeOptions start(String from) {
-        if (from.equalsIgnoreCase("earliest")) {
-            return SubscribeOptions.fromEarliest();
-        }
-        if (from.matches("[0-9]{1,18}")) {
-            return SubscribeOptions.fromOffset(Long.parseLong(from));
-        }
-        byte[] text = from.getBytes(UTF_8);
-        long micros = Instants.parse(text, 0, text.length);
-        try {
-            return SubscribeOptions.fromTime(
-                    micros != Instants.INVALID
-                            ? Instant.EPOCH.plus(micros, ChronoUnit.MICROS)
-                            : Instant.now().minus(new Quantities.Seconds().convert(from)));
-        } catch (CommandLine.TypeConversionException e) {
-            throw new IllegalArgumentException(
-                    "--from is earliest, an offset, a time like 2026-03-01T09:00:00Z, or an age like 15min; not '"
-                            + from + "'",
-                    e);
-        }
+    private SubscribeOptions replay(String start) {
+        SubscribeOptions replay = Moments.position(
+                "--from",
+                "earliest",
+                start,
+                SubscribeOptions::fromEarliest,
+                SubscribeOptions::fromOffset,
+                SubscribeOptions::fromTime);
+        return until == null
+                ? replay
+                : Moments.position("--until", "now", until, replay::untilNow, replay::untilOffset, replay::untilTime);
     }
 }

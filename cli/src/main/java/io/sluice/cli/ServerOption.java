@@ -1,19 +1,20 @@
 package io.sluice.cli;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.netty.handler.ssl.JdkSslContext;
+import io.sluice.cli.internal.files.SecretFile;
 import io.sluice.cli.internal.io.Failure;
 import io.sluice.cli.internal.report.AdminClient;
+import io.sluice.client.SluiceAdmin;
 import io.sluice.client.SluiceClient;
+import io.sluice.client.SluiceException;
 import io.sluice.client.internal.Address;
 import io.sluice.client.internal.Credentials;
 import io.sluice.client.internal.Tls;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -59,6 +60,23 @@ final class ServerOption {
         return certificate == null ? client : client.certificate(certificate, key != null ? key : certificate);
     }
 
+    /** Makes management calls. What the client or the broker finds wrong with their arguments is a wrong call. */
+    <T> T manage(Function<SluiceAdmin, T> calls) {
+        try {
+            return Failure.checking(() -> calls.apply(client().admin()));
+        } catch (SluiceException e) {
+            throw Failure.isAboutTheRequest(e) ? new Failure(Failure.WRONG_CALL, e.getMessage()) : e;
+        }
+    }
+
+    /** As {@link #manage}, for calls that have no result. */
+    void run(Consumer<SluiceAdmin> calls) {
+        manage(admin -> {
+            calls.accept(admin);
+            return admin;
+        });
+    }
+
     AdminClient adminClient() throws IOException {
         SSLSocketFactory sockets = usesTls()
                 ? ((JdkSslContext) Tls.forClient(authorities, certificate, key != null ? key : certificate))
@@ -75,7 +93,7 @@ final class ServerOption {
 
     private @Nullable Credentials credentials() {
         String secret = passwordFile != null
-                ? firstLine(passwordFile)
+                ? SecretFile.read(passwordFile)
                 : environment("SLUICE_PASSWORD", environment("SLUICE_TOKEN", ""));
         return secret.isEmpty() ? null : new Credentials(user != null ? user : environment("SLUICE_USER", ""), secret);
     }
@@ -90,13 +108,5 @@ final class ServerOption {
     private static String environment(String name, String absent) {
         String value = System.getenv().getOrDefault(name, "");
         return value.isEmpty() ? absent : value;
-    }
-
-    private static String firstLine(Path file) {
-        try (BufferedReader lines = Files.newBufferedReader(file)) {
-            return requireNonNullElse(lines.readLine(), "").replace("\uFEFF", "");
-        } catch (IOException e) {
-            throw Failure.onFile("read", file.toString(), e);
-        }
     }
 }

@@ -1,16 +1,10 @@
 package io.sluice.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.sluice.cli.internal.io.Failure;
-import io.sluice.cli.internal.io.Results;
 import io.sluice.cli.internal.io.Stderr;
-import io.sluice.cli.internal.io.Stdout;
 import io.sluice.client.ConnectionListener;
 import io.sluice.client.Message;
 import io.sluice.client.SluiceException;
-import io.sluice.core.internal.read.JsonScanner;
 import io.sluice.core.internal.util.Ints;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,14 +20,13 @@ final class SubscriptionPrinter implements ConnectionListener {
     /**
      * @param resumes whether the broker keeps what comes while the connection is down
      * @param acks whether to acknowledge each event once it has been written out
+     * @param hasManyFilters whether it subscribes to the filters of a file, one by one
      */
-    record Manner(boolean raw, boolean showsOffsets, boolean resumes, boolean acks) {}
+    record Manner(boolean resumes, boolean acks, boolean hasManyFilters) {}
 
-    private final Stdout out;
-    private final @Nullable Results results;
+    private final EventWriter out;
     private final Manner manner;
     private final long count;
-    private final JsonScanner json = new JsonScanner();
 
     /** The filters whose handlers have had the current message. Only the handlers' thread uses it. */
     private final Ints matched = new Ints();
@@ -50,10 +43,8 @@ final class SubscriptionPrinter implements ConnectionListener {
 
     private @Nullable Failure failure;
 
-    /** {@code results} is null for a single filter. */
-    SubscriptionPrinter(Stdout out, @Nullable Results results, Manner manner, long count) {
+    SubscriptionPrinter(EventWriter out, Manner manner, long count) {
         this.out = out;
-        this.results = results;
         this.manner = manner;
         this.count = count;
     }
@@ -118,6 +109,11 @@ final class SubscriptionPrinter implements ConnectionListener {
         end(Failure.of(error));
     }
 
+    /** A replay has reached its end, or has failed to. */
+    synchronized void onCompleted(@Nullable Throwable error) {
+        end(error == null ? null : Failure.of(error));
+    }
+
     /** Flushes the output whenever events pause, until the command should end or has been idle for that long. */
     synchronized void awaitEndOrSilence(@Nullable Duration idleExit) throws InterruptedException {
         while (!ended) {
@@ -166,9 +162,7 @@ final class SubscriptionPrinter implements ConnectionListener {
         ended = true;
         if (!finished) {
             finished = true;
-            if (results != null) {
-                results.finish();
-            }
+            out.finish();
             flush();
         }
         if (failure != null) {
@@ -179,23 +173,15 @@ final class SubscriptionPrinter implements ConnectionListener {
 
     private synchronized void print(Message message) {
         // Until every filter of a file is confirmed, an event would be shown with only some of its matches.
-        if (ended || (results != null && !started)) {
+        if (ended || (manner.hasManyFilters() && !started)) {
             return;
         }
-        byte[] body = message.body();
-        if (!manner.raw() && !json.isValid(body, 0, body.length)) {
-            body = ('"' + new String(JsonStringEncoder.getInstance().quoteAsString(message.text())) + '"')
-                    .getBytes(UTF_8);
-        }
-        received++;
-        if (results != null) {
-            results.add(received, matched.items, 0, matched.size, body, 0, body.length);
-        } else {
-            if (manner.showsOffsets()) {
-                out.write(message.offset() == 0 ? "-" : Long.toString(message.offset()))
-                        .write('\t');
-            }
-            (manner.raw() ? out.write(body) : out.writeOnOneLine(body, 0, body.length)).write('\n');
+        try {
+            out.write(++received, message, matched);
+        } catch (Failure e) {
+            // At once, so that no later event is printed or acknowledged.
+            end(e);
+            return;
         }
         if (manner.acks()) {
             unacknowledged.add(message);
@@ -217,7 +203,7 @@ final class SubscriptionPrinter implements ConnectionListener {
         unacknowledged.clear();
     }
 
-    private void end(Failure cause) {
+    private void end(@Nullable Failure cause) {
         if (!ended) {
             failure = cause;
             ended = true;

@@ -29,7 +29,6 @@ import picocli.CommandLine.Parameters;
             "  sluice subscriptions --json | sluice match --where 'matches = 0'"
         })
 final class SubscriptionsCommand implements Callable<Integer> {
-    private static final int ROWS_ON_TERMINAL = 100;
     private static final int ROWS_PER_PAGE = 1000;
 
     @Mixin
@@ -38,20 +37,14 @@ final class SubscriptionsCommand implements Callable<Integer> {
     @Option(
             names = "--search",
             paramLabel = "TEXT",
-            description = "Only those with this in the filter, pattern, name, user or address.")
+            description = "Only those with this in the filter, set, pattern, name, user or address.")
     private String search = "";
 
     @Option(names = "--from", paramLabel = "ID", description = "Start at this id.")
     private int from;
 
-    @Option(
-            names = "--limit",
-            paramLabel = "N",
-            description = "Stop after this many. Default: 100 on a terminal, and else all.")
-    private long limit = Stdout.isTerminal() ? ROWS_ON_TERMINAL : Long.MAX_VALUE;
-
-    @Option(names = "--json", description = "Print a JSON object for each, one a line.")
-    private boolean json;
+    @Mixin
+    private ListOptions listing = new ListOptions();
 
     @Parameters(paramLabel = "ID|NAME", arity = "0..1", description = "The one to show in full.")
     private @Nullable String one;
@@ -60,7 +53,7 @@ final class SubscriptionsCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        if (limit < 1 || from < 0) {
+        if (listing.limit < 1 || from < 0) {
             throw new Failure(Failure.WRONG_CALL, "--limit is at least 1, and --from at least 0");
         }
         AdminClient broker = server.adminClient();
@@ -68,7 +61,9 @@ final class SubscriptionsCommand implements Callable<Integer> {
             list(broker);
         } else {
             byte[] subscription = broker.ask("/subscriptions/" + AdminClient.encode(one));
-            (json ? out.write(subscription) : out.writeLines(SubscriptionReport.inFull(Answer.parse(subscription))))
+            (listing.json
+                            ? out.write(subscription)
+                            : out.writeLines(SubscriptionReport.inFull(Answer.parse(subscription))))
                     .flush();
         }
         return 0;
@@ -76,12 +71,12 @@ final class SubscriptionsCommand implements Callable<Integer> {
 
     private void list(AdminClient broker) throws IOException {
         long start = from;
-        for (long listed = 0; listed < limit; ) {
+        for (long listed = 0; listed < listing.limit; ) {
             byte[] text = broker.ask("/subscriptions?from=" + start + "&limit="
-                    + Math.min(ROWS_PER_PAGE, limit - listed) + "&search=" + AdminClient.encode(search));
+                    + Math.min(ROWS_PER_PAGE, listing.limit - listed) + "&search=" + AdminClient.encode(search));
             Answer page = Answer.parse(text);
             List<Answer> rows = page.get("subscriptions").items();
-            if (json) {
+            if (listing.json) {
                 Answer.elements(text).forEach(row -> out.write(row).write('\n'));
             } else {
                 out.writeLines(listed == 0 ? List.of(SubscriptionReport.HEADING) : List.of());

@@ -52,17 +52,24 @@ abstract class Splitter {
 
     /** Reads to the end, or until it is told that there is no need to. */
     final void runWhile(InputStream text, BooleanSupplier goesOn) throws IOException {
-        for (int read; (read = text.read(buffer, filled, READ_BYTES)) >= 0; ) {
-            filled += read;
-            scan(filled - read, filled);
-            passOn();
-            keepUnfinished();
-            if (!goesOn.getAsBoolean()) {
-                return;
-            }
+        while (step(text) && goesOn.getAsBoolean()) {
+            // Each step has passed its records on.
         }
-        finish(filled);
+    }
+
+    /** Reads once, and returns false if the text has ended. */
+    final boolean step(InputStream text) throws IOException {
+        int read = text.read(buffer, filled, READ_BYTES);
+        if (read < 0) {
+            finish(filled);
+            passOn();
+            return false;
+        }
+        filled += read;
+        scan(filled - read, filled);
         passOn();
+        keepUnfinished();
+        return true;
     }
 
     final void endRecord(int end) {

@@ -35,6 +35,14 @@ public final class Failure extends RuntimeException {
         }
     }
 
+    /** Whether the broker found fault with what it was asked, and not with its own state or the user's rights. */
+    public static boolean isAboutTheRequest(SluiceException refusal) {
+        return switch (refusal.code()) {
+            case BAD_FILTER, BAD_TOPIC, BAD_REQUEST, TOO_LARGE -> true;
+            default -> false;
+        };
+    }
+
     public static Failure onFile(String action, String file, IOException error) {
         String cause = error instanceof NoSuchFileException
                 ? "no such file"

@@ -1,12 +1,27 @@
 package io.sluice.cli.internal.report;
 
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Numbers as people read them, and lines of a name and a value. */
-final class Figures {
+public final class Figures {
+    /** In a row of a listing. */
+    static final int MAX_FILTER_LENGTH = 200;
+
     private static final List<String> BYTE_UNITS = List.of("B", "KiB", "MiB", "GiB", "TiB");
+
+    private record TimeUnit(String name, long millis) {}
+
+    private static final List<TimeUnit> TIME_UNITS = List.of(
+            new TimeUnit("d", 86_400_000),
+            new TimeUnit("h", 3_600_000),
+            new TimeUnit("min", 60_000),
+            new TimeUnit("s", 1000));
 
     private Figures() {}
 
@@ -20,6 +35,32 @@ final class Figures {
 
     static String count(long number) {
         return String.format(Locale.ROOT, "%,d", number);
+    }
+
+    /** Like "1 event" or "1,200 events". */
+    public static String counted(long number, String noun) {
+        return count(number) + " " + noun + (number == 1 ? "" : "s");
+    }
+
+    /** As an option would give it, like "250ms" or "1.5h". */
+    static String time(@Nullable Duration time, String none) {
+        if (time == null) {
+            return none;
+        }
+        for (TimeUnit unit : TIME_UNITS) {
+            if (time.toMillis() >= unit.millis()) {
+                return BigDecimal.valueOf(time.toMillis())
+                                .divide(BigDecimal.valueOf(unit.millis()), 1, RoundingMode.HALF_UP)
+                                .stripTrailingZeros()
+                                .toPlainString()
+                        + unit.name();
+            }
+        }
+        return time.toMillis() + "ms";
+    }
+
+    static String inPlaceOfFilter(String set) {
+        return "(the set " + set + ")";
     }
 
     static String bytes(long bytes) {

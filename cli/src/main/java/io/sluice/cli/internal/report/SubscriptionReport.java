@@ -11,7 +11,6 @@ import java.util.Locale;
 /** The answers of {@code /subscriptions}, for people. */
 public final class SubscriptionReport {
     private static final String ROW = "%7s  %-11s  %-22s  %11s  %9s  %-7s  %-12s  %s";
-    private static final int MAX_FILTER_LENGTH = 200;
 
     public static final String HEADING = String.format(
             Locale.ROOT, ROW, "ID", "KIND", "SUBSCRIBER", "MATCHES", "BACKLOG", "INDEXED", "TOPICS", "FILTER");
@@ -33,7 +32,7 @@ public final class SubscriptionReport {
                                 : "-",
                         subscription.get("indexed").isTrue() ? "yes" : "no",
                         subscription.get("topic").text(),
-                        Texts.abbreviate(filter(subscription), MAX_FILTER_LENGTH))
+                        Texts.abbreviate(filter(subscription), Figures.MAX_FILTER_LENGTH))
                 .stripTrailing());
         subscription
                 .get("findings")
@@ -82,7 +81,7 @@ public final class SubscriptionReport {
     private static String filter(Answer subscription) {
         Answer set = subscription.get("set");
         return set.exists()
-                ? "(the set " + set.text() + ")"
+                ? Figures.inPlaceOfFilter(set.text())
                 : subscription.get("filter").text();
     }
 

@@ -1,0 +1,138 @@
+package io.sluice.cli.internal.files;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+
+import io.sluice.cli.internal.io.Failure;
+import io.sluice.client.SetFilter;
+import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
+import io.sluice.core.internal.syntax.Parser;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class FilterUploadTest {
+    @TempDir
+    Path folder;
+
+    private Path file(String text) throws IOException {
+        return Files.writeString(folder.resolve("filters"), text);
+    }
+
+    private static SetFilter plain(FilterLine line) {
+        return SetFilter.of(line.id(), line.filter());
+    }
+
+    private List<FilterLine> read(String text) throws IOException {
+        List<FilterLine> lines = new ArrayList<>();
+        FilterUpload.run(
+                file(text),
+                line -> {
+                    lines.add(line);
+                    return plain(line);
+                },
+                filters -> {
+                    filters.forEachRemaining(filter -> {});
+                    return lines;
+                });
+        return lines;
+    }
+
+    @Test
+    void everyFormOfLineGoesInOneFile() throws IOException {
+        assertThat(read("\uFEFF# ours\r\na\tx > 1\r\n\r\nx > 2\r\nb;\"s = 'a;b'\"\r\n{guid}\tx > 3\r\n"
+                        + "{\"id\":7,\t\"where\":\"x > 4\",\"topic\":\"t/#\",\"expires\":60,\"matches\":3}\r\n"
+                        + "{\"id\":\"c\",\"where\":\"\",\"topic\":null,\"expires\":\"2d\"}"))
+                .extracting(
+                        FilterLine::number, FilterLine::id, FilterLine::filter, FilterLine::topic, FilterLine::expires)
+                .containsExactly(
+                        tuple(2L, "a", "x > 1", null, null),
+                        tuple(4L, "4", "x > 2", null, null),
+                        tuple(5L, "b", "s = 'a;b'", null, null),
+                        tuple(6L, "{guid}", "x > 3", null, null),
+                        tuple(7L, "7", "x > 4", "t/#", "60"),
+                        tuple(8L, "c", "", null, "2d"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {"1.50", "12345678901234567890123", "true", "\"a\\\"b\"", "[1, {\"a\": \"}\"}]", "{}"})
+    void aPayloadStaysAsItWasWritten(String payload) throws IOException {
+        assertThat(read("{\"id\":1,\"payload\": " + payload
+                        + " ,\"where\":\"x\"}\n{\"id\":2,\"where\":\"x\",\"payload\":" + payload + "}"))
+                .extracting(FilterLine::payload)
+                .containsExactly(payload, payload);
+    }
+
+    /** A caret stands before the character that the fault must point to. */
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "é😀\tx ^== 1|not an operator",
+                "{\"id\":\"😀\",\"where\":\"\\\"a b\\\" = '\\u00e9\\ud83d\\ude00' AND x ^== 1\"}|not an operator",
+                "{\"id\":1,\"where\":\"x >^\"}|expected",
+                "{\"id\":1,^\"filter\":\"x\"}|unknown key \"filter\"",
+                "{\"id\":^1.5,\"where\":\"x\"}|a string or an integer",
+                "{\"id\":1,\"where\":^[\"x\"]}|a string",
+                "{\"id\":1,^\"id\":2}|given twice",
+                "^{\"where\":\"x\"}|no \"id\"",
+                "{\"id\":1,\"where\":\"x\"} ^{}|not JSON",
+                "{\"id\":1 ^\"where\":\"x\"}|not JSON"
+            })
+    void aFaultHasTheColumnOfTheLine(String marked, String cause) throws IOException {
+        List<FilterChecks.Parsed<Object>> parsed = new ArrayList<>();
+        new LineSplitter(
+                        "f",
+                        chunk -> parsed.addAll(
+                                FilterChecks.<Object>parse(chunk, true, line -> Parser.parse(line.filter()))))
+                .runWhile(
+                        new ByteArrayInputStream(marked.replace("^", "").getBytes(StandardCharsets.UTF_8)), () -> true);
+        assertThat(parsed.get(0).fault())
+                .startsWith((marked.codePointCount(0, marked.indexOf('^')) + 1) + ": ")
+                .contains(cause);
+    }
+
+    @Test
+    void aLateFaultBreaksTheStreamOff() throws IOException {
+        Path file = Files.write(
+                folder.resolve("filters"),
+                IntStream.range(0, 30_000).mapToObj(i -> i % 29_999 + "\tx = 1").toList());
+        List<SetFilter> sent = new ArrayList<>();
+        assertThatThrownBy(() -> FilterUpload.<Object>run(file, FilterUploadTest::plain, filters -> {
+                    filters.forEachRemaining(sent::add);
+                    throw new AssertionError("the load would have been committed");
+                }))
+                .isInstanceOf(Failure.class)
+                .hasMessage("1 bad filter; nothing was loaded");
+        assertThat(sent).isNotEmpty();
+    }
+
+    @Test
+    void theBrokersRefusalGetsTheLineOfTheFile() throws IOException {
+        Path file = file("# title\n\na\tx = 1\nb\tx = 2\n");
+        assertThatThrownBy(() -> FilterUpload.<Object>run(file, FilterUploadTest::plain, filters -> {
+                    filters.forEachRemaining(filter -> {});
+                    throw new SluiceException(Code.FORBIDDEN, false, "line 2: not yours", 0, 2);
+                }))
+                .hasMessage(file + ":4: not yours; nothing was loaded");
+    }
+
+    @Test
+    void anArrayOfFiltersIsToldFromJsonLines() {
+        assertThatThrownBy(() -> read("[\n  {\"id\":1,\"where\":\"x\"}\n]"))
+                .hasMessageContaining("not one object a line");
+    }
+}

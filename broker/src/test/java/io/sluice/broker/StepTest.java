@@ -11,12 +11,14 @@ import io.sluice.client.Message;
 import io.sluice.client.SluiceClient;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SubscribeOptions;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
@@ -125,6 +127,7 @@ class StepTest extends StoreFixture {
     }
 
     @Test
+    @Tag("slow")
     void resultsObeyTheUsersRights() throws Exception {
         UsersFile.write(
                 folder.resolve("users"),
@@ -187,6 +190,27 @@ class StepTest extends StoreFixture {
         assertThat(committed.fields().hasRemaining()).isFalse();
         raw.send(20, 10, 1, offset, 0, "out");
         assertThat(raw.closeReason()).contains("it ends inside a field");
+    }
+
+    @Test
+    @Tag("slow")
+    void aClientThatReadsLateGetsAnAnswerToEveryStep() throws Exception {
+        startWithJobs(storing(), 0);
+        RawClient raw = closeLater(RawClient.welcomed(broker));
+        int steps = 200_000;
+        ByteArrayOutputStream frames = new ByteArrayOutputStream();
+        IntStream.range(0, steps).forEach(id -> frames.writeBytes(RawClient.frame(20, id, 1, 1)));
+        // The answers are several times as long as the steps, and far more than the sockets hold.
+        FutureTask<?> sender = new FutureTask<>(() -> {
+            raw.write(frames.toByteArray());
+            return null;
+        });
+        new Thread(sender).start();
+        catchUp(client());
+        for (int id = 0; id < steps; id++) {
+            assertThat(raw.expect(21).number()).isEqualTo(id);
+        }
+        sender.get();
     }
 
     @Test

@@ -5,7 +5,7 @@ import io.sluice.client.internal.FrameWriter;
 import io.sluice.client.internal.Welcome;
 import io.sluice.client.internal.Wire;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -16,7 +16,7 @@ final class Steps {
     private static final int OVERHEAD_BYTES = 20;
 
     private final AtomicInteger lastId = new AtomicInteger();
-    private final Set<CompletableFuture<Void>> unanswered = ConcurrentHashMap.newKeySet();
+    private final Map<Integer, CompletableFuture<Void>> unanswered = new ConcurrentHashMap<>();
 
     /** Throws {@link SluiceException} for results that a broker with those limits would refuse. */
     Outgoing.Step encode(int subscription, long offset, List<Message> results, Welcome limits) {
@@ -36,14 +36,14 @@ final class Steps {
         frame.begin(Wire.STEP).varint(id).varint(subscription).varint(offset);
         results.forEach(result -> result.writeTo(frame));
         CompletableFuture<Void> answer = new CompletableFuture<>();
-        unanswered.add(answer);
-        CompletableFuture<?> unused = answer.whenComplete((done, failure) -> unanswered.remove(answer));
+        unanswered.put(id, answer);
+        CompletableFuture<?> unused = answer.whenComplete((done, failure) -> unanswered.remove(id));
         return new Outgoing.Step(id, frame.end(), answer);
     }
 
     /** Completes when every step so far has committed or failed. */
     CompletableFuture<?> allAnswered() {
-        return CompletableFuture.allOf(unanswered.toArray(CompletableFuture<?>[]::new))
+        return CompletableFuture.allOf(unanswered.values().toArray(CompletableFuture<?>[]::new))
                 .exceptionally(failure -> null);
     }
 

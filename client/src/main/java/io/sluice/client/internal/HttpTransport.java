@@ -71,6 +71,8 @@ public final class HttpTransport {
     /**
      * Posts JSON Lines as they are made, on the caller's thread. The timeout is for each chunk, and then for the answer. If
      * the iterator throws, the body is cut off without its end, so that the broker takes none of it.
+     *
+     * <p>Java's client reads the answer only after the body, so even an early refusal shows once all has been sent.
      */
     public byte[] upload(String target, Iterator<byte[]> chunks) {
         SubmissionPublisher<ByteBuffer> body = new SubmissionPublisher<>(Runnable::run, BUFFERED_CHUNKS);
@@ -95,7 +97,7 @@ public final class HttpTransport {
         return await(response);
     }
 
-    /** Gives up once the broker has answered, which it does early to refuse. */
+    /** Gives up once the exchange has ended, as when the connection is lost. */
     private void offer(SubmissionPublisher<ByteBuffer> body, byte[] chunk, Future<?> response) {
         long deadline = System.nanoTime() + timeout.toNanos();
         while (body.offer(ByteBuffer.wrap(chunk), CHECK_MILLIS, TimeUnit.MILLISECONDS, null) < 0

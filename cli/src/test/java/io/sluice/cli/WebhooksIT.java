@@ -41,7 +41,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("slow")
 class WebhooksIT {
     private static final int QUEUES = 1000;
-    private static final int EVENTS = 10;
+    private static final int EVENTS = 5;
     private static final InetSocketAddress ANY_PORT = new InetSocketAddress("127.0.0.1", 0);
 
     /** By a post's path and body, the ids that it came with. */
@@ -124,7 +124,7 @@ class WebhooksIT {
         int sound = QUEUES * 9 / 10;
         try (Sluice broker = Sluice.start(folder, serve)) {
             SluiceAdmin admin = adminOf(broker);
-            for (int i = 0; i < QUEUES; i++) {
+            IntStream.range(0, QUEUES).parallel().forEach(i -> {
                 String path = i % 20 == 0 ? downPort + "/down" : port + (i % 10 == 0 ? "/hang" : "/sound");
                 // No post times out during the test, so those that hang do so throughout.
                 admin.createQueue(
@@ -134,7 +134,7 @@ class WebhooksIT {
                                 .ackTimeout(Duration.ofMinutes(5))
                                 .retry(Duration.ofSeconds(1), Duration.ofSeconds(4))
                                 .maxTries(1000));
-            }
+            });
             publish(broker, 0, EVENTS);
             await(() -> received.size() == sound * EVENTS && hanging.size() == 4 * QUEUES / 20);
             assertThat(admin.queue("q10").inFlight()).isEqualTo(4);

@@ -92,7 +92,7 @@ final class PostClient {
         return client;
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // Both steps only pass an outcome on.
+    @SuppressWarnings("FutureReturnValueIgnored") // The steps only pass an outcome on.
     private static void start(
             HttpClient http,
             Supplier<HttpRequest> request,
@@ -101,7 +101,11 @@ final class PostClient {
         try {
             HttpRequest made = request.get();
             IS_STARTING.set(true);
-            CompletableFuture<?> exchange = http.sendAsync(made, handler);
+            CompletableFuture<Void> replied = new CompletableFuture<>();
+            CompletableFuture<?> exchange = http.sendAsync(
+                    made, head -> HttpResponse.BodySubscribers.mapping(handler.apply(head), replied::complete));
+            // The client would complete it on the common pool, which on two cores starts a thread for each task.
+            replied.thenRun(() -> exchange.complete(null));
             exchange.whenComplete((reply, failure) -> {
                 if (failure == null) {
                     result.complete(null);

@@ -5,8 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.broker.Receiver.Request;
+import io.sluice.broker.internal.security.Secret;
+import io.sluice.broker.internal.security.UsersFile;
 import io.sluice.client.Message;
+import io.sluice.client.QueueDefinition;
+import io.sluice.client.SluiceClient;
 import java.io.IOException;
+import java.net.URI;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -82,7 +87,7 @@ class WebhookDeliveryTest extends WebhookFixture {
         assertThat(nextDeadLettersReason()).isEqualTo("HTTP 401");
         publish(client, "q", 2, 3);
         receiver.next().write("POST /hush\r\n\r\n");
-        assertThat(nextDeadLettersReason()).isEqualTo("the connection ended without an answer in HTTP");
+        assertThat(nextDeadLettersReason()).isEqualTo("the answer is not valid HTTP");
 
         call("POST", "/queues/q/redrive", "");
         for (int i = 0; i < 3; i++) {
@@ -97,6 +102,53 @@ class WebhookDeliveryTest extends WebhookFixture {
         assertThat(log + await("/metrics", "{outcome='unreachable'} 2") + await("/queues", "cannot connect"))
                 .contains("{outcome=\"rejected\"} 2")
                 .doesNotContainIgnoringCase("hush");
+    }
+
+    @Test
+    void aPooledConnectionThatTheEndpointClosesCostsNoTry() throws Exception {
+        watchDeadLetters();
+        create("q", receiver.url("/"), "'exclusive':true,'max_tries':1");
+        publish(client, "q", 0, 3);
+        receiver.next().socket().close();
+        assertThat(nextDeadLettersReason()).isEqualTo("the connection ended without an answer");
+        assertThat(receiver.next().answer(200).body()).isEqualTo("{\"n\":1}");
+        Request cutOff = receiver.next();
+        cutOff.socket().close();
+        assertThat(receiver.next().answer(200).id()).isEqualTo(cutOff.id());
+        await("/metrics", "{outcome='delivered'} 2");
+        assertThat(got).isEmpty();
+    }
+
+    @Test
+    void aWebhookHasItsOwnersRightsAndWaitsOnceItsOwnerIsGone() throws Exception {
+        List<String> log = watchLog();
+        Secret password = Secret.of("password");
+        UsersFile.Account root = new UsersFile.Account(UsersFile.user("root", List.of(), List.of(), true), password);
+        UsersFile.Account ann =
+                new UsersFile.Account(UsersFile.user("ann", List.of(), List.of("a/#"), false), password);
+        restartWith(root, ann);
+        loggedIn("ann").admin().createQueue("q", QueueDefinition.empty().post(URI.create(receiver.url("/"))));
+        SluiceClient publisher = closeLater(loggedIn("root").reconnect(false).connect());
+        publisher.publish("b", "{}");
+        publisher.publish("a", "{}");
+        assertThat(receiver.next().headers()).containsEntry("sluice-topic", "a");
+
+        restartWith(root);
+        while (log.stream().noneMatch(line -> line.contains("its events wait"))) {
+            Thread.sleep(10);
+        }
+        assertThat(loggedIn("root").admin().queue("q").events()).isEqualTo(1);
+        assertThat(receiver.requests).isEmpty();
+    }
+
+    private void restartWith(UsersFile.Account... accounts) throws IOException {
+        broker.close();
+        UsersFile.write(folder.resolve("users"), List.of(accounts));
+        broker = start(posting().users(folder.resolve("users")));
+    }
+
+    private SluiceClient.Builder loggedIn(String user) {
+        return SluiceClient.builder(broker.address()).login(user, "password");
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.sluice.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
@@ -156,6 +157,34 @@ class WebhooksIT {
             assertThat(broker.terminate().status()).isZero();
         }
         assertThat(received.values()).allMatch(ids -> ids.size() == 1).doesNotHaveDuplicates();
+    }
+
+    /** A sync that fails, played by src/test/c/disk.c, makes the broker build its core again. */
+    @Test
+    void postsGoOnAfterTheStoreIsLoadedAgain() throws Exception {
+        assumeTrue(
+                System.getProperty("os.name").equals("Linux")
+                        && Sluice.run(folder, "command -v gcc").status() == 0,
+                "it needs gcc on Linux");
+        Sluice.run(
+                folder,
+                "gcc -shared -fPIC -o disk.so '" + Path.of("src/test/c/disk.c").toAbsolutePath() + "'");
+        int port = serve(HttpServer.create(ANY_PORT, 0));
+        try (Sluice broker = Sluice.start(
+                folder, "LD_PRELOAD=$PWD/disk.so exec sluice serve --port 0 --allow-post 127.0.0.1:" + port)) {
+            adminOf(broker)
+                    .createQueue(
+                            "q", posting("http://127.0.0.1:" + port + "/hang").maxTries(1));
+            publish(broker, 0, 1);
+            await(() -> !hanging.isEmpty());
+            hangs = false;
+            Files.createFile(folder.resolve("fail-sync"));
+            publish(broker, 1, 2);
+            broker.awaitErr("loading the store again");
+            await(() -> received.size() == 2);
+            assertThat(received.get("/hang {\"n\":0}"))
+                    .containsExactly(hanging.element().getRequestHeaders().getFirst("webhook-id"));
+        }
     }
 
     /** The broker looks names up in a pipe that nobody writes to, so each lookup waits for ever. */

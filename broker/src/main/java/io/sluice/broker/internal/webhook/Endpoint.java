@@ -22,6 +22,7 @@ final class Endpoint {
 
     private final QueueDefinition queue;
     private final URI url;
+    private final String origin;
     private final @Nullable SigningKey key;
     private final long timeoutMillis;
 
@@ -30,6 +31,7 @@ final class Endpoint {
         Webhook webhook = requireNonNull(queue.settings().webhook());
         this.queue = queue;
         this.url = URI.create(webhook.url());
+        this.origin = PostTargets.originOf(webhook.url());
         this.key = webhook.secret().isEmpty() ? null : SigningKey.ofStandard(webhook.secret());
         this.timeoutMillis =
                 ackTimeoutMillis == 0 ? USUAL_TIMEOUT_MILLIS : Math.min(ackTimeoutMillis, MAX_TIMEOUT_MILLIS);
@@ -45,6 +47,11 @@ final class Endpoint {
 
     boolean isExclusive() {
         return queue.kind() == QueueDefinition.Kind.DURABLE;
+    }
+
+    /** The part of the URL that may be shown. */
+    String origin() {
+        return origin;
     }
 
     String host() {
@@ -75,11 +82,5 @@ final class Endpoint {
         }
         PostHeaders.describe(queue.name(), event).forEach(request::header);
         return request.POST(body.publisher()).build();
-    }
-
-    /** Without what may be secret. */
-    @Override
-    public String toString() {
-        return PostTargets.originOf(url.toString());
     }
 }

@@ -3,6 +3,7 @@ package io.sluice.broker.internal.webhook;
 import io.netty.handler.codec.DateFormatter;
 import java.math.BigDecimal;
 import java.net.ConnectException;
+import java.net.ProtocolException;
 import java.net.http.HttpConnectTimeoutException;
 import java.nio.channels.UnresolvedAddressException;
 import java.security.cert.CertificateException;
@@ -29,6 +30,8 @@ record Outcome(Kind kind, String reason, long pauseMillis) {
             Kind.TIMEOUT,
             "the endpoint stopped reading while the broker was short of memory",
             TimeUnit.SECONDS.toMillis(30));
+
+    static final Outcome CUT_OFF = new Outcome(Kind.UNREACHABLE, "the connection ended without an answer", 0);
 
     enum Kind {
         DELIVERED,
@@ -68,8 +71,10 @@ record Outcome(Kind kind, String reason, long pauseMillis) {
             reason = "TLS failed";
         } else if (has(failure, ConnectException.class)) {
             reason = "cannot connect";
+        } else if (has(failure, ProtocolException.class)) {
+            reason = "the answer is not valid HTTP";
         } else {
-            reason = "the connection ended without an answer in HTTP";
+            return CUT_OFF;
         }
         return new Outcome(Kind.UNREACHABLE, reason, 0);
     }

@@ -22,9 +22,14 @@ final class Post {
 
     // While the broker's buffers are half full, an endpoint that does not read cannot keep a large event in them.
     private static final long LARGE_BYTES = 64 << 10;
-    private static final long STALL_MILLIS = 2000;
+    private static final long CHECK_MILLIS = 500;
+    private static final int MAX_CHECKS_WITHOUT_PROGRESS = 4;
+
+    private static final int MAX_RESENDS = 5;
 
     private final Lease event;
+    private final Endpoint endpoint;
+    private final PostClient client;
     private final SerialExecutor executor;
     private final Clock clock;
     private final BiConsumer<Post, Outcome> whenDone;
@@ -36,42 +41,69 @@ final class Post {
     /** Set on one of the client's threads, as soon as the reply's head is in. */
     private volatile @Nullable Outcome answer;
 
+    private int resends;
     private boolean isOver;
 
     /** {@code whenDone} is called once, unless the post is abandoned, and never from {@link #start}. */
-    Post(Lease event, SerialExecutor executor, Clock clock, BiConsumer<Post, Outcome> whenDone) {
+    Post(
+            Lease event,
+            Endpoint endpoint,
+            PostClient client,
+            SerialExecutor executor,
+            Clock clock,
+            BiConsumer<Post, Outcome> whenDone) {
         this.event = event;
+        this.endpoint = endpoint;
+        this.client = client;
         this.executor = executor;
         this.clock = clock;
         this.whenDone = whenDone;
-        this.body = new PostBody(event.delivery(), () -> executor.execute(event::release));
+        this.body = new PostBody(event.delivery());
     }
 
-    void start(Endpoint endpoint, PostClient client, BooleanSupplier isMemoryShort) {
-        CompletableFuture<?> exchange =
-                client.send(endpoint.host(), () -> endpoint.request(body, clock.currentTimeMillis()), this::onHead);
-        pending.add(exchange);
-        CompletableFuture<?> unused = exchange.whenComplete((reply, failure) ->
-                executor.execute(() -> finish(failure == null ? null : Outcome.ofFailure(failure))));
+    void start(BooleanSupplier isMemoryShort) {
+        boolean isLarge = event.delivery().bytes() > LARGE_BYTES;
         after(endpoint.timeoutMillis(), () -> finish(Outcome.ofTimeout(endpoint.timeoutMillis())));
-        if (event.delivery().bytes() > LARGE_BYTES) {
-            watchProgress(isMemoryShort);
-        }
+        watchBody(() -> isLarge && isMemoryShort.getAsBoolean(), 0);
+        send();
     }
 
     /** Closes the connection if the exchange is not complete, and lets go of the event. */
     void abandon() {
         isOver = true;
         pending.forEach(future -> future.cancel(true));
-        body.drop();
-        event.release();
+        releaseEvent();
+    }
+
+    private void send() {
+        CompletableFuture<?> exchange =
+                client.send(endpoint.host(), () -> endpoint.request(body, clock.currentTimeMillis()), this::onHead);
+        pending.add(exchange);
+        CompletableFuture<?> unused = exchange.whenComplete((reply, failure) -> executor.execute(() -> onEnd(failure)));
+    }
+
+    private void onEnd(@Nullable Throwable failure) {
+        Outcome outcome = failure == null ? null : Outcome.ofFailure(failure);
+        if (Outcome.CUT_OFF.equals(outcome)
+                && answer == null
+                && !body.isDropped()
+                && resends++ < MAX_RESENDS
+                && client.mayHaveBeenStale(endpoint.origin())) {
+            body.rewind();
+            send();
+        } else {
+            finish(outcome);
+        }
     }
 
     /** On one of the client's threads. */
     private HttpResponse.BodySubscriber<Void> onHead(HttpResponse.ResponseInfo head) {
         answer = Outcome.ofAnswer(
                 head.statusCode(), head.headers().firstValue("retry-after").orElse(""), clock.currentTimeMillis());
-        executor.execute(() -> after(REPLY_MILLIS, () -> finish(null)));
+        executor.execute(() -> {
+            client.onAnswered(endpoint.origin());
+            after(REPLY_MILLIS, () -> finish(null));
+        });
         AtomicLong length = new AtomicLong();
         return HttpResponse.BodySubscribers.ofByteArrayConsumer(piece -> {
             long before = length.getAndAdd(piece.map(bytes -> bytes.length).orElse(0));
@@ -81,18 +113,24 @@ final class Post {
         });
     }
 
-    private void watchProgress(BooleanSupplier isMemoryShort) {
+    /** Lets go of an event that has been sent, so that an endpoint which hangs keeps no memory. */
+    private void watchBody(BooleanSupplier isCostly, int checksWithoutProgress) {
         long before = body.chunksSent();
-        after(STALL_MILLIS, () -> {
-            if (body.isDropped()) {
-                return;
-            }
-            if (body.chunksSent() == before && isMemoryShort.getAsBoolean()) {
+        after(CHECK_MILLIS, () -> {
+            int checks = body.chunksSent() == before ? checksWithoutProgress + 1 : 0;
+            if (body.isSent()) {
+                releaseEvent();
+            } else if (checks >= MAX_CHECKS_WITHOUT_PROGRESS && isCostly.getAsBoolean()) {
                 finish(Outcome.STALLED);
             } else {
-                watchProgress(isMemoryShort);
+                watchBody(isCostly, checks);
             }
         });
+    }
+
+    private void releaseEvent() {
+        body.drop();
+        event.release();
     }
 
     private void after(long millis, Runnable step) {

@@ -13,21 +13,20 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a post carries: the event's body, or its envelope if it came through a filter set. It is encoded a chunk at a
- * time from the bytes that all queues share, and lets go of them once the last chunk is out. For any thread.
+ * time from the bytes that all queues share. For any thread.
  */
 final class PostBody {
     private static final int CHUNK_BYTES = 16 << 10;
 
-    private final Runnable whenSent;
     private final AtomicLong chunksSent = new AtomicLong();
     private volatile @Nullable Delivery delivery;
+    private volatile boolean isSent;
 
     /** Made when it is first needed, since an envelope takes a pass over the event. */
     private volatile @Nullable Consumer<FrameEncoder> content;
 
-    PostBody(Delivery delivery, Runnable whenSent) {
+    PostBody(Delivery delivery) {
         this.delivery = delivery;
-        this.whenSent = whenSent;
     }
 
     /** Like the other ways to read it, this throws {@link CancellationException} once the body has been dropped. */
@@ -52,6 +51,16 @@ final class PostBody {
 
     long chunksSent() {
         return chunksSent.get();
+    }
+
+    /** Whether the client has taken the last chunk. */
+    boolean isSent() {
+        return isSent;
+    }
+
+    /** For when it is to be sent again. */
+    void rewind() {
+        isSent = false;
     }
 
     boolean isDropped() {
@@ -85,10 +94,7 @@ final class PostBody {
             public byte[] next() {
                 byte[] chunk = chunks.next();
                 chunksSent.incrementAndGet();
-                if (!chunks.hasNext()) {
-                    drop();
-                    whenSent.run();
-                }
+                isSent = !chunks.hasNext();
                 return chunk;
             }
         };

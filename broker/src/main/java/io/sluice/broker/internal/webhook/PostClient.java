@@ -30,6 +30,7 @@ final class PostClient {
     private static final long IDLE_MILLIS = 30_000;
 
     private static final int WORKERS = 4;
+    private static final int MAX_ANSWERS_COUNTED = 256;
 
     /** Set while a host's thread starts a request, until the client hands over the task that does the lookup. */
     private static final ThreadLocal<Boolean> IS_STARTING = ThreadLocal.withInitial(() -> false);
@@ -37,6 +38,10 @@ final class PostClient {
     private final SerialExecutor executor;
     private final ThreadPoolExecutor workers = newPool(WORKERS);
     private final Map<String, ThreadPoolExecutor> hosts = new HashMap<>();
+
+    /** By origin, the answers that may each have left a connection in the client's pool. */
+    private final Map<String, Integer> answers = new HashMap<>();
+
     private @Nullable HttpClient client;
     private @Nullable Future<?> idleTimer;
     private int inFlight;
@@ -66,6 +71,21 @@ final class PostClient {
             executor.execute(this::onDone);
         });
         return result;
+    }
+
+    void onAnswered(String origin) {
+        answers.merge(origin, 1, (count, one) -> Math.min(MAX_ANSWERS_COUNTED, count + one));
+    }
+
+    /**
+     * Whether a request that was cut off may have gone out on a pooled connection that the endpoint was closing, as one
+     * that speaks HTTP/1.0 does after every answer. The client neither says so nor sends a POST again. Each answer
+     * excuses one such failure, so an endpoint that never answers is not asked twice.
+     */
+    boolean mayHaveBeenStale(String origin) {
+        boolean hasAnswered = answers.containsKey(origin);
+        answers.computeIfPresent(origin, (key, count) -> count == 1 ? null : count - 1);
+        return hasAnswered;
     }
 
     void close() {
@@ -153,6 +173,7 @@ final class PostClient {
                     .filter(thread -> thread.getName().equals(name))
                     .forEach(Thread::interrupt);
             client = null;
+            answers.clear();
         }
     }
 

@@ -94,9 +94,10 @@ final class Sender implements InternalConsumer.Handler {
     private void startPosts() {
         while (!isDraining && !awaitingSlot.isEmpty() && slots.tryTake(posts.isEmpty(), onSlotFree)) {
             Lease event = awaitingSlot.remove();
-            Post post = new Post(event, executor, clock, (done, outcome) -> onOutcome(done, event, outcome));
+            Post post = new Post(
+                    event, endpoint, client, executor, clock, (done, outcome) -> onOutcome(done, event, outcome));
             posts.add(post);
-            post.start(endpoint, client, consumer::isMemoryShort);
+            post.start(consumer::isMemoryShort);
         }
     }
 
@@ -117,7 +118,8 @@ final class Sender implements InternalConsumer.Handler {
         long now = clock.nanoTime();
         if (now - nextWarningAt >= 0) {
             nextWarningAt = now + WARNING_NANOS;
-            Log.warn(Log.oneLine("the queue '" + endpoint.queue() + "' posts to " + endpoint + ", and " + problem));
+            Log.warn(Log.oneLine(
+                    "the queue '" + endpoint.queue() + "' posts to " + endpoint.origin() + ", and " + problem));
         }
     }
 }

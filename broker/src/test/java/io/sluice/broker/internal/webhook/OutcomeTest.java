@@ -2,8 +2,8 @@ package io.sluice.broker.internal.webhook;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
 import java.net.ConnectException;
+import java.net.ProtocolException;
 import java.nio.channels.UnresolvedAddressException;
 import java.time.Instant;
 import java.util.concurrent.CompletionException;
@@ -45,8 +45,8 @@ class OutcomeTest {
         Throwable unknown = new ConnectException("/hush").initCause(new UnresolvedAddressException());
         assertThat(Outcome.ofFailure(new CompletionException(unknown)).reason())
                 .isEqualTo("the host's name was not found");
-        assertThat(Outcome.ofFailure(new IOException("Invalid status line: POST /hush"))
+        assertThat(Outcome.ofFailure(new ProtocolException("Invalid status line: POST /hush"))
                         .reason())
-                .isEqualTo("the connection ended without an answer in HTTP");
+                .isEqualTo("the answer is not valid HTTP");
     }
 }

@@ -73,6 +73,7 @@ class AsyncClient:
         self._runtime.start(self._network.run)
         try:
             await self._waits.success(self._session.opened)
+            self._session.check_open()
         except BaseException as error:
             await self._stop()
             if isinstance(error, SluiceError):

@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from types import MappingProxyType
-from typing import Any
-
 from . import _wire
 from ._errors import SluiceError
 from ._spec import Spec
 from ._stream import Stream
-from ._values import Message
+from ._values import NO_ENTRIES, Message
 
 # What the objects of a message, and of one of its headers or matches, take beyond their bytes on the wire.
 _MESSAGE_BYTES = 200
 _ENTRY_BYTES = 120
-
-_NONE: Mapping[str, Any] = MappingProxyType({})
 
 
 class Inbound:
@@ -53,7 +47,7 @@ class Inbound:
         number, sized, text, streams = reader.number, reader.sized, reader.text, self.streams
         is_stored, has_matches = kind != _wire.DELIVER, kind == _wire.MATCHED
         offset = flags = 0
-        matches = _NONE
+        matches = NO_ENTRIES
         raw_topic, topic = b"", ""
         while (start := reader.at) < reader.end:
             entries = 0
@@ -69,7 +63,7 @@ class Inbound:
             event_flags = number()
             if (raw := sized()) != raw_topic:
                 raw_topic, topic = raw, raw.decode("utf-8", "replace")
-            headers = _NONE
+            headers = NO_ENTRIES
             if event_flags & _wire.HAS_HEADERS:
                 headers = {text(): text() for _ in range(number())}
                 entries += len(headers)

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, Literal, Protocol
 
 from . import _wire
 from ._errors import SluiceError
+
+NO_ENTRIES: Mapping[str, Any] = MappingProxyType({})
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,12 +75,12 @@ class Message:
         self,
         topic: str,
         body: bytes,
-        headers: Mapping[str, str],
-        row: bool,
-        offset: int | None,
-        redelivered: bool,
-        matches: Mapping[str, bytes],
-        settler: Settler | None,
+        headers: Mapping[str, str] = NO_ENTRIES,
+        row: bool = False,
+        offset: int | None = None,
+        redelivered: bool = False,
+        _matches: Mapping[str, bytes] = NO_ENTRIES,
+        _settler: Settler | None = None,
     ) -> None:
         self.topic = topic
         self.body = body
@@ -85,9 +88,9 @@ class Message:
         self.row = row
         self.offset = offset
         self.redelivered = redelivered
-        self._matches = matches
+        self._matches = _matches
         self._payloads: dict[str, Any] | None = None
-        self._settler = settler
+        self._settler = _settler
         self._settled = False
 
     @property

@@ -31,6 +31,8 @@ class AlertsGuideIT {
                 .replacing(DOWNLOAD, feed())
                 // Where pip has its build tool on disk and cannot reach its index, retries only take time.
                 .after("export PIP_RETRIES=0")
+                // A million filters need the optimizing compiler, which the other tests do without.
+                .after("unset JAVA_OPTS")
                 .follow(folder);
 
         assertThat(printed).doesNotContain("bob@example.com", "Traceback");

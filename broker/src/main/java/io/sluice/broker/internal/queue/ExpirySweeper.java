@@ -49,28 +49,29 @@ public final class ExpirySweeper implements Chore {
         }
         for (ExpiryIndex.Expired expired : expiries.takeExpired(now, REFERENCES_PER_STEP)) {
             DurableQueue queue = registry.get(expired.queueId());
-            if (!queue.isDeleted()
-                    && release(queue, expired.reference())
-                    && queue.kind().isConsumed()) {
-                database.transaction().afterCommit(() -> meters.dropped.add("expired", 1));
+            if (!queue.isDeleted()) {
+                release(queue, expired.reference());
             }
         }
         return true;
     }
 
-    private boolean release(DurableQueue queue, MessageReference reference) {
+    private void release(DurableQueue queue, MessageReference reference) {
         // A delivery that has begun is finished: the one consumer may be waiting to complete it.
         if (queue.kind() == QueueDefinition.Kind.DURABLE && reference.offset() < queue.sentUpTo()) {
-            return false;
+            return;
         }
         if (queue.dispatcher != null && queue.dispatcher.owns(reference.offset())) {
-            return queue.dispatcher.expire(reference.offset());
+            queue.dispatcher.drop(reference.offset(), "expired");
+            return;
         }
         if (queue.keyField != null) {
             StoredMessage message = messages.read(reference);
             lastValues.set(queue, requireNonNull(queue.keyField.keyOf(message.events(), message.event())), null);
         }
         messages.release(queue, reference);
-        return true;
+        if (queue.kind().isConsumed()) {
+            database.transaction().afterCommit(() -> meters.dropped.add("expired", 1));
+        }
     }
 }

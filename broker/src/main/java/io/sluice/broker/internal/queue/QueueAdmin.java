@@ -16,16 +16,12 @@ import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.Offsets;
-import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.broker.internal.store.QueueIndex;
-import io.sluice.broker.internal.store.QueueSettings;
-import io.sluice.broker.internal.store.SetName;
 import io.sluice.broker.internal.store.StoredMessage;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Storage;
-import io.sluice.core.internal.syntax.TopicPattern;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -36,7 +32,6 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,7 +65,7 @@ public final class QueueAdmin {
     private final Database database;
     private final Offsets offsets;
     private final MessageStore messages;
-    private final FilterSets sets;
+    private final QueueSpecs specs;
     private final QueueRegistry registry;
     private final Retention retention;
     private final QueueJobs jobs;
@@ -98,7 +93,7 @@ public final class QueueAdmin {
         this.database = database;
         this.offsets = offsets;
         this.messages = messages;
-        this.sets = sets;
+        this.specs = new QueueSpecs(sets, policy);
         this.registry = registry;
         this.retention = retention;
         this.jobs = jobs;
@@ -116,7 +111,7 @@ public final class QueueAdmin {
         if (fault != null) {
             throw fault;
         }
-        QueueDefinition wanted = definitionOf(user, name, spec, null);
+        QueueDefinition wanted = specs.definitionOf(user, name, spec, null);
         if (from != null) {
             List<String> unused = retention.namesToReplay(spec.topicPattern(), false);
         }
@@ -132,8 +127,8 @@ public final class QueueAdmin {
                     "a queue whose name starts with $ is defined by the broker or by MQTT clients");
         }
         return read(() -> ownedBy(user, name, "change").definition())
-                .thenCompose(before ->
-                        define(definitionOf(user, name, change.apply(QueueSpec.of(before)), before), before, null));
+                .thenCompose(before -> define(
+                        specs.definitionOf(user, name, change.apply(QueueSpec.of(before)), before), before, null));
     }
 
     public CompletableFuture<?> delete(User user, String name) {
@@ -259,64 +254,6 @@ public final class QueueAdmin {
         return queue;
     }
 
-    /** Throws {@link SluiceException} unless the user may have such a queue. {@code before} is null for a new one. */
-    private QueueDefinition definitionOf(User user, String name, QueueSpec spec, @Nullable QueueDefinition before) {
-        QueueDefinition.Kind kind = spec.isExclusive() ? QueueDefinition.Kind.DURABLE : QueueDefinition.Kind.GROUP;
-        if (before != null && before.kind() != kind) {
-            throw new SluiceException(
-                    Code.CONFLICT,
-                    false,
-                    "a queue cannot become exclusive or stop being so; delete it, and make it again");
-        }
-        if (spec.set() != null && !spec.filter().isBlank()) {
-            throw badRequest("a queue takes a filter or a filter set, and not both");
-        }
-        try {
-            TopicPattern unused = TopicPattern.parse(spec.topicPattern());
-        } catch (IllegalArgumentException e) {
-            throw new SluiceException(Code.BAD_TOPIC, false, String.valueOf(e.getMessage()));
-        }
-        user.checkSubscribe(spec.topicPattern());
-        check(spec.settings());
-        long backlog = spec.settings().maxBacklogBytes();
-        if (backlog > policy.maxBacklogBytes()
-                && !user.isAdmin()
-                && (before == null || backlog > before.settings().maxBacklogBytes())) {
-            throw user.forbidden(
-                    "give a queue more than the broker's max-backlog of " + policy.maxBacklogBytes() + " bytes");
-        }
-        SetName kept = before == null ? null : before.set();
-        SetName set = spec.set() == null
-                ? null
-                : kept != null && kept.name().equals(spec.set()) ? kept : sets.resolve(user, spec.set());
-        return new QueueDefinition(
-                kind,
-                name,
-                spec.topicPattern(),
-                spec.filter(),
-                before == null ? user.name() : before.owner(),
-                before == null ? QueueAttributes.NONE : before.attributes(),
-                set,
-                spec.settings());
-    }
-
-    private static void check(QueueSettings settings) {
-        if (settings.maxBacklogBytes() < 0 || settings.maxTries() < 0) {
-            throw badRequest("a queue's limits cannot be negative");
-        }
-        if (LongStream.of(
-                        settings.expireMillis(),
-                        settings.ackTimeoutMillis(),
-                        settings.firstRetryMillis(),
-                        settings.longestRetryMillis())
-                .anyMatch(millis -> millis < 0 || millis > MAX_DURATION.toMillis())) {
-            throw badRequest("a queue's times are at most " + MAX_DURATION.toDays() + " days, and not negative");
-        }
-        if (settings.longestRetryMillis() != 0 && settings.longestRetryMillis() < settings.firstRetryMillis()) {
-            throw badRequest("the longest pause between retries is shorter than the first");
-        }
-    }
-
     private QueueInfo infoOf(DurableQueue queue) {
         QueueDefinition definition = queue.definition();
         List<MessageReference> oldest = queue.references(messages, 0, 1);
@@ -333,9 +270,5 @@ public final class QueueAdmin {
                 queue.refusals,
                 queue.backfill() != null,
                 queue.activity());
-    }
-
-    private static SluiceException badRequest(String reason) {
-        return new SluiceException(Code.BAD_REQUEST, false, reason);
     }
 }

@@ -33,15 +33,14 @@ public final class QueueConsumer {
     /** After it has let an event time out, it gets one at a time until it answers again. */
     boolean hasTimedOut;
 
-    /** Whether it has asked for a pause, and gets no event until {@link #pausedUntil}. */
-    boolean isPaused;
-
-    long pausedUntil;
-
     /** Null before it is attached, and after it is detached. The connection's thread reads it too. */
     volatile @Nullable QueueDispatcher dispatcher;
 
     private final Storage.Queue queue;
+
+    // Whether it has asked to be sent nothing for a while, and when that ends.
+    private boolean isPaused;
+    private long pausedUntil;
 
     QueueConsumer(Subscriber subscriber, int id, Storage.Queue queue, QueueOptions options, MatchList.Detail detail) {
         this.detail = detail;
@@ -82,9 +81,24 @@ public final class QueueConsumer {
         subscriber.send(new Outbox.Ended(id, reason));
     }
 
+    /** A pause that ends later stays. */
+    void pauseUntil(long nanoTime) {
+        pausedUntil = isPaused && pausedUntil - nanoTime > 0 ? pausedUntil : nanoTime;
+        isPaused = true;
+    }
+
+    void resume() {
+        isPaused = false;
+    }
+
+    boolean isPaused(long now) {
+        isPaused &= now - pausedUntil < 0;
+        return isPaused;
+    }
+
     /** How many more events it may be sent, if no consumer may have more than {@code maxPrefetch}. */
     int credit(int maxPrefetch, boolean isGroup) {
         int prefetch = queue.window() != 0 ? queue.window() : isGroup ? GROUP_PREFETCH : DURABLE_PREFETCH;
-        return isPaused ? 0 : (hasTimedOut ? 1 : Math.min(prefetch, maxPrefetch)) - delivered.size();
+        return (hasTimedOut ? 1 : Math.min(prefetch, maxPrefetch)) - delivered.size();
     }
 }

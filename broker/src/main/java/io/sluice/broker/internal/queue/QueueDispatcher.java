@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.OffsetAndFlags;
 import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.queue.ConsumerRotation.Candidate;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.MessageStore;
@@ -15,12 +16,8 @@ import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Wire;
 import java.util.ArrayDeque;
-import java.util.Iterator;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,24 +28,18 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
     /** Bounds a turn in which no consumer may take the events at the head of the queue. */
     private static final int MAX_SKIPPED_PER_TURN = 4096;
 
-    private record Candidate(QueueConsumer consumer, PendingSend send) {}
-
     private final DurableQueue queue;
     private final InFlightTable table;
     private final MessageStore messages;
     private final DeliveryScheduler scheduler;
     private final Retries retries;
     private final Meters meters;
-    private final InFlightMemory memory;
+
     private final QueuePolicy policy;
     private final Clock clock;
     private final Runnable wake;
 
-    /** The one that has waited longest for an event is first. */
-    private final Set<QueueConsumer> consumers = new LinkedHashSet<>(2);
-
-    /** Whether an event is being kept from the consumer that failed with it, while no other has credit. */
-    private boolean isAwaitingOtherConsumer;
+    private final ConsumerRotation consumers;
 
     QueueDispatcher(
             DurableQueue queue,
@@ -66,24 +57,24 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         this.messages = messages;
         this.scheduler = scheduler;
         this.retries = new Retries(queue, table, deadLetters, policy, clock, () -> scheduler.writeSoon(this));
-        this.memory = memory;
+        this.consumers = new ConsumerRotation(queue, scheduler, memory, retries);
         this.policy = policy;
         this.clock = clock;
         this.wake = scheduler.wakerOf(this);
     }
 
     int consumerCount() {
-        return consumers.size();
+        return consumers.all().size();
     }
 
     /** Whether it has consumers, and has sent all that it can read. */
     boolean isStarved() {
-        return !consumers.isEmpty() && !table.hasMoreToDeliver();
+        return !consumers.all().isEmpty() && !table.hasMoreToDeliver();
     }
 
     QueueInfo.Activity activity() {
         return new QueueInfo.Activity(
-                consumers.size(), table.deliveredCount(), table.delayedCount(), queue.lastFailure);
+                consumers.all().size(), table.deliveredCount(), table.delayedCount(), queue.lastFailure);
     }
 
     /** As {@link InFlightTable#references}. */
@@ -118,7 +109,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
     }
 
     void detachAll(SluiceException reason) {
-        for (QueueConsumer consumer : List.copyOf(consumers)) {
+        for (QueueConsumer consumer : List.copyOf(consumers.all())) {
             consumer.end(reason);
             detach(consumer, false);
         }
@@ -147,7 +138,9 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         } else if (isOwn && settlement.disposition() == Disposition.FAILED) {
             takeBack(record);
             retries.onRejected(record, settlement.reason(), settlement.minPauseMillis());
-            pause(consumer, settlement.minPauseMillis());
+            if (settlement.minPauseMillis() > 0) {
+                consumer.pauseUntil(clock.nanoTime() + TimeUnit.MILLISECONDS.toNanos(settlement.minPauseMillis()));
+            }
         }
     }
 
@@ -157,25 +150,32 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         return record != null && record.state != InFlight.State.DEAD_LETTERING && offset < queue.sentUpTo();
     }
 
-    /** Accepts an unsettled event in the current transaction. If that is refused, the event is delivered again. */
+    /** Accepts an unsettled event in the current transaction. If that is refused, the event stays with its consumer. */
     void acceptIn(Transaction transaction, Settlement acceptance) {
         InFlight record = table.find(acceptance.offset());
-        if (record != null) {
-            settle(acceptance);
-            table.writeChanges();
-            record.consumer = null;
-            transaction.onFailure(() -> table.move(record, InFlight.State.AVAILABLE));
+        if (record == null) {
+            return;
         }
+        QueueConsumer consumer = acceptance.consumer();
+        boolean isOwn = record.state == InFlight.State.DELIVERED && consumer.equals(record.consumer);
+        InFlight.State before = record.isWaiting() ? record.state : InFlight.State.AVAILABLE;
+        settle(acceptance);
+        table.writeChanges();
+        transaction.onFailure(() -> {
+            if (isOwn) {
+                giveTo(consumer, record);
+            } else {
+                // Another consumer's answer may have come since, and been ignored.
+                record.consumer = null;
+                table.move(record, before);
+            }
+        });
     }
 
-    /**
-     * Drops the oldest event that no consumer has, in the current transaction, if it is due.
-     *
-     * @param cause the label under which the drop is counted
-     * @return that event, whether it was due or not; null if there is none
-     */
+    /** The oldest event that no consumer has, or null. */
     @Nullable
-    MessageReference dropOldestIf(Predicate<MessageReference> isDue, String cause) {
+    MessageReference oldestWaiting() {
+        // If nobody else needs this dispatcher, its turn closes it.
         scheduler.wake(this);
         while (table.oldestWaiting() == null) {
             List<InFlight> read = table.readToTrim();
@@ -184,24 +184,28 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             }
             read.forEach(retries::onRead);
         }
-        InFlight oldest = requireNonNull(table.oldestWaiting());
-        if (isDue.test(oldest.reference)) {
-            remove(oldest);
+        return requireNonNull(table.oldestWaiting()).reference;
+    }
+
+    /** Releases an event in the current transaction, unless it is on its way somewhere. {@code cause} labels the count. */
+    void drop(long offset, String cause) {
+        InFlight record = table.find(offset);
+        if (record != null && record.isWaiting()) {
+            remove(record);
             table.writeChanges();
             meters.dropped.add(cause, 1);
         }
-        return oldest.reference;
     }
 
     /** Its limits may have changed, and with them its timers. */
     void onRedefined() {
-        consumers.forEach(consumer -> consumer.isPaused = false);
+        consumers.all().forEach(QueueConsumer::resume);
         scheduler.wake(this);
     }
 
     /** Is told of a reference that has just been committed. Before it, the queue ended at {@code previousEnd}. */
     void onAppended(MessageReference reference, long previousEnd) {
-        if (!consumers.isEmpty()) {
+        if (!consumers.all().isEmpty()) {
             table.offer(reference, previousEnd);
         }
         scheduler.wake(this);
@@ -210,17 +214,6 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
     /** Whether the reference at this offset is the dispatcher's to release, and nobody else's. */
     boolean owns(long offset) {
         return table.hasRead(offset);
-    }
-
-    /** Releases an expired event in the current transaction, unless it is on its way somewhere. Says whether it did. */
-    boolean expire(long offset) {
-        InFlight record = table.find(offset);
-        if (record == null || !record.isWaiting()) {
-            return false;
-        }
-        remove(record);
-        table.writeChanges();
-        return true;
     }
 
     void writeChanges() {
@@ -232,11 +225,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
     /** Ends the ack timeouts and back-offs that have run out. Returns whether it has anything left to time. */
     boolean runTimers(long now) {
         long timeout = ackTimeoutNanos();
-        for (QueueConsumer consumer : consumers) {
-            if (consumer.isPaused && now - consumer.pausedUntil >= 0) {
-                consumer.isPaused = false;
-                scheduler.wake(this);
-            }
+        for (QueueConsumer consumer : consumers.all()) {
             while (timeout > 0 && consumer.options.hasAckTimeout() && !consumer.delivered.isEmpty()) {
                 InFlight oldest = consumer.delivered.iterator().next();
                 if (Math.min(now - oldest.changedAt, now - consumer.progressAt) < timeout) {
@@ -248,7 +237,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
                 scheduler.wake(this);
             }
         }
-        if (retries.releaseDue(now) || isAwaitingOtherConsumer) {
+        if (retries.releaseDue(now) || consumers.waitsForTime()) {
             scheduler.wake(this);
         }
         return hasTimers();
@@ -256,16 +245,17 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
 
     @Override
     public boolean send() {
-        isAwaitingOtherConsumer = false;
-        if (consumers.isEmpty()) {
+        consumers.beginTurn();
+        if (consumers.all().isEmpty()) {
             if (table.isClean() && equals(queue.dispatcher)) {
                 table.close();
                 queue.dispatcher = null;
             }
             return false;
         }
-        ArrayDeque<Candidate> candidates =
-                table.hasMoreToDeliver() && !isBlocked() ? candidates() : new ArrayDeque<>(0);
+        ArrayDeque<Candidate> candidates = table.hasMoreToDeliver() && !isBlocked()
+                ? consumers.candidates(wake, clock.nanoTime())
+                : new ArrayDeque<>(0);
         boolean hasProgressed = deliverFrom(0, candidates);
         if (!candidates.isEmpty()) {
             List<InFlight> read = table.read(DeliveryScheduler.EVENTS_PER_TURN);
@@ -276,7 +266,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             hasProgressed |= !read.isEmpty();
         }
         writeWatermark();
-        if (hasTimers() || isAwaitingOtherConsumer) {
+        if (hasTimers()) {
             scheduler.runTimersOf(this);
         }
         return hasProgressed;
@@ -291,47 +281,18 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         return !isGroup() && table.delayedCount() > 0;
     }
 
-    private void pause(QueueConsumer consumer, long millis) {
-        long until = clock.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
-        if (millis > 0 && (!consumer.isPaused || until - consumer.pausedUntil > 0)) {
-            consumer.isPaused = true;
-            consumer.pausedUntil = until;
-        }
-    }
-
-    private boolean isWebhookPaused() {
-        return isPosted() && consumers.stream().anyMatch(consumer -> consumer.isPaused);
-    }
-
-    private boolean isPosted() {
-        return queue.definition().settings().webhook() != null;
-    }
-
     private boolean hasTimers() {
-        return table.delayedCount() > 0 || isWebhookPaused() || (table.deliveredCount() > 0 && ackTimeoutNanos() > 0);
+        return table.delayedCount() > 0
+                || consumers.waitsForTime()
+                || (table.deliveredCount() > 0 && ackTimeoutNanos() > 0);
     }
 
     private long ackTimeoutNanos() {
         return TimeUnit.MILLISECONDS.toNanos(policy.ackTimeoutMillisOf(queue.definition()));
     }
 
-    private boolean hasCredit(QueueConsumer consumer) {
-        return consumer.credit(memory.maxPrefetch(), isGroup()) > 0;
-    }
-
     private void writeWatermark() {
         table.writeWatermark(() -> scheduler.writeSoon(this));
-    }
-
-    /** The consumers that can take an event now. */
-    private ArrayDeque<Candidate> candidates() {
-        ArrayDeque<Candidate> candidates = new ArrayDeque<>();
-        for (QueueConsumer consumer : consumers) {
-            if (hasCredit(consumer) && consumer.hasRoom(wake)) {
-                candidates.add(new Candidate(consumer, scheduler.newSend(consumer.subscriber, consumer.id)));
-            }
-        }
-        return candidates;
     }
 
     /** Deals available events to the candidates in rotation, and says whether any was taken. */
@@ -342,37 +303,26 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         for (InFlight record = table.nextAvailable(offset);
                 record != null && !candidates.isEmpty() && skipped < MAX_SKIPPED_PER_TURN;
                 record = table.nextAvailable(record.offset() + 1)) {
-            Candidate candidate = pick(record, candidates, now);
-            if (candidate == null) {
+            // Another consumer gets the first chance, but the event does not wait for one for ever.
+            Candidate candidate = consumers.pick(
+                    record, candidates, record.consumer != null && now - record.changedAt < ackTimeoutNanos());
+            if (candidate == null && isGroup()) {
                 skipped++;
                 continue;
+            } else if (candidate == null) {
+                // An exclusive queue keeps its order, so nothing that is read later may go either.
+                candidates.clear();
+                break;
             }
             deliver(record, candidate, now);
             if (++taken == DeliveryScheduler.EVENTS_PER_TURN || scheduler.isRoundFull()) {
                 candidates.clear();
-            } else if (hasCredit(candidate.consumer()) && !candidate.send().isFull()) {
+            } else if (consumers.hasCredit(candidate.consumer())
+                    && !candidate.send().isFull()) {
                 candidates.add(candidate);
             }
         }
         return taken > 0;
-    }
-
-    /** Takes the first candidate that may have the event out of the rotation, or returns null. */
-    private @Nullable Candidate pick(InFlight record, ArrayDeque<Candidate> candidates, long now) {
-        for (Iterator<Candidate> rotation = candidates.iterator(); rotation.hasNext(); ) {
-            Candidate candidate = rotation.next();
-            QueueConsumer consumer = candidate.consumer();
-            // Another consumer gets the first chance, but the event does not wait for one for ever.
-            boolean hasJustFailed = consumer.equals(record.consumer)
-                    && consumers.size() > 1
-                    && now - record.changedAt < ackTimeoutNanos();
-            isAwaitingOtherConsumer |= hasJustFailed;
-            if (!hasJustFailed && !(consumer.onLastTry != null && retries.isLastTry(record))) {
-                rotation.remove();
-                return candidate;
-            }
-        }
-        return null;
     }
 
     private void deliver(InFlight record, Candidate candidate, long now) {
@@ -398,19 +348,20 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
                         message,
                         OffsetAndFlags.of(record.offset(), flags),
                         matches == null ? null : matches.with(consumer.detail));
-        if (isPosted()) {
+        if (queue.definition().settings().webhook() != null) {
             candidate.send().setStoredTime(record.offset(), record.reference.timeMillis());
         }
         queue.markSent(record.offset());
+        record.changedAt = now;
+        giveTo(consumer, record);
+        consumers.onServed(consumer);
+    }
+
+    private void giveTo(QueueConsumer consumer, InFlight record) {
         table.move(record, InFlight.State.DELIVERED);
         record.consumer = consumer;
-        record.changedAt = now;
         consumer.delivered.add(record);
         consumer.onLastTry = retries.isLastTry(record) ? record : consumer.onLastTry;
-        if (consumers.size() > 1) {
-            consumers.remove(consumer);
-            consumers.add(consumer);
-        }
     }
 
     /** The caller then gives the record its next state. */

@@ -46,6 +46,7 @@ public final class QueueJobs implements Chore {
     private final Retention retention;
     private final Dispatchers dispatchers;
     private final DeliveryScheduler scheduler;
+    private final QueueTrimmer trimmer;
     private final QueuePolicy policy;
     private final ArrayDeque<Job> jobs = new ArrayDeque<>();
 
@@ -56,6 +57,7 @@ public final class QueueJobs implements Chore {
             Retention retention,
             Dispatchers dispatchers,
             DeliveryScheduler scheduler,
+            QueueTrimmer trimmer,
             QueuePolicy policy) {
         this.database = database;
         this.offsets = offsets;
@@ -63,6 +65,7 @@ public final class QueueJobs implements Chore {
         this.retention = retention;
         this.dispatchers = dispatchers;
         this.scheduler = scheduler;
+        this.trimmer = trimmer;
         this.policy = policy;
     }
 
@@ -114,11 +117,13 @@ public final class QueueJobs implements Chore {
             if (queue.backfill() != null) {
                 queue.setBackfill(database.transaction(), null);
             }
+            QueueDispatcher dispatcher = dispatchers.of(queue);
             for (int i = 0; i < PURGED_PER_STEP; i++, count++) {
-                MessageReference oldest = dispatchers.of(queue).dropOldestIf(event -> event.offset() < end, "purged");
+                MessageReference oldest = dispatcher.oldestWaiting();
                 if (oldest == null || oldest.offset() >= end) {
                     return oldest != null || !queue.hasJournalledBelow(end);
                 }
+                dispatcher.drop(oldest.offset(), "purged");
             }
             return false;
         }
@@ -161,7 +166,8 @@ public final class QueueJobs implements Chore {
             EventBatch events = new EventBatch();
             event.addTo(events);
             long bytes = (long) MessageStore.sizeOf(events, 0) + (matches == null ? 0 : matches.bytes());
-            if (queue.bytes() + bytes > policy.maxBacklogOf(queue.definition())) {
+            if (!queue.definition().settings().dropsOldest()
+                    && queue.bytes() + bytes > policy.maxBacklogOf(queue.definition())) {
                 throw new SluiceException(
                         Code.BACKLOG_FULL,
                         true,
@@ -169,6 +175,7 @@ public final class QueueJobs implements Chore {
                                 + " of its dead letters; redrive the others when it has room");
             }
             database.checkRoom();
+            trimmer.onGrowing(queue);
             messages.enqueue(queue, messages.append(events, 0, 1), matches);
             if (queue.dispatcher != null) {
                 scheduler.wake(queue.dispatcher);

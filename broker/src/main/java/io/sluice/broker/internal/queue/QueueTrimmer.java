@@ -1,47 +1,80 @@
 package io.sluice.broker.internal.queue;
 
 import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.MessageReference;
+import io.sluice.broker.internal.store.MessageStore;
+import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.broker.internal.store.QueueSettings;
+import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
-/** Drops the oldest events of queues that expire them, or that drop them when they are full. It spares those that a consumer has. */
+/**
+ * Keeps queues within their age and size by dropping their oldest events: histories, and queues that expire events or
+ * drop them when full. It spares those that a consumer has. {@link ExpirySweeper} is for events with a time of their own.
+ */
 public final class QueueTrimmer implements Chore {
     private static final int DROPPED_PER_STEP = 4096;
+    private static final long NO_LIMIT = Long.MAX_VALUE;
 
-    /** A queue is looked at no more often than this for its events' age. Delivery checks the age exactly. */
+    /** A queue with consumers is looked at no more often than this for its events' age. Delivery checks the age exactly. */
     private static final long PAUSE_MILLIS = 1000;
+
+    private record Bounds(long maxBytes, long maxAgeMillis) {}
 
     private record Check(long atMillis, DurableQueue queue) {}
 
+    /** The old end of one queue, for one step. */
+    private interface Head {
+        /** The oldest event that may be dropped, or null. */
+        @Nullable
+        MessageReference peek();
+
+        void drop(MessageReference oldest, boolean hasExpired);
+    }
+
+    private final Database database;
+    private final MessageStore messages;
+    private final Retention retention;
     private final Dispatchers dispatchers;
     private final QueuePolicy policy;
     private final Clock clock;
     private final Set<DurableQueue> due = new LinkedHashSet<>();
 
-    // When each queue that expires events must next be looked at.
+    // When each queue must next be looked at for its events' age.
     private final Map<DurableQueue, Check> checks = new HashMap<>();
     private final TreeSet<Check> checksInOrder = new TreeSet<>(Comparator.comparingLong(Check::atMillis)
             .thenComparingLong(check -> check.queue().id()));
 
-    /** How many events have come to queues that drop their oldest, since the last step. Trimming must keep up with them. */
+    /** How many events have come to its queues since the last step. Trimming must keep up with them. */
     private long arrived;
 
-    public QueueTrimmer(QueueRegistry registry, Dispatchers dispatchers, QueuePolicy policy, Clock clock) {
+    public QueueTrimmer(
+            Database database,
+            MessageStore messages,
+            QueueRegistry registry,
+            Retention retention,
+            Dispatchers dispatchers,
+            QueuePolicy policy,
+            Clock clock) {
+        this.database = database;
+        this.messages = messages;
+        this.retention = retention;
         this.dispatchers = dispatchers;
         this.policy = policy;
         this.clock = clock;
         registry.onDefined(this::checkSoon);
     }
 
-    /** Is told of each event that a queue takes. */
+    /** Is told of each event that a queue takes at its new end. */
     void onGrowing(DurableQueue queue) {
-        if (queue.definition().settings().dropsOldest()) {
+        if (isBounded(queue)) {
             due.add(queue);
             arrived++;
         }
@@ -53,8 +86,7 @@ public final class QueueTrimmer implements Chore {
         if (pending != null) {
             checksInOrder.remove(pending);
         }
-        QueueSettings settings = queue.definition().settings();
-        if (settings.dropsOldest() || settings.expireMillis() != 0) {
+        if (isBounded(queue)) {
             due.add(queue);
         }
     }
@@ -73,44 +105,108 @@ public final class QueueTrimmer implements Chore {
         for (int queues = due.size(); queues > 0 && budget > 0; queues--) {
             DurableQueue queue = due.iterator().next();
             due.remove(queue);
-            budget -= 1 + (queue.isDeleted() ? 0 : trim(queue, budget, now));
+            budget -= 1 + trim(queue, budget, now);
         }
         return !due.isEmpty();
     }
 
     /** Returns how many events it has dropped. */
     private long trim(DurableQueue queue, long most, long now) {
-        QueueSettings settings = queue.definition().settings();
-        long dropped = 0;
-        while (dropped < most
-                && isOverLimit(queue)
-                && dispatchers.of(queue).dropOldestIf(oldest -> true, "queue_full") != null) {
-            dropped++;
+        Bounds bounds = boundsOf(queue);
+        boolean isAgeDue = bounds.maxAgeMillis() != NO_LIMIT && !checks.containsKey(queue);
+        if (queue.count() == 0 || !(isAgeDue || isTooLarge(queue, bounds))) {
+            return 0;
         }
-        long nextExpiry = now + settings.expireMillis();
-        for (; dropped < most && settings.expireMillis() != 0 && queue.count() > 0; dropped++) {
-            MessageReference oldest =
-                    dispatchers.of(queue).dropOldestIf(event -> queue.hasExpired(event, now), "expired");
-            if (oldest == null || !queue.hasExpired(oldest, now)) {
-                // With none waiting, a consumer has the rest, and may yet give them back.
-                nextExpiry = oldest == null ? now : oldest.timeMillis() + settings.expireMillis();
+        Head head = queue.kind().isConsumed() ? new ConsumedHead(dispatchers.of(queue)) : new HistoryHead(queue);
+        long dropped = 0;
+        MessageReference oldest = head.peek();
+        for (; oldest != null && dropped < most; oldest = head.peek(), dropped++) {
+            boolean hasExpired = now - oldest.timeMillis() >= bounds.maxAgeMillis();
+            if (!hasExpired && !isTooLarge(queue, bounds)) {
                 break;
             }
+            head.drop(oldest, hasExpired);
         }
-        if (dropped == most) {
+        if (dropped == most || (oldest == null && queue.hasJournalledBelow(Long.MAX_VALUE))) {
             due.add(queue);
-        } else if (settings.expireMillis() != 0 && !checks.containsKey(queue)) {
-            Check next = new Check(Math.max(nextExpiry, now + PAUSE_MILLIS), queue);
+        } else if (isAgeDue) {
+            Check next = new Check(nextCheck(queue, oldest, bounds, now), queue);
             checks.put(queue, next);
             checksInOrder.add(next);
         }
         return dropped;
     }
 
-    /** The newest event stays, even if it is over the limit by itself. */
-    private boolean isOverLimit(DurableQueue queue) {
-        return queue.definition().settings().dropsOldest()
-                && queue.count() > 1
-                && queue.bytes() > policy.maxBacklogOf(queue.definition());
+    private static long nextCheck(DurableQueue queue, @Nullable MessageReference oldest, Bounds bounds, long now) {
+        // Consumers may have older events, and may yet give them back.
+        long expiry = oldest == null || queue.hasConsumers() ? now : oldest.timeMillis() + bounds.maxAgeMillis();
+        return queue.kind().isConsumed() ? Math.max(expiry, now + PAUSE_MILLIS) : expiry;
+    }
+
+    private static boolean isBounded(DurableQueue queue) {
+        QueueSettings settings = queue.definition().settings();
+        return queue.kind() == QueueDefinition.Kind.HISTORY || settings.dropsOldest() || settings.expireMillis() != 0;
+    }
+
+    private Bounds boundsOf(DurableQueue queue) {
+        QueuePolicy.History history = retention.boundsOf(queue);
+        QueueSettings settings = queue.definition().settings();
+        return history != null
+                ? new Bounds(history.maxBytes(), history.maxAge().toMillis())
+                : new Bounds(
+                        settings.dropsOldest() ? policy.maxBacklogOf(queue.definition()) : NO_LIMIT,
+                        settings.expireMillis() != 0 ? settings.expireMillis() : NO_LIMIT);
+    }
+
+    /** Consumers get the newest event, even if it is over the limit by itself. */
+    private static boolean isTooLarge(DurableQueue queue, Bounds bounds) {
+        return queue.bytes() > bounds.maxBytes()
+                && (queue.count() > 1 || !queue.kind().isConsumed());
+    }
+
+    private record ConsumedHead(QueueDispatcher dispatcher) implements Head {
+        @Override
+        public @Nullable MessageReference peek() {
+            return dispatcher.oldestWaiting();
+        }
+
+        @Override
+        public void drop(MessageReference oldest, boolean hasExpired) {
+            dispatcher.drop(oldest.offset(), hasExpired ? "expired" : "queue_full");
+        }
+    }
+
+    private final class HistoryHead implements Head {
+        private final DurableQueue history;
+        private final ArrayDeque<MessageReference> page = new ArrayDeque<>();
+
+        /** Pages start small, because most steps find little to trim. */
+        private int pageSize = 8;
+
+        private boolean hasDropped;
+
+        HistoryHead(DurableQueue history) {
+            this.history = history;
+        }
+
+        @Override
+        public @Nullable MessageReference peek() {
+            if (page.isEmpty()) {
+                pageSize = Math.min(2 * pageSize, DROPPED_PER_STEP);
+                page.addAll(messages.references(history, history.watermark(), pageSize));
+            }
+            return page.peek();
+        }
+
+        @Override
+        public void drop(MessageReference oldest, boolean hasExpired) {
+            if (!hasDropped) {
+                hasDropped = true;
+                database.transaction().onFailure(() -> checkSoon(history));
+            }
+            messages.release(history, page.remove());
+            history.raiseFloor(oldest.offset() + 1);
+            history.raiseWatermark(database.transaction(), oldest.offset() + 1);
+        }
     }
 }

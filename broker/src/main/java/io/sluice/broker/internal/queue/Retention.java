@@ -1,11 +1,8 @@
 package io.sluice.broker.internal.queue;
 
 import io.sluice.broker.internal.event.KeyField;
-import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.runtime.Log;
 import io.sluice.broker.internal.store.Database;
-import io.sluice.broker.internal.store.MessageReference;
-import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.client.SluiceException;
@@ -23,13 +20,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The queues that the broker keeps of its own accord: histories, last values, retained messages and dead letters. */
-public final class Retention implements Chore {
+public final class Retention {
     static final String DEAD_LETTER_TOPIC = "dead-letter";
 
     private static final String HISTORY_PREFIX = "$retain:";
     private static final String LAST_VALUES_PREFIX = "$keep-last:";
     private static final String TOPIC_KEY = "$topic";
-    private static final int TRIMMED_PER_STEP = 4096;
 
     private static final QueuePolicy.History DEAD_LETTERS =
             new QueuePolicy.History(TopicPattern.parse(DEAD_LETTER_TOPIC + "/#"), Duration.ofDays(14), 1L << 30);
@@ -42,38 +38,22 @@ public final class Retention implements Chore {
             "",
             new QueueAttributes(false, true, true));
 
-    /** A history's bounds, and what is known of how it stands against them. */
-    private static final class History {
-        final QueuePolicy.History bounds;
-        long nextExpiryMillis;
-        long countAfterTrim;
-
-        History(QueuePolicy.History bounds) {
-            this.bounds = bounds;
-        }
-
-        boolean isOverBounds(DurableQueue queue, long now) {
-            return queue.bytes() > bounds.maxBytes() || now >= nextExpiryMillis;
-        }
-    }
-
     private final Database database;
-    private final MessageStore messages;
+
     private final QueueRegistry registry;
     private final QueuePolicy policy;
-    private final Clock clock;
-    private final Map<String, History> histories = new LinkedHashMap<>();
+
+    private final Map<String, QueuePolicy.History> histories = new LinkedHashMap<>();
     private final Map<String, TopicPattern> lastValues = new LinkedHashMap<>();
 
-    public Retention(
-            Database database, MessageStore messages, QueueRegistry registry, QueuePolicy policy, Clock clock) {
+    public Retention(Database database, QueueRegistry registry, QueuePolicy policy) {
         this.database = database;
-        this.messages = messages;
+
         this.registry = registry;
         this.policy = policy;
-        this.clock = clock;
-        histories.put(nameOf(DEAD_LETTERS), new History(DEAD_LETTERS));
-        policy.histories().forEach(bounds -> histories.put(nameOf(bounds), new History(bounds)));
+
+        histories.put(nameOf(DEAD_LETTERS), DEAD_LETTERS);
+        policy.histories().forEach(bounds -> histories.put(nameOf(bounds), bounds));
         policy.keepLast().forEach(rule -> lastValues.put(nameOf(rule), rule.pattern()));
     }
 
@@ -105,6 +85,13 @@ public final class Retention implements Chore {
             }
         }
         return registry.compile(configured);
+    }
+
+    /** Null unless it is a history that is set. */
+    QueuePolicy.@Nullable History boundsOf(DurableQueue queue) {
+        return queue.kind() == QueueDefinition.Kind.HISTORY
+                ? histories.get(queue.definition().name())
+                : null;
     }
 
     boolean isConfigured(String name) {
@@ -172,50 +159,10 @@ public final class Retention implements Chore {
         return names;
     }
 
-    /** Releases some of the events that are past their history's age or size. */
-    @Override
-    public boolean step() {
-        boolean hasMore = false;
-        for (Map.Entry<String, History> history : histories.entrySet()) {
-            DurableQueue queue = registry.find(history.getKey());
-            hasMore |= queue != null && queue.count() > 0 && trim(queue, history.getValue());
-        }
-        return hasMore;
-    }
-
-    private boolean trim(DurableQueue queue, History history) {
-        long now = clock.currentTimeMillis();
-        // More than has come since the last step, so that trimming keeps up with any publisher.
-        long most = TRIMMED_PER_STEP
-                + Math.max(0, Math.min(queue.count() - history.countAfterTrim, 64L * TRIMMED_PER_STEP));
-        boolean isDue = history.isOverBounds(queue, now);
-        if (isDue) {
-            database.transaction().onFailure(() -> history.nextExpiryMillis = 0);
-        }
-        // Pages start small, because most steps find little to trim.
-        for (int page = 16;
-                isDue && most > 0 && queue.count() > 0;
-                most -= page, page = Math.min(2 * page, TRIMMED_PER_STEP)) {
-            for (MessageReference oldest : messages.references(queue, queue.watermark(), page)) {
-                history.nextExpiryMillis =
-                        oldest.timeMillis() + history.bounds.maxAge().toMillis();
-                isDue = history.isOverBounds(queue, now);
-                if (!isDue) {
-                    break;
-                }
-                messages.release(queue, oldest);
-                queue.raiseFloor(oldest.offset() + 1);
-                queue.raiseWatermark(database.transaction(), oldest.offset() + 1);
-            }
-        }
-        history.countAfterTrim = queue.count();
-        return isDue;
-    }
-
     private Stream<String> historyNames(String topicPattern, boolean withDeadLetters) {
         TopicPattern pattern = TopicPattern.parse(topicPattern);
         return histories.entrySet().stream()
-                .filter(history -> history.getValue().bounds.pattern().overlaps(pattern))
+                .filter(history -> history.getValue().pattern().overlaps(pattern))
                 .map(Map.Entry::getKey)
                 .filter(name -> withDeadLetters || !name.equals(nameOf(DEAD_LETTERS)));
     }

@@ -31,8 +31,7 @@ final class Retries {
     /** For an event that a consumer has given back. It comes again after its back-off, or after the longer pause. */
     void onRejected(InFlight record, String reason, long minPauseMillis) {
         long pause = Math.max(
-                Math.min(minPauseMillis, QueueAdmin.MAX_DURATION.toMillis()),
-                QueuePolicy.backOffMillis(queue.definition().settings(), record.reference.failures()));
+                minPauseMillis, QueuePolicy.backOffMillis(queue.definition().settings(), record.reference.failures()));
         fail(record, reason, pause);
     }
 

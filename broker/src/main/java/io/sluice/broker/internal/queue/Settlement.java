@@ -9,6 +9,10 @@ package io.sluice.broker.internal.queue;
  */
 public record Settlement(
         QueueConsumer consumer, long offset, Disposition disposition, String reason, long minPauseMillis) {
+    public Settlement {
+        minPauseMillis = Math.min(minPauseMillis, QueueAdmin.MAX_DURATION.toMillis());
+    }
+
     public Settlement(QueueConsumer consumer, long offset, Disposition disposition) {
         this(consumer, offset, disposition, DeadLetter.REJECTED, 0);
     }

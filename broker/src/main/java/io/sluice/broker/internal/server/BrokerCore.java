@@ -147,17 +147,17 @@ public final class BrokerCore {
         sets = new FilterSets(router, commitPath, database, setStore, setRegistry, setIndex, clock);
 
         var registry = new QueueRegistry(database, catalog, messages, router, compiler, quota);
-        var retention = new Retention(database, messages, registry, policy, clock);
+        var retention = new Retention(database, registry, policy);
         var deliveries = new DeliveryScheduler(database, commitPath, clock);
         var deadLetters = new DeadLetterPublisher(database, messages, router, commitPath, inbound, meters, clock);
         var sweeper = new ExpirySweeper(registry, messages, expiries, lastValues, database, meters, clock);
         var fanOut = new FanOutWriter(journal, registry, deliveries);
         var producers = new Producers(producerStore, database, policy, clock);
         var dispatchers = new Dispatchers(database, messages, deliveries, deadLetters, policy, limits, meters, clock);
-        var trimmer = new QueueTrimmer(registry, dispatchers, policy, clock);
+        var trimmer = new QueueTrimmer(database, messages, registry, retention, dispatchers, policy, clock);
         var selectors = new Selectors(messages, evaluator, router, commitPath, users);
         var backfills = new Backfills(database, messages, registry, retention, selectors, deliveries, trimmer, policy);
-        var jobs = new QueueJobs(database, offsets, messages, retention, dispatchers, deliveries, policy);
+        var jobs = new QueueJobs(database, offsets, messages, retention, dispatchers, deliveries, trimmer, policy);
         var fullQueues = new FullQueues(policy, clock);
         var readers = new StoreReaders(
                 database, offsets, messages, lastValues, registry, retention, deliveries, selectors, clock);
@@ -203,14 +203,13 @@ public final class BrokerCore {
                 policy);
         List<Chore> chores = List.of(
                 fanOut,
-                retention,
+                trimmer,
                 registry::purge,
                 sweeper,
                 deadLetters,
                 producers,
                 idempotencyKeys::sweep,
                 queues::retryDiscards,
-                trimmer,
                 backfills,
                 jobs,
                 setRegistry::tidy,

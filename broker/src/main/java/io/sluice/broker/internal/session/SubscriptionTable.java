@@ -8,7 +8,6 @@ import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.queue.QueueBinding;
 import io.sluice.broker.internal.queue.QueueConsumer;
 import io.sluice.broker.internal.queue.QueueOptions;
-import io.sluice.broker.internal.queue.QueueRequest;
 import io.sluice.broker.internal.queue.QueueService;
 import io.sluice.broker.internal.queue.StoreReader;
 import io.sluice.broker.internal.queue.StoreReaders;
@@ -27,9 +26,7 @@ import io.sluice.broker.internal.store.SetName;
 import io.sluice.client.SluiceException;
 import io.sluice.client.internal.Storage;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 import org.agrona.collections.Int2ObjectHashMap;
@@ -37,39 +34,17 @@ import org.jspecify.annotations.Nullable;
 
 /** A connection's subscriptions under its own ids, and what each request does to them. It belongs to the connection's thread. */
 final class SubscriptionTable {
-    /** A consumer with its dispatcher, and a reader of stored events without its filter. */
-    private static final int CONSUMER_BYTES = 1024;
-
-    private static final int READER_BYTES = 512;
     private static final int REMOVALS_PER_BATCH = 1024;
-
-    /** A consumer, and how many of the requests for it have not been answered. */
-    private static final class Attachment {
-        final QueueConsumer consumer;
-        int unanswered;
-
-        Attachment(QueueConsumer consumer) {
-            this.consumer = consumer;
-        }
-
-        /** A durable subscription has one consumer, and is counted itself. */
-        Footprint footprint() {
-            return new Footprint(consumer.queue().isGroup() ? 1 : 0, 0, 0);
-        }
-    }
 
     private final Subscriber subscriber;
     private final PublishQueue queue;
     private final QueueService queues;
     private final SubscriptionQuota quota;
     private final SubscriptionQuota.Account account;
-    private final SerialExecutor executor;
-    private final IntConsumer onReaderFailed;
-    private final Int2ObjectHashMap<LiveBinding> bindings = new Int2ObjectHashMap<>();
-    private final Map<Integer, Attachment> attachments = new HashMap<>(0);
 
-    /** The replays and readers of retained messages that have not finished. */
-    private final Map<Integer, StoreReader> readers = new HashMap<>(0);
+    private final Int2ObjectHashMap<LiveBinding> bindings = new Int2ObjectHashMap<>();
+    private final ConsumerTable consumers;
+    private final ReaderTable readers;
 
     /** {@code onReaderFailed} gets the id of a subscription that must be ended. */
     SubscriptionTable(
@@ -84,8 +59,8 @@ final class SubscriptionTable {
         this.queues = queues;
         this.quota = quota;
         this.account = quota.newAccount("its connection");
-        this.executor = executor;
-        this.onReaderFailed = onReaderFailed;
+        this.consumers = new ConsumerTable(queues, quota, account);
+        this.readers = new ReaderTable(quota, executor, onReaderFailed);
     }
 
     /** Runs a batch's requests, whose filters have been compiled. */
@@ -106,15 +81,15 @@ final class SubscriptionTable {
                 attach(batch, spec, wanted, filter, set);
             } else if (spec.storage() instanceof Storage.Replay start && spec.end() != null) {
                 StoreReader replay = queues.replay(targetOf(spec, filter, set), start, spec.end());
-                quota.checkForClient(READER_BYTES + filter.treeBytes());
+                readers.checkRoom(filter);
                 end(batch, spec.id(), false);
                 batch.answer(spec.id(), null);
-                startReader(batch, spec.id(), replay, filter);
+                readers.start(batch, spec.id(), replay, filter);
             } else {
                 bind(batch, spec, filter, set);
             }
             if (spec.wantsRetainedMessages()) {
-                startReader(batch, spec.id(), queues.retainedMessages(targetOf(spec, filter, set)), filter);
+                readers.start(batch, spec.id(), queues.retainedMessages(targetOf(spec, filter, set)), filter);
             }
         } catch (SluiceException rejection) {
             batch.answer(spec.id(), rejection);
@@ -124,13 +99,13 @@ final class SubscriptionTable {
     /** Replaces whatever has the spec's id. */
     void join(RequestBatch batch, JoinSpec spec) {
         try {
-            Attachment attachment = attachmentFor(
+            QueueConsumer consumer = consumerFor(
                     batch,
                     spec.id(),
                     new Storage.Queue(true, spec.queue(), spec.window()),
                     new QueueOptions(false, !spec.isWebhook(), QueueAttributes.NONE),
                     spec.wantsPayloads() ? MatchList.Detail.PAYLOADS : MatchList.Detail.IDS);
-            answerAfter(batch, spec.id(), attachment, queues.join(attachment.consumer, spec.isWebhook()));
+            consumers.answerAfter(batch, spec.id(), queues.join(consumer, spec.isWebhook()));
         } catch (SluiceException rejection) {
             batch.answer(spec.id(), rejection);
         }
@@ -152,12 +127,8 @@ final class SubscriptionTable {
             account.remove(binding.footprint());
             batch.changes.remove(binding);
         }
-        stopReader(batch, id);
-        Attachment attachment = attachments.get(id);
-        if (attachment != null) {
-            forget(id);
-            batch.changes.addTask(queues.detach(attachment.consumer, hasFailed));
-        }
+        readers.stop(batch, id);
+        consumers.end(batch, id, hasFailed);
     }
 
     /** As {@link #end} for every id. */
@@ -169,15 +140,14 @@ final class SubscriptionTable {
         for (int from = 0; from < live.size(); from += REMOVALS_PER_BATCH) {
             removeLater(live.subList(from, Math.min(live.size(), from + REMOVALS_PER_BATCH)));
         }
-        Stream.concat(attachments.keySet().stream(), readers.keySet().stream())
+        Stream.concat(consumers.ids().stream(), readers.ids().stream())
                 .toList()
                 .forEach(id -> end(batch, id, hasFailed));
     }
 
     /** Ends the subscription, unless another has taken its id since its reader failed. */
     void endIfFailed(RequestBatch batch, int id) {
-        StoreReader reader = readers.get(id);
-        if (reader != null && reader.hasFailed()) {
+        if (readers.hasFailed(id)) {
             end(batch, id, false);
         }
     }
@@ -185,16 +155,12 @@ final class SubscriptionTable {
     /** Null unless the id is that of a durable subscription or a group. */
     @Nullable
     QueueConsumer consumer(int id) {
-        Attachment attachment = attachments.get(id);
-        return attachment == null ? null : attachment.consumer;
+        return consumers.get(id);
     }
 
     /** For when the store has ended or refused the consumer of that id. */
     void forgetIfDetached(int id) {
-        Attachment attachment = attachments.get(id);
-        if (attachment != null && attachment.unanswered == 0 && !attachment.consumer.isAttached()) {
-            forget(id);
-        }
+        consumers.forgetIfDetached(id);
     }
 
     private StoreReaders.Target targetOf(SubscriptionSpec spec, PreparedFilter filter, @Nullable SetName set) {
@@ -220,7 +186,7 @@ final class SubscriptionTable {
         batch.changes.add(binding, filter.plan());
         batch.answer(id, null);
         if (replay != null) {
-            startReader(batch, id, replay, filter);
+            readers.start(batch, id, replay, filter);
         }
     }
 
@@ -230,36 +196,22 @@ final class SubscriptionTable {
             Storage.Queue wanted,
             PreparedFilter filter,
             @Nullable SetName set) {
-        Attachment attachment = attachmentFor(batch, spec.id(), wanted, spec.queueOptions(), spec.detail());
+        QueueConsumer consumer = consumerFor(batch, spec.id(), wanted, spec.queueOptions(), spec.detail());
         String text = set == null ? spec.filter() : "";
         QueueBinding binding = addQueueBinding(batch, wanted.name(), spec.topicPattern(), text, set, filter);
-        answerAfter(
-                batch, spec.id(), attachment, queues.attach(attachment.consumer, spec.topicPattern(), text, binding));
+        consumers.answerAfter(batch, spec.id(), queues.attach(consumer, spec.topicPattern(), text, binding));
     }
 
-    private Attachment attachmentFor(
+    private QueueConsumer consumerFor(
             RequestBatch batch, int id, Storage.Queue wanted, QueueOptions options, MatchList.Detail detail) {
-        Attachment existing = attachments.get(id);
+        QueueConsumer existing = consumers.get(id);
         // A new filter for the same queue leaves the events that are in flight where they are.
-        if (existing != null && existing.consumer.queue().equals(wanted) && existing.consumer.detail() == detail) {
+        if (existing != null && existing.queue().equals(wanted) && existing.detail() == detail) {
             return existing;
         }
-        Attachment attachment = new Attachment(queues.newConsumer(subscriber, id, wanted, options, detail));
-        account.check(attachment.footprint());
-        quota.reserveForClient(CONSUMER_BYTES);
-        end(batch, id, false);
-        account.add(attachment.footprint());
-        attachments.put(id, attachment);
-        return attachment;
-    }
-
-    private void answerAfter(RequestBatch batch, int id, Attachment attachment, QueueRequest request) {
-        batch.answerAfter(id, request);
-        attachment.unanswered++;
-        batch.answers.afterWriting.add(() -> {
-            attachment.unanswered--;
-            forgetIfDetached(id);
-        });
+        QueueConsumer consumer = queues.newConsumer(subscriber, id, wanted, options, detail);
+        consumers.add(id, consumer, () -> end(batch, id, false));
+        return consumer;
     }
 
     /** The binding is in the pipeline before the store decides on it, so until then its memory is the client's. */
@@ -276,43 +228,6 @@ final class SubscriptionTable {
         batch.changes.add(binding, prepared.plan());
         batch.changes.addTask(StoreTask.preparing(() -> quota.addForClient(-bytes)));
         return binding;
-    }
-
-    /** Starts the reader if the request that was answered last is confirmed. */
-    private void startReader(RequestBatch batch, int id, StoreReader reader, PreparedFilter filter) {
-        stopReader(batch, id);
-        long bytes = READER_BYTES + filter.treeBytes();
-        quota.addForClient(bytes);
-        readers.put(id, reader);
-        reader.whenFinished(() -> executor.execute(() -> {
-            quota.addForClient(-bytes);
-            if (reader.hasFailed()) {
-                onReaderFailed.accept(id);
-            } else {
-                readers.remove(id, reader);
-            }
-        }));
-        int request = batch.answers.size() - 1;
-        batch.changes.addTask(reader);
-        batch.afterAnswers.add(() -> {
-            if (batch.answers.rejection(request) == null) {
-                reader.start();
-            } else {
-                reader.stop();
-            }
-        });
-    }
-
-    private void stopReader(RequestBatch batch, int id) {
-        StoreReader reader = readers.remove(id);
-        if (reader != null) {
-            batch.changes.addTask(failure -> reader.stop());
-        }
-    }
-
-    private void forget(int id) {
-        account.remove(requireNonNull(attachments.remove(id)).footprint());
-        quota.addForClient(-CONSUMER_BYTES);
     }
 
     /** Their memory stays charged until they have left the pipeline. */

@@ -5,16 +5,27 @@ import static io.sluice.broker.internal.simulation.Violation.require;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.client.SluiceException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
 
 /** Checks that what a client is told of its publish or request is true, and that each refusal has a cause. */
 final class AnswerChecks {
     /** At least what the store adds to an event's size in a backlog. */
     private static final int OVERHEAD_BYTES = 32;
 
+    /** More than the longest match list of the simulation. */
+    private static final int MATCH_LIST_BYTES = 500;
+
     private final Model model;
     private final Scenario scenario;
     private final SimulatedClock clock;
     private final Trace trace;
+
+    /** The futures of this run of the broker that have not completed. */
+    private int awaited;
+
+    private Throwable failure;
 
     // Since the broker was last at rest.
     private boolean hasStoreFailed;
@@ -26,6 +37,42 @@ final class AnswerChecks {
         this.scenario = scenario;
         this.clock = clock;
         this.trace = trace;
+    }
+
+    void onStarted() {
+        awaited = 0;
+    }
+
+    /** For a request that is answered through a future. {@code check} gets the refusal, or null. */
+    void await(CompletableFuture<?> result, Consumer<SluiceException> check, SluiceException.Code... expected) {
+        awaited++;
+        CompletableFuture<?> unused = result.handle((value, thrown) -> {
+                    awaited--;
+                    Throwable cause = thrown instanceof CompletionException ? thrown.getCause() : thrown;
+                    if (cause instanceof SluiceException refusal) {
+                        onRejection(refusal, expected);
+                    } else if (cause != null) {
+                        throw new CompletionException(cause);
+                    }
+                    check.accept((SluiceException) cause);
+                    return null;
+                })
+                .exceptionally(thrown -> failure = failure != null ? failure : thrown.getCause());
+    }
+
+    /** A future swallows what its callbacks throw, so that is thrown here. */
+    void checkFutures() {
+        if (failure != null) {
+            Violation violation =
+                    new Violation(failure instanceof Violation ? failure.getMessage() : failure.toString());
+            violation.addSuppressed(failure);
+            throw violation;
+        }
+    }
+
+    void checkAtRest() {
+        checkFutures();
+        require(awaited == 0, "a request to manage a queue or a set is never answered");
     }
 
     void onStoreFailure() {
@@ -84,7 +131,7 @@ final class AnswerChecks {
                     event);
             for (StoredQueue queue : model.mirror.queues()) {
                 require(
-                        queue.definedAt > event.sentAt || !queue.mustTake(event.content),
+                        queue.definedAt > event.sentAt || !queue.mustTake(event, model.sets),
                         "%s is acknowledged, and %s does not have it",
                         event,
                         queue);
@@ -119,6 +166,8 @@ final class AnswerChecks {
                                         each.content.headers().containsKey(SimulatedPipeline.OVERSIZED_HEADER)));
             // The first refusal was lost with its connection.
             case OTHER -> reaching(Coverage.REFUSAL_REMEMBERED, event.isResent);
+            // The step has checked the cause.
+            case CONFLICT -> event.step != null;
             default -> false;
         };
         require(hasCause, "%s is refused without cause: %s", event, refusal);
@@ -136,13 +185,17 @@ final class AnswerChecks {
     private boolean mayFillABacklog(List<SentEvent> events) {
         SentEvent first = events.get(0);
         long bytes = events.stream()
-                .mapToLong(event -> event.content.toMessage().size() + OVERHEAD_BYTES)
+                .mapToLong(event -> event.content.toMessage().size()
+                        + OVERHEAD_BYTES
+                        + (scenario.setNames.isEmpty() ? 0 : MATCH_LIST_BYTES))
                 .sum();
         return model.mirror.queues().stream()
-                .filter(queue -> queue.kind != QueueDefinition.Kind.HISTORY)
+                .filter(queue -> queue.kind != QueueDefinition.Kind.HISTORY
+                        && !scenario.settingsOf(queue.name).dropsOldest())
                 .filter(queue -> queue.definedAt > first.sentAt
                         || events.stream().anyMatch(event -> queue.mayTake(event.content)))
-                .anyMatch(queue -> bytes + heldSince(first, queue) > scenario.policy.maxBacklogBytes());
+                .anyMatch(queue -> bytes + heldSince(first, queue)
+                        > scenario.settingsOf(queue.name).maxBacklogBytes());
     }
 
     /** All that the queue has held since the event was sent, but for retained messages that had expired by then. */

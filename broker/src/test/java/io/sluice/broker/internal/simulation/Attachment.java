@@ -3,11 +3,14 @@ package io.sluice.broker.internal.simulation;
 import static io.sluice.broker.internal.simulation.Violation.require;
 
 import io.sluice.broker.internal.queue.Disposition;
+import io.sluice.broker.internal.store.QueueSettings;
 import io.sluice.client.internal.Storage;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Checks what one consumer receives, from its confirmation until it leaves its queue. */
@@ -19,6 +22,7 @@ final class Attachment {
     private final Model model;
     private final Storage.Queue queue;
     private final boolean hasAckTimeout;
+    private final QueueSettings settings;
     private final int maxTries;
 
     /** The moment at which the consumer asked to attach. */
@@ -27,6 +31,9 @@ final class Attachment {
     private final Set<Reference> held = new LinkedHashSet<>();
     private final Set<Reference> received = new HashSet<>();
     private final List<Reference> accepted = new ArrayList<>();
+    /** How often it has given each event back. */
+    private final Map<Reference, Integer> nacks = new HashMap<>();
+
     private long highestOffset;
     private boolean hasLeft;
 
@@ -46,8 +53,11 @@ final class Attachment {
         this.world = world;
         this.model = world.model();
         this.queue = queue;
-        this.hasAckTimeout = hasAckTimeout && queue.isGroup();
-        this.maxTries = world.scenario().policy.maxTries();
+        this.settings = world.scenario().settingsOf(queue.name());
+        this.hasAckTimeout = hasAckTimeout
+                && (world.scenario().mayTimeOut(queue.name())
+                        || (queue.isGroup() && !Scenario.isManaged(queue.name())));
+        this.maxTries = settings.maxTries();
     }
 
     /** The events that it has not answered, oldest first. */
@@ -70,6 +80,7 @@ final class Attachment {
             require(hasAckTimeout, "%s is sent again to the consumer that has it", reference);
             release(reference, true);
         }
+        checkBackOff(reference);
         if (queue.isGroup()) {
             checkInGroup(reference);
         } else {
@@ -83,8 +94,11 @@ final class Attachment {
 
     void onSettled(Reference reference, Disposition disposition) {
         heldAtRest.clear();
-        if (disposition == Disposition.FAILED) {
+        if (disposition == Disposition.IN_PROGRESS) {
+            return;
+        } else if (disposition == Disposition.FAILED) {
             reference.nacks++;
+            expectBackOff(reference);
         } else {
             reference.isAcknowledged = true;
             accepted.add(reference);
@@ -92,6 +106,12 @@ final class Attachment {
             reference.settledInRun = queue.isGroup() ? model.run() : reference.settledInRun;
         }
         release(reference, disposition == Disposition.FAILED);
+    }
+
+    /** The event is out of its hands until the step is answered. */
+    void onStepAsked(Reference reference) {
+        heldAtRest.clear();
+        release(reference, false);
     }
 
     void leave(boolean hasFailed) {
@@ -107,21 +127,59 @@ final class Attachment {
         require(stored != null, "a consumer is not told that '%s' was deleted", queue.name());
         // A consumer that has timed out, or is short of memory, gets one event at a time.
         int credit = hasAckTimeout || !world.scenario().hasRoomyHeap() ? 1 : window();
-        boolean mayBeWaitingInMemory = queue.isGroup() && !world.scenario().hasRoomyHeap();
-        if (held.size() >= credit || mayBeWaitingInMemory) {
+        boolean mayBeWaitingInMemory = maxTries > 0 && !world.scenario().hasRoomyHeap();
+        boolean mayBeBlocked = !queue.isGroup()
+                && stored.references.values().stream()
+                        .anyMatch(each -> mayBeDelayed(each) || (each.holders.isEmpty() && mayBeKeptBack(each)));
+        if (held.size() >= credit || mayBeWaitingInMemory || mayBeBlocked) {
             return;
         }
         for (Reference waiting : stored.references.values()) {
             require(
-                    !waiting.holders.isEmpty() || mayBeKeptBack(waiting),
+                    !waiting.holders.isEmpty() || mayBeKeptBack(waiting) || !waiting.isReadable(),
                     "%s is not sent to a consumer that has room",
                     waiting);
         }
+        require(
+                stored.backfill == null || stored.references.values().stream().anyMatch(Reference::isReadable),
+                "the backfill of %s stops, and its consumer has nothing to take",
+                stored);
     }
 
     /** An event that has failed waits for another member, for its dead letter, or for another's last try to end. */
     private boolean mayBeKeptBack(Reference reference) {
-        return reference.storedFailures > 0;
+        return maxTries > 0 && reference.storedFailures > 0;
+    }
+
+    private boolean mayBeDelayed(Reference reference) {
+        return reference.retryAtMillis != 0
+                && (world.scenario().setsWallClockBack()
+                        || reference.retryAtMillis + TIMER_MILLIS
+                                > world.clock().currentTimeMillis());
+    }
+
+    /** With an ack timeout, the broker may have taken the event back already, and then ignores the answer. */
+    private void expectBackOff(Reference reference) {
+        int earlier = queue.isGroup() ? reference.certainFailures : nacks.getOrDefault(reference, 0);
+        nacks.merge(reference, 1, Integer::sum);
+        if (!hasAckTimeout) {
+            long pause = Math.min(settings.longestRetryMillis(), settings.firstRetryMillis() << Math.min(earlier, 30));
+            reference.notBeforeMillis = world.clock().elapsedMillis() + pause;
+            reference.notBeforeInRun = model.run();
+        }
+    }
+
+    /** An answer from a consumer whose queue has been taken over does not count. */
+    private void checkBackOff(Reference reference) {
+        if (!hasAckTimeout
+                && reference.notBeforeInRun == model.run()
+                && (queue.isGroup() || nacks.containsKey(reference))) {
+            world.trace().reach(Coverage.BACK_OFF);
+            require(
+                    world.clock().elapsedMillis() >= reference.notBeforeMillis,
+                    "%s comes again before its back-off is over",
+                    reference);
+        }
     }
 
     private void checkMark(Reference reference, boolean isMarked) {
@@ -135,8 +193,8 @@ final class Attachment {
 
     private void checkInDurable(Reference reference) {
         require(!reference.wasDiscardedAsExpired, "%s was sent, and then discarded as expired", reference);
-        require(!accepted.contains(reference), "%s comes again after it was acknowledged", reference);
-        require(held.size() < window(), "%s is beyond the window", reference);
+        require(hasAckTimeout || !accepted.contains(reference), "%s comes again after it was acknowledged", reference);
+        require(hasAckTimeout || held.size() < window(), "%s is beyond the window", reference);
         world.trace()
                 .reachIf(
                         received.contains(reference)
@@ -158,6 +216,9 @@ final class Attachment {
             // Its removal may be waiting for the store.
             require(
                     passed.isAcknowledged
+                            || model.mayBeDropped(passed)
+                            || model.mayBeOutOfTries(passed)
+                            || !passed.steps.isEmpty()
                             || passed.content().hasExpiredBy(world.clock().highestWallMillis()),
                     "%s is skipped",
                     passed);
@@ -202,8 +263,7 @@ final class Attachment {
     /** An event that was held through a whole ack timeout, from one rest to the next, has certainly failed. */
     private void countTimeouts() {
         long now = world.clock().elapsedMillis();
-        if (hasAckTimeout
-                && now - restedAtMillis >= world.scenario().policy.ackTimeout().toMillis() + TIMER_MILLIS) {
+        if (hasAckTimeout && now - restedAtMillis >= settings.ackTimeoutMillis() + TIMER_MILLIS) {
             for (Reference reference : heldAtRest) {
                 world.trace().reach(Coverage.ACK_TIMEOUT);
                 countFailure(reference);
@@ -228,7 +288,10 @@ final class Attachment {
 
     /** Each delivery fails once at most. An acknowledgement from anyone may have ended it before that. */
     private void countFailure(Reference reference) {
-        if (queue.isGroup() && !reference.isAcknowledged && !timedOut.contains(reference)) {
+        // Once it has timed out, a step or a limit may take it while this consumer believes that it has it.
+        boolean mayHaveLeft =
+                reference.isAcknowledged || (hasAckTimeout && (!reference.isInQueue() || !reference.steps.isEmpty()));
+        if (queue.isGroup() && !mayHaveLeft && !timedOut.contains(reference)) {
             reference.certainFailures++;
             require(reference.certainFailures <= maxTries, "%s has had more than %s tries", reference, maxTries);
         }

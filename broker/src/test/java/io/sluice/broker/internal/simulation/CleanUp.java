@@ -39,6 +39,8 @@ final class CleanUp {
         world.trace().log("the clean-up begins");
         machine.clients.forEach(client -> client.disconnect(Client.Ending.CLEAN));
         machine.runUntilIdle();
+        world.scenario().setNames.forEach(set -> SetEditorRole.drop(world, machine.broker().core.sets, set));
+        machine.runUntilIdle();
         for (int round = 0; hasBacklog(); round++) {
             require(round < MAX_ROUNDS, "a backlog never drains: %s", backlog().findFirst());
             deleteSessionState();
@@ -56,6 +58,7 @@ final class CleanUp {
         machine.runFor(Scenario.LONGEST_RETENTION.toMillis());
         machine.runFor(PAUSE_MILLIS);
         machine.runFor(PAUSE_MILLIS);
+        model.answers.checkAtRest();
         new StoreAudit(world).checkNothingIsLeft();
         checkBudgets(machine.broker());
     }
@@ -81,8 +84,13 @@ final class CleanUp {
         }
         SimulatedConnection connection = janitor.connect(machine.broker());
         QueueOptions options = new QueueOptions(false, false, queue.definition.attributes());
-        new QueueSubscription(world, connection, new Storage.Queue(queue.isGroup(), queue.name, 0), options, true)
-                .subscribe(queue.selector());
+        QueueSubscription subscription = new QueueSubscription(
+                world, connection, new Storage.Queue(queue.isGroup(), queue.name, 0), options, true);
+        if (subscription.isManaged() || queue.selector().set() != null) {
+            subscription.join();
+        } else {
+            subscription.subscribe(queue.selector());
+        }
         connection.flush();
         machine.runUntilIdle();
         janitor.disconnect(Client.Ending.CLEAN);

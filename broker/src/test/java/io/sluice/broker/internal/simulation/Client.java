@@ -38,7 +38,9 @@ final class Client implements SimulatedConnection.Owner {
         }
         for (int i = dice.between(0, 4); i > 0; i--) {
             Role consumer = new ConsumerRole(world);
-            List<Role> roles = dice.oneIn(6) ? List.of(consumer, new PublisherRole(world)) : List.of(consumer);
+            // A step must not be taken for a duplicate of what its connection's producer has sent.
+            Role publisher = dice.oneIn(2) ? new ProducerRole(world, 10 + i) : new PublisherRole(world);
+            List<Role> roles = dice.oneIn(4) ? List.of(consumer, publisher) : List.of(consumer);
             clients.add(new Client(world, "consumer-" + i, false, roles));
         }
         for (int i = dice.between(0, 2); i > 0; i--) {
@@ -48,6 +50,12 @@ final class Client implements SimulatedConnection.Owner {
         }
         if (world.scenario().isWide || dice.oneIn(2)) {
             clients.add(new Client(world, "operator", false, List.of(new OperatorRole(world))));
+        }
+        if (!world.scenario().setNames.isEmpty()) {
+            clients.add(new Client(world, "set-editor", false, List.of(new SetEditorRole(world))));
+        }
+        if (!world.scenario().managedNames.isEmpty()) {
+            clients.add(new Client(world, "queue-manager", false, List.of(new QueueManagerRole(world))));
         }
         return clients;
     }
@@ -102,6 +110,13 @@ final class Client implements SimulatedConnection.Owner {
             }
             roles.forEach(role -> role.onDisconnected(connection, ending));
             connection = null;
+        }
+    }
+
+    void askForMoreTime() {
+        if (connection != null) {
+            roles.forEach(Role::askForMoreTime);
+            connection.flush();
         }
     }
 

@@ -4,8 +4,11 @@ import static io.sluice.broker.internal.simulation.Violation.require;
 
 import io.sluice.broker.internal.queue.QueuePolicy;
 import io.sluice.broker.internal.store.QueueDefinition;
+import io.sluice.broker.internal.store.QueueSettings;
 import java.util.Collection;
 import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 
 /** Checks each write as it is made: every event goes to exactly the queues that want it, and leaves one only for a reason. */
@@ -34,7 +37,9 @@ final class CommitChecks {
         for (StoredEvent stored : commit.stored) {
             checkEvent(stored, commit);
             checkOrder(stored);
-            checkQueues(stored);
+            if (!stored.event.isRedriven()) {
+                checkQueues(stored);
+            }
         }
         for (Reference reference : commit.failed) {
             require(
@@ -65,18 +70,29 @@ final class CommitChecks {
                     event,
                     other);
         }
+        require(
+                event.step == null || commit.removed.contains(event.step.input),
+                "%s is stored without the acknowledgement of its step",
+                event);
         if (event.content.isDeadLetter()) {
             checkDeadLetter(event, commit);
         }
     }
 
     private void checkDeadLetter(SentEvent letter, StoreMirror.Commit commit) {
-        Reference origin = originOf(letter);
+        Reference origin = letter.origin;
         require(
                 origin.queue.isDeleted() || commit.removed.contains(origin),
                 "%s does not leave in the commit of its dead letter",
                 origin);
-        require(mayBeOutOfTries(origin), "%s becomes a dead letter before its tries are used", origin);
+        require(
+                model.mirror.events().tailMap(origin.offset()).values().stream()
+                                .filter(each -> origin.equals(each.event.origin))
+                                .count()
+                        == 1,
+                "%s has two dead letters",
+                origin);
+        require(model.mayBeOutOfTries(origin), "%s becomes a dead letter before its tries are used", origin);
         trace.reach(Coverage.DEAD_LETTER);
         trace.reachIf(letter.content.properties().correlation() != null, Coverage.DEAD_LETTER_WITH_PROPERTIES);
     }
@@ -112,8 +128,10 @@ final class CommitChecks {
                     queue.mayTake(event.content) || hasChangedWhileMatched(queue, event),
                     "%s does not belong there",
                     reference);
+            checkMatchList(reference);
+            QueueSettings settings = scenario.settingsOf(queue.name);
             require(
-                    !queue.kind.isConsumed() || queue.bytes() <= scenario.policy.maxBacklogBytes(),
+                    !queue.kind.isConsumed() || settings.dropsOldest() || queue.bytes() <= settings.maxBacklogBytes(),
                     "%s takes it past max-backlog",
                     reference);
         }
@@ -123,8 +141,23 @@ final class CommitChecks {
         }
     }
 
-    private static boolean mustTake(StoredQueue queue, SentEvent event) {
-        return queue.mustTake(event.content) && !hasChangedWhileMatched(queue, event);
+    private void checkMatchList(Reference reference) {
+        StoredQueue queue = reference.queue;
+        SentEvent event = reference.stored.event;
+        if (hasChangedWhileMatched(queue, event)) {
+            return;
+        }
+        if (queue.definition.set() != null) {
+            model.sets.checkMatches(queue.selector().set(), event, event.matchedSince(), reference.matches, true);
+        } else {
+            // A dead letter keeps its list for a redrive.
+            Map<String, String> kept = queue.name.equals(StoredQueue.DEAD_LETTERS) ? event.origin.matches : null;
+            require(Objects.equals(reference.matches, kept), "%s has the matches %s", reference, reference.matches);
+        }
+    }
+
+    private boolean mustTake(StoredQueue queue, SentEvent event) {
+        return queue.mustTake(event, model.sets) && !hasChangedWhileMatched(queue, event);
     }
 
     /** An atomic batch may be matched in several turns, with changes of filters between them. */
@@ -135,21 +168,63 @@ final class CommitChecks {
     private boolean mayRemove(Reference reference, StoreMirror.Commit commit) {
         return reference.queue.isDeleted()
                 || switch (reference.queue.kind) {
-                    case HISTORY -> isPastRetention(reference, commit);
+                    case HISTORY -> isRedriven(reference, commit) || isPastRetention(reference, commit);
                     case LAST_VALUES ->
                         isReplaced(reference, commit) || isTombstoned(reference) || isExpired(reference);
-                    default -> reference.isAcknowledged || isGivenUp(reference, commit) || isExpired(reference);
+                    default ->
+                        reference.isAcknowledged
+                                || isGivenUp(reference, commit)
+                                || isStepped(reference)
+                                || isExpired(reference)
+                                || isDropped(reference, commit);
                 };
+    }
+
+    private static boolean isRedriven(Reference letter, StoreMirror.Commit commit) {
+        letter.wasRedriven = commit.stored.stream()
+                .anyMatch(stored -> stored.event.isRedriven() && letter.equals(stored.event.origin));
+        return letter.wasRedriven;
+    }
+
+    /** Whether this commit is that of a step for it, with every result that a queue must keep. */
+    private boolean isStepped(Reference reference) {
+        return reference.steps.stream()
+                .filter(step -> !step.isAnswered && step.run == model.run())
+                .anyMatch(step -> step.results.stream()
+                        .allMatch(result -> result.stored != null
+                                || model.mirror.queues().stream().noneMatch(queue -> mustTake(queue, result))));
+    }
+
+    private boolean isDropped(Reference reference, StoreMirror.Commit commit) {
+        StoredQueue queue = reference.queue;
+        QueueSettings settings = scenario.settingsOf(queue.name);
+        boolean isOldest =
+                queue.references.headMap(reference.offset()).values().stream().allMatch(Reference::mayHaveBeenSent);
+        Coverage cause = null;
+        if (model.mayBeTooOld(reference)) {
+            cause = Coverage.DROPPED_FOR_AGE;
+        } else if (settings.dropsOldest()
+                && isOldest
+                && queue.bytes() + removedBytes(commit, queue, 0) > settings.maxBacklogBytes()) {
+            cause = Coverage.DROPPED_AS_OLDEST;
+        } else if (model.activityOf(queue.name).purges > 0) {
+            cause = Coverage.PURGED;
+        }
+        trace.reachIf(cause != null, cause);
+        return cause != null;
+    }
+
+    private static long removedBytes(StoreMirror.Commit commit, StoredQueue queue, long fromOffset) {
+        return commit.removed.stream()
+                .filter(other -> other.queue.equals(queue) && other.offset() >= fromOffset)
+                .mapToLong(other -> other.size)
+                .sum();
     }
 
     private boolean isPastRetention(Reference reference, StoreMirror.Commit commit) {
         StoredQueue history = reference.queue;
         QueuePolicy.History bounds = scenario.boundsOf(history.definition.topicPattern());
-        long bytesFromHere = history.bytes()
-                + commit.removed.stream()
-                        .filter(other -> other.queue.equals(history) && other.offset() >= reference.offset())
-                        .mapToLong(other -> other.size)
-                        .sum();
+        long bytesFromHere = history.bytes() + removedBytes(commit, history, reference.offset());
         trace.reach(Coverage.HISTORY_TRIMMED);
         return history.references.floorKey(reference.offset()) == null
                 && (bytesFromHere > bounds.maxBytes()
@@ -195,19 +270,7 @@ final class CommitChecks {
     /** An event that is a dead letter already is not published again. */
     private boolean isGivenUp(Reference reference, StoreMirror.Commit commit) {
         return reference.content().isDeadLetter()
-                ? mayBeOutOfTries(reference)
-                : commit.stored.stream()
-                        .anyMatch(stored -> stored.event.content.isDeadLetter()
-                                && originOf(stored.event).equals(reference));
-    }
-
-    private boolean mayBeOutOfTries(Reference reference) {
-        return reference.queue.isGroup() && model.possibleFailures(reference) >= scenario.policy.maxTries();
-    }
-
-    private Reference originOf(SentEvent letter) {
-        long offset = Long.parseLong(letter.content.headers().get("sluice-offset"));
-        String group = letter.content.topic().substring(Content.DEAD_LETTER_PREFIX.length());
-        return model.mirror.events().get(offset).referenceIn(group);
+                ? model.mayBeOutOfTries(reference)
+                : commit.stored.stream().anyMatch(stored -> reference.equals(stored.event.origin));
     }
 }

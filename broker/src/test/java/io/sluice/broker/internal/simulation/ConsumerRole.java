@@ -10,7 +10,7 @@ import io.sluice.client.internal.Storage;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Consumes from a durable subscription or a group. It acknowledges, gives back or sits on its events, and comes and goes. */
+/** Consumes from a durable subscription or a group. It acknowledges, gives back, steps from or sits on its events, and comes and goes. */
 final class ConsumerRole implements Role {
     private static final QueueAttributes SESSION = new QueueAttributes(true, true, false);
     private static final QueueAttributes SHARED = new QueueAttributes(false, true, false);
@@ -34,8 +34,10 @@ final class ConsumerRole implements Role {
             return;
         } else if (dice.oneIn(40)) {
             subscription.unsubscribe();
-        } else if (dice.oneIn(40) && !subscription.isGroup()) {
-            subscription.subscribe(Selector.any(dice));
+        } else if (dice.oneIn(40) && !subscription.isGroup() && !subscription.isManaged()) {
+            String set = subscription.readsSet() ? dice.pick(world.scenario().setNames) : null;
+            Selector next = Selector.any(dice);
+            subscription.subscribe(set == null ? next : new Selector(next.pattern(), "", set));
         } else {
             settleSome(connection, subscription.attachment());
         }
@@ -50,6 +52,16 @@ final class ConsumerRole implements Role {
     }
 
     @Override
+    public void askForMoreTime() {
+        if (subscription != null && subscription.attachment() != null) {
+            for (Reference reference : subscription.attachment().held()) {
+                world.trace().reachIf(world.scenario().mayTimeOut(reference.queue.name), Coverage.MORE_TIME);
+                subscription.settle(reference, Disposition.IN_PROGRESS);
+            }
+        }
+    }
+
+    @Override
     public void checkAtRest() {
         if (subscription != null && subscription.attachment() != null) {
             subscription.attachment().checkAtRest();
@@ -59,6 +71,13 @@ final class ConsumerRole implements Role {
     private void subscribe(SimulatedConnection connection) {
         Dice dice = world.dice();
         Scenario scenario = world.scenario();
+        if (!scenario.managedNames.isEmpty() && !dice.oneIn(3)) {
+            String name = world.model().presentNameOf(dice.pick(scenario.managedNames));
+            Storage.Queue queue = new Storage.Queue(Scenario.isGroup(name), name, dice.oneOf(0, 1, 2, 5));
+            subscription = new QueueSubscription(world, connection, queue, QueueOptions.DEFAULT, false);
+            subscription.join();
+            return;
+        }
         String name = dice.pick(scenario.queueNames);
         boolean isGroup = scenario.groups.containsKey(name);
         QueueOptions options = new QueueOptions(
@@ -67,7 +86,8 @@ final class ConsumerRole implements Role {
                 name.startsWith("session") ? SESSION : name.startsWith("share") ? SHARED : QueueAttributes.NONE);
         subscription = new QueueSubscription(
                 world, connection, new Storage.Queue(isGroup, name, dice.oneOf(0, 1, 2, 5)), options, false);
-        subscription.subscribe(isGroup && !dice.oneIn(20) ? scenario.groups.get(name) : Selector.any(dice));
+        subscription.subscribe(
+                isGroup && !dice.oneIn(20) ? scenario.groups.get(name) : Selector.any(dice, scenario.setNames));
     }
 
     private void settleSome(SimulatedConnection connection, Attachment attachment) {
@@ -78,6 +98,10 @@ final class ConsumerRole implements Role {
                     ? dice.pick(attachment.held())
                     : attachment.held().get(0);
             boolean accepts = dice.below(10) >= nacksInTen;
+            if (accepts && subscription.isManaged() && dice.oneIn(2)) {
+                subscription.step(reference, dice.oneOf(0, 1, 1, 3));
+                continue;
+            }
             subscription.settle(reference, accepts ? Disposition.ACCEPTED : Disposition.FAILED);
             if (accepts) {
                 accepted.add(reference);

@@ -53,6 +53,11 @@ record Content(
         Map<String, String> all = new TreeMap<>(headers);
         all.put("sluice-topic", topic);
         all.put("sluice-offset", Long.toString(offset));
+        return new Content(DEAD_LETTER_PREFIX + group, body, n, m, key, all, asRedriven().properties);
+    }
+
+    /** What comes back from this event's dead letter. */
+    Content asRedriven() {
         MessageProperties kept = new MessageProperties(
                 1,
                 false,
@@ -62,7 +67,7 @@ record Content(
                 properties.contentType(),
                 properties.responseTopic(),
                 properties.correlation());
-        return new Content(DEAD_LETTER_PREFIX + group, body, n, m, key, all, kept);
+        return new Content(topic, body, n, m, key, headers, kept);
     }
 
     boolean isDeadLetter() {

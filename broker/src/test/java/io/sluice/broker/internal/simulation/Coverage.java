@@ -41,9 +41,33 @@ enum Coverage {
     STATE_WAITED_FOR_STORE,
     SUBSCRIPTION_LIMIT,
 
+    // Managed queues and steps
+    BACK_OFF,
+    MORE_TIME,
+    DROPPED_AS_OLDEST,
+    DROPPED_FOR_AGE,
+    PURGED,
+    REDRIVEN,
+    BACKFILLED,
+    STEP_COMMITTED,
+    STEP_REFUSED,
+
+    // Filter sets
+    SET_LOADED,
+    SET_REPLACED,
+    LOAD_ABORTED,
+    LOAD_CUT_BY_CRASH,
+    SET_CHANGES_IN_ONE_COMMIT,
+    FILTER_EXPIRED,
+    SET_READ_LIVE,
+    SET_READ_BY_QUEUE,
+    SET_READ_BY_REPLAY,
+    LONG_MATCH_LIST,
+
     // Histories and ordinary subscribers
     LIVE_DELIVERY,
     REPLAY,
+    REPLAY_COMPLETED,
     REPLAY_RESUMED,
     REPLAY_EXPIRED,
     REPLAY_REWOUND,

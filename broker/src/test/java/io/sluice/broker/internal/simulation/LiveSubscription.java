@@ -6,6 +6,7 @@ import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.delivery.Outbox;
 import io.sluice.broker.internal.event.OffsetAndFlags;
 import io.sluice.broker.internal.queue.QueueOptions;
+import io.sluice.broker.internal.queue.ReplayEnd;
 import io.sluice.broker.internal.session.SubscriptionSpec;
 import io.sluice.client.SluiceException;
 import java.util.HashMap;
@@ -31,10 +32,21 @@ final class LiveSubscription implements SimulatedConnection.Listener {
     private final ReplayChecks replay;
 
     private final boolean wantsRetained;
+    private final boolean wantsPayloads;
+
+    /** Where its replay stops, or null. */
+    private final ReplayEnd end;
+
+    private final long askedAt;
     private final int id;
     private final Set<SentEvent> received = new HashSet<>();
     private final Map<Object, Long> lastSequences = new HashMap<>();
     private State state = State.SUBSCRIBING;
+    // For a replay with an end: the last offset that it must reach, and the last that it may.
+    private long leastEnd = Long.MAX_VALUE;
+    private long greatestEnd = Long.MAX_VALUE;
+    private boolean isCompleted;
+
     private long confirmedAt;
     private long lastOffset;
     private long missed;
@@ -49,6 +61,7 @@ final class LiveSubscription implements SimulatedConnection.Listener {
             SimulatedConnection connection,
             Selector selector,
             ReplayChecks replay,
+            ReplayEnd end,
             boolean wantsRetained) {
         this.world = world;
         this.model = world.model();
@@ -56,6 +69,12 @@ final class LiveSubscription implements SimulatedConnection.Listener {
         this.selector = selector;
         this.replay = replay;
         this.wantsRetained = wantsRetained;
+        this.wantsPayloads = world.dice().oneIn(2);
+        this.end = end;
+        this.askedAt = world.clock().moment();
+        if (end != null) {
+            leastEnd = end instanceof ReplayEnd.AtOffset last ? last.offset() : model.lastOffset();
+        }
         this.id = connection.newId(this);
         SubscriptionSpec spec = new SubscriptionSpec(
                 id,
@@ -64,6 +83,7 @@ final class LiveSubscription implements SimulatedConnection.Listener {
                 replay == null ? null : replay.start,
                 QueueOptions.DEFAULT,
                 wantsRetained);
+        spec = selector.applyTo(end == null ? spec : spec.until(end), wantsPayloads);
         world.trace().log("%s subscribes: %s", connection, spec);
         connection.request().subscribe(spec, SimulatedConnection.REQUEST_BYTES);
     }
@@ -73,11 +93,11 @@ final class LiveSubscription implements SimulatedConnection.Listener {
     }
 
     boolean canResume() {
-        return state == State.ACTIVE && replay != null && replay.canResume();
+        return state == State.ACTIVE && replay != null && end == null && replay.canResume();
     }
 
     LiveSubscription resumeOn(SimulatedConnection next) {
-        return new LiveSubscription(world, next, selector, replay.resumed(), false);
+        return new LiveSubscription(world, next, selector, replay.resumed(), null, false);
     }
 
     void unsubscribe() {
@@ -104,12 +124,28 @@ final class LiveSubscription implements SimulatedConnection.Listener {
             state = State.ACTIVE;
             confirmedAt = world.clock().moment();
             checked = model.acknowledged.size();
+            greatestEnd = end instanceof ReplayEnd.Now ? model.lastOffset() : leastEnd;
         } else {
             state = State.OVER;
-            if (replay == null || rejection.code() != SluiceException.Code.NOT_FOUND || replay.hasSource()) {
+            boolean mayLackSource = (replay != null && !replay.hasSource())
+                    || (selector.set() != null && model.sets.mayHaveBeenAbsent(selector.set(), askedAt));
+            if (rejection.code() != SluiceException.Code.NOT_FOUND || !mayLackSource) {
                 model.answers.onRejection(rejection);
             }
         }
+    }
+
+    @Override
+    public void onCompleted() {
+        require(end != null && isConfirmed() && !isCompleted, "a subscription is completed that has no end to reach");
+        // A refused commit uses offsets up.
+        boolean mayHaveGaps = world.scenario().faults.contains(Fault.FAILED_WRITE)
+                || world.scenario().faults.contains(Fault.FULL_DISK);
+        require(model.lastOffset() >= leastEnd || mayHaveGaps, "a replay is completed before its end has been stored");
+        world.trace().reach(Coverage.REPLAY_COMPLETED);
+        replay.checkNothingIsMissed(this::isOwedFromStore);
+        isCompleted = true;
+        state = state == State.ACTIVE ? State.OVER : state;
     }
 
     @Override
@@ -117,6 +153,18 @@ final class LiveSubscription implements SimulatedConnection.Listener {
         require(isConfirmed(), "%s reaches a subscription that is %s", event, state);
         require(selector.matches(event.content), "%s does not match %s", event, selector);
         require(received.add(event), "%s reaches a subscription twice", event);
+        require(
+                end == null || (!isCompleted && delivery.isFromStore() && delivery.offset() <= greatestEnd),
+                "%s is beyond the end of its replay",
+                event);
+        Map<String, String> shown = SetModel.shownIn(delivery);
+        if (selector.set() != null) {
+            world.trace().reach(delivery.isFromStore() ? Coverage.SET_READ_BY_REPLAY : Coverage.SET_READ_LIVE);
+            long since = delivery.isFromStore() ? askedAt : event.matchedSince();
+            model.sets.checkMatches(selector.set(), event, since, shown, wantsPayloads);
+        } else {
+            require(shown == null, "%s has matches, and comes through no set", event);
+        }
         if (delivery.has(OffsetAndFlags.RETAINED_MESSAGE)) {
             world.trace().reach(Coverage.RETAINED_MESSAGE_READ);
             require(
@@ -134,11 +182,10 @@ final class LiveSubscription implements SimulatedConnection.Listener {
 
     /** An event is in the outboxes before its publisher is told, so this holds whenever the outbox has been read. */
     void checkNothingLiveIsMissed() {
-        for (; isConfirmed() && checked < Math.min(owed, model.acknowledged.size()); checked++) {
+        for (; isConfirmed() && end == null && checked < Math.min(owed, model.acknowledged.size()); checked++) {
             SentEvent event = model.acknowledged.get(checked);
             if (event.sentAt > confirmedAt
-                    && selector.matches(event.content)
-                    && !received.contains(event)
+                    && isOwed(event, event.matchedSince())
                     && (replay == null || !replay.covers(event))) {
                 require(++missed <= connection.droppedEvents(), "%s never reaches %s #%s", event, connection, id);
             }
@@ -151,19 +198,28 @@ final class LiveSubscription implements SimulatedConnection.Listener {
             return;
         }
         if (replay != null) {
-            replay.checkNothingIsMissed(received);
+            require(model.lastOffset() < leastEnd, "a replay does not stop at its end");
+            replay.checkNothingIsMissed(this::isOwedFromStore);
         }
         StoredQueue retained = wantsRetained ? model.mirror.find(StoredQueue.RETAINED_MESSAGES) : null;
         if (retained != null) {
             for (Reference kept : retained.references.values()) {
-                require(
-                        received.contains(kept.stored.event) || !selector.matches(kept.content()),
-                        "%s never reaches %s #%s",
-                        kept,
-                        connection,
-                        id);
+                require(!isOwedFromStore(kept.stored.event), "%s never reaches %s #%s", kept, connection, id);
             }
         }
+    }
+
+    private boolean isOwed(SentEvent event, long matchedSince) {
+        return !received.contains(event)
+                && selector.matches(event.content)
+                && (selector.set() == null || model.sets.mustMatch(selector.set(), event.content, matchedSince));
+    }
+
+    /** It may have come either way: live, or read from the store. */
+    private boolean isOwedFromStore(SentEvent event) {
+        boolean mayComeLive = event.stored.references.get(0).addedAt > askedAt;
+        return event.stored.offset <= leastEnd
+                && isOwed(event, mayComeLive ? Math.min(askedAt, event.matchedSince()) : askedAt);
     }
 
     private boolean isConfirmed() {

@@ -6,10 +6,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.event.Events;
 import io.sluice.broker.internal.store.MutationBatch;
+import io.sluice.broker.internal.store.QueueSettings;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 
@@ -23,6 +25,7 @@ final class Model {
 
     final StoreMirror mirror;
     final SessionStates states;
+    final SetModel sets;
     final AnswerChecks answers;
 
     /** In the order in which their publishers heard of it. */
@@ -33,12 +36,16 @@ final class Model {
     private final SimulatedClock clock;
     private final Trace trace;
     private final CommitChecks commits;
+    private final ManagedQueueChecks managed;
     private final List<SentEvent> published = new ArrayList<>();
-    private final Map<String, SentEvent> deadLetters = new HashMap<>();
+    private final Map<String, Integer> generations = new HashMap<>();
     private final Map<String, QueueActivity> activity = new HashMap<>();
 
     /** The epoch of each run of the broker that has started. */
     private final List<Long> epochs = new ArrayList<>();
+
+    /** How many failed deliveries the store has been told of. */
+    int failuresStored;
 
     private boolean mayHaveLostMarks;
     private long cycleStartedAtMillis;
@@ -50,10 +57,12 @@ final class Model {
         this.store = store;
         this.clock = clock;
         this.trace = trace;
-        this.mirror = new StoreMirror(clock, this::identifyStored);
+        this.mirror = new StoreMirror(clock, store, this::identifyStored);
+        this.sets = new SetModel(scenario.setNames, store, clock, trace);
         this.states = new SessionStates(scenario, store, trace);
         this.answers = new AnswerChecks(this, scenario, clock, trace);
         this.commits = new CommitChecks(this, scenario, clock, trace);
+        this.managed = new ManagedQueueChecks(this, scenario, store, clock, trace);
         store.observeWrites(this::onWrite);
     }
 
@@ -66,12 +75,26 @@ final class Model {
         return epochs.get(run - 1);
     }
 
+    /** Is 0 if no event has been stored. */
+    long lastOffset() {
+        return mirror.events().isEmpty() ? 0 : mirror.events().lastKey();
+    }
+
     List<SentEvent> published() {
         return published;
     }
 
     QueueActivity activityOf(String queueName) {
         return activity.computeIfAbsent(queueName, unused -> new QueueActivity());
+    }
+
+    /** The name that the managed queue has now. */
+    String presentNameOf(String base) {
+        return base + "." + generations.getOrDefault(base, 1);
+    }
+
+    void retire(String base) {
+        generations.put(base, generations.getOrDefault(base, 1) + 1);
     }
 
     /** Makes an event that a client is about to send. */
@@ -98,10 +121,23 @@ final class Model {
         Events.forEachHeader(delivery.events(), delivery.event(), headers::put);
         // The model cannot tell which failure was a dead letter's last.
         boolean saysWhy = headers.remove("sluice-reason") != null && headers.remove("sluice-tries") != null;
-        headers.remove("sluice-matches");
+        String matches = headers.remove("sluice-matches");
         String topic = delivery.events().topic(delivery.event());
-        SentEvent event = identify(topic, headers.get(Content.ID_HEADER));
-        require(event != null, "an event arrives on %s that nobody published: %s", topic, headers);
+        StoredEvent stored = mirror.events().get(delivery.offset());
+        SentEvent event =
+                stored != null ? stored.event : published.get(Integer.parseInt(headers.get(Content.ID_HEADER)));
+        Map<String, String> died = event.content.isDeadLetter() ? event.origin.matches : null;
+        require(
+                died == null
+                        ? matches == null
+                        : matches != null
+                                && died.keySet()
+                                        .equals(Set.of(matches.substring(2, matches.length() - 2)
+                                                .split("\",\""))),
+                "%s names the matches %s, and had %s",
+                event,
+                matches,
+                died);
         Content sent = event.content;
         require(saysWhy == sent.isDeadLetter(), "%s does not say why it died, or did not die", event);
         require(
@@ -123,16 +159,37 @@ final class Model {
 
     /** An upper bound: each failure needs a nack, a lost connection, or a whole ack timeout. */
     long possibleFailures(Reference reference) {
-        long timeouts = (clock.elapsedMillis() - reference.addedAtMillis)
-                / scenario.policy.ackTimeout().toMillis();
-        return reference.nacks
-                + (activityOf(reference.queue.name).losses - reference.lossesBefore)
-                + (scenario.hasAckTimeouts ? timeouts : 0);
+        String name = reference.queue.name;
+        long timeouts = scenario.mayTimeOut(name)
+                ? (clock.elapsedMillis() - reference.addedAtMillis)
+                        / scenario.settingsOf(name).ackTimeoutMillis()
+                : 0;
+        return reference.nacks + (activityOf(name).losses - reference.lossesBefore) + timeouts;
+    }
+
+    boolean mayBeOutOfTries(Reference reference) {
+        int maxTries = scenario.settingsOf(reference.queue.name).maxTries();
+        return maxTries > 0 && possibleFailures(reference) >= maxTries;
+    }
+
+    /** Whether a purge, or its queue's own limits, may have taken it. */
+    boolean mayBeDropped(Reference reference) {
+        QueueSettings settings = scenario.settingsOf(reference.queue.name);
+        return settings.dropsOldest() || activityOf(reference.queue.name).purges > 0 || mayBeTooOld(reference);
+    }
+
+    boolean mayBeTooOld(Reference reference) {
+        long maxAge = scenario.settingsOf(reference.queue.name).expireMillis();
+        return maxAge != 0 && reference.stored.timeMillis + maxAge <= clock.highestWallMillis();
     }
 
     void onStarted(long epoch) {
         epochs.add(epoch);
-        activity.values().forEach(each -> each.lossesHandled = each.losses);
+        for (QueueActivity each : activity.values()) {
+            each.lossesHandled = each.losses;
+            each.purges = 0;
+            each.redrives = 0;
+        }
         for (StoredQueue queue : mirror.queues()) {
             for (Reference reference : queue.references.values()) {
                 reference.certainFailures = reference.storedFailures;
@@ -141,6 +198,8 @@ final class Model {
         }
         mayHaveLostMarks = false;
         states.onStarted();
+        sets.onStarted();
+        answers.onStarted();
     }
 
     /** A write or an opening of the store has failed. */
@@ -174,6 +233,7 @@ final class Model {
                 Coverage.LOST_UNDER_SYNC_INTERVAL);
         store.rollBackTo(keptWrites);
         mirror.rollBackTo(keptWrites);
+        sets.onRolledBack();
     }
 
     void beforeCycle() {
@@ -181,6 +241,7 @@ final class Model {
     }
 
     void afterCycle() {
+        answers.checkFutures();
         require(lastDefinitionWrite <= store.syncedWrites(), "a queue's definition is not synced with its commit");
         long allowedMillis = scenario.syncsBeforeAcknowledging()
                 ? 1000
@@ -198,32 +259,36 @@ final class Model {
         require(
                 commit.stored.isEmpty() || lowOnDiskSinceMillis > cycleStartedAtMillis - DISK_MEASURE_MILLIS,
                 "an event is stored with less than min-free on the disk");
+        failuresStored += commit.failed.size();
+        sets.onWrite(batch);
         commits.check(commit);
+        managed.check(commit);
         states.onWrite(commit.stateKeys);
     }
 
-    private SentEvent identify(String topic, String id) {
-        return topic.startsWith(Content.DEAD_LETTER_PREFIX)
-                ? deadLetters.get(topic + " " + id)
-                : published.get(Integer.parseInt(id));
+    /** The model first hears of a dead letter, and of a redriven event, when it is stored. */
+    private SentEvent identifyStored(DiskFormat.EventName name) {
+        SentEvent sent = published.get(Integer.parseInt(name.id()));
+        if (name.topic().startsWith(Content.DEAD_LETTER_PREFIX)) {
+            String queue = name.topic().substring(Content.DEAD_LETTER_PREFIX.length());
+            StoredEvent died = mirror.events().get(name.originOffset());
+            require(died != null && died.referenceIn(queue) != null, "%s never had %s", queue, sent);
+            return publishedByBroker(died.event.content.asDeadLetter(queue, died.offset), died.referenceIn(queue));
+        }
+        StoredQueue history = sent.stored == null ? null : mirror.find(StoredQueue.DEAD_LETTERS);
+        for (Reference letter : history == null ? List.<Reference>of() : history.references.values()) {
+            Reference died = letter.stored.event.origin;
+            if (died.content().headers().equals(sent.content.headers())
+                    && !store.entries().containsKey(DiskFormat.key('B', history.id, letter.offset()))) {
+                return publishedByBroker(died.content().asRedriven(), letter);
+            }
+        }
+        return sent;
     }
 
-    /** The model first hears of a dead letter when it is stored. */
-    private SentEvent identifyStored(String topic, String id) {
-        SentEvent known = identify(topic, id);
-        if (!topic.startsWith(Content.DEAD_LETTER_PREFIX) || (known != null && known.stored != null)) {
-            return known;
-        }
-        String group = topic.substring(Content.DEAD_LETTER_PREFIX.length());
-        SentEvent original = published.get(Integer.parseInt(id));
-        require(
-                original.stored != null && original.stored.referenceIn(group) != null,
-                "%s never had %s",
-                group,
-                original);
-        SentEvent letter = new SentEvent(
-                original.content.asDeadLetter(group, original.stored.offset), null, 0, clock.moment(), run(), 0);
-        deadLetters.put(topic + " " + id, letter);
-        return letter;
+    private SentEvent publishedByBroker(Content content, Reference origin) {
+        SentEvent event = new SentEvent(content, null, 0, clock.moment(), run(), 0);
+        event.origin = origin;
+        return event;
     }
 }

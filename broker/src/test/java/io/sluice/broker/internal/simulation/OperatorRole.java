@@ -16,7 +16,7 @@ final class OperatorRole implements Role {
     private static final Selector WIDE = new Selector("a/x", "n > 2");
 
     /** A declared group takes the topic of its name. */
-    private static final String DECLARED = "c/z";
+    static final String DECLARED = "c/z";
 
     private final World world;
     private final List<StoredQueue> discarded = new ArrayList<>();
@@ -109,7 +109,7 @@ final class OperatorRole implements Role {
             world.trace().log("%s discards %s", connection, queue);
             world.model().activityOf(name).deletionAskedInRun = world.model().run();
             discarded.add(queue);
-            connection.queues.discard(name);
+            connection.core.queues.discard(name);
         }
     }
 }

@@ -1,6 +1,9 @@
 package io.sluice.broker.internal.simulation;
 
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** A stored event's place in one queue: what the store says of it, and what consumers have seen and done. */
@@ -14,8 +17,31 @@ final class Reference {
     /** The consumers that have received it and not answered. */
     final Set<Attachment> holders = new LinkedHashSet<>();
 
-    /** The moment at which the store last deleted it. */
+    /** The steps that consumers have asked for with it. */
+    final List<WorkerStep> steps = new ArrayList<>(0);
+
+    /** The payloads by id of the filters that it matched in a set, or null. */
+    Map<String, String> matches;
+
+    // The moment at which the store last deleted it, and that write.
     long removedAt;
+    int removedInWrite;
+
+    /** The end of its back-off as the store has it, or 0, and the write that stored that. */
+    long retryAtMillis;
+
+    int failedInWrite;
+
+    /** It must not be delivered before this much time has elapsed, in that run of the broker. */
+    long notBeforeMillis;
+
+    int notBeforeInRun;
+
+    /** The last run in which a step was confirmed for it, or 0. */
+    int steppedInRun;
+
+    /** For a dead letter in its history. */
+    boolean wasRedriven;
 
     boolean wasDiscardedAsExpired;
     int storedFailures;
@@ -57,6 +83,15 @@ final class Reference {
 
     boolean isInQueue() {
         return equals(queue.references.get(stored.offset));
+    }
+
+    boolean mayHaveBeenSent() {
+        return queue.kind.isConsumed() && offset() < queue.watermark;
+    }
+
+    /** The events behind a backfill wait for it. */
+    boolean isReadable() {
+        return queue.backfill == null || offset() < queue.backfill.from();
     }
 
     @Override

@@ -11,6 +11,7 @@ import io.sluice.client.internal.Wire;
 import io.sluice.core.internal.syntax.TopicPattern;
 import java.util.EnumSet;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -93,7 +94,8 @@ final class ReplayChecks {
         firstReceivedAt = Math.min(firstReceivedAt, world.clock().moment());
     }
 
-    void checkNothingIsMissed(Set<SentEvent> received) {
+    /** {@code isOwed} says whether the subscription wants an event, and has not got it. */
+    void checkNothingIsMissed(Predicate<SentEvent> isOwed) {
         if (!canTellRewinding()) {
             return;
         }
@@ -101,8 +103,8 @@ final class ReplayChecks {
             boolean isNewToReader = isFromStart(stored) || (isPositionLost() && stored.run > resumedAfter.run());
             if (isNewToReader
                     && covers(stored.event)
-                    && selector.matches(stored.event.content)
-                    && !received.contains(stored.event)) {
+                    && isOwed.test(stored.event)
+                    && stored.references.stream().noneMatch(each -> each.wasRedriven)) {
                 require(isGone(stored), "%s is missing from a replay from %s", stored.event, start);
                 require(
                         readsLastValues || notices.contains(Outbox.HistoryGap.EXPIRED) || expiredBeforeStart(stored),
@@ -124,6 +126,10 @@ final class ReplayChecks {
     }
 
     private boolean isFromStart(StoredEvent stored) {
+        return isFrom(start, stored);
+    }
+
+    static boolean isFrom(Storage.Replay start, StoredEvent stored) {
         return start instanceof Storage.FromTime time
                 ? stored.timeMillis >= time.millis()
                 : stored.offset >= ((Storage.FromOffset) start).offset();

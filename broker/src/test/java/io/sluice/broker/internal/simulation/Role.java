@@ -17,6 +17,9 @@ interface Role {
     /** All that the broker has sent so far has been read. */
     default void onDrained() {}
 
+    /** Asks for more time with every event that it holds. Only while connected. */
+    default void askForMoreTime() {}
+
     /** The faults have ended, and the broker has nothing left to do. Only while connected. */
     default void checkAtRest() {}
 }

@@ -1,12 +1,15 @@
 package io.sluice.broker.internal.simulation;
 
 import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.queue.QueueAdmin;
 import io.sluice.broker.internal.queue.QueuePolicy;
 import io.sluice.broker.internal.server.CoreSettings;
+import io.sluice.broker.internal.store.QueueSettings;
 import io.sluice.broker.internal.store.StoreSettings;
 import io.sluice.core.internal.syntax.TopicPattern;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -15,8 +18,11 @@ import java.util.stream.Stream;
 /** What a seed picks before its run starts: the broker's settings, the faults, and the kind of load. */
 final class Scenario {
     static final long MIN_FREE_BYTES = 64 << 20;
+    static final int SHORTEST_ACK_TIMEOUT_MILLIS = 300;
     static final Duration LONGEST_RETENTION = Duration.ofDays(14);
 
+    private static final String MANAGED_GROUP = "managed-group";
+    private static final String MANAGED_EXCLUSIVE = "managed-exclusive";
     private static final long NO_LIMIT = 1L << 40;
     private static final long ROOMY_HEAP_BYTES = 256 << 20;
     private static final Duration FOR_EVER = Duration.ofDays(36_500);
@@ -46,6 +52,14 @@ final class Scenario {
 
     final Map<String, Selector> groups = new TreeMap<>();
 
+    final List<String> setNames;
+
+    /** The managed queues. The name of each goes on with a dot and a number, which rises when it is deleted. */
+    final List<String> managedNames;
+
+    private final Map<String, QueueSettings> managedSettings = new TreeMap<>();
+    private final Map<String, QueueSettings> effectiveSettings = new HashMap<>();
+
     Scenario(Dice dice) {
         steps = dice.oneOf(600, 1500, 2500);
         stepsPerFault = dice.oneOf(25, 60, 200);
@@ -60,8 +74,11 @@ final class Scenario {
                 List.of("session-1", "share-1"),
                 List.of("durable-1", "group-1", "group-2"),
                 List.of("durable-1", "durable-2", "session-1", "group-1", "share-1")));
+        setNames = List.of("set-1", "set-2").subList(0, dice.oneOf(0, 1, 1, 2));
         for (String name : List.of("group-1", "group-2", "share-1")) {
-            groups.put(name, name.equals("group-2") && dice.oneIn(2) ? Selector.DEAD_LETTERS : Selector.any(dice));
+            groups.put(
+                    name,
+                    name.equals("group-2") && dice.oneIn(2) ? Selector.DEAD_LETTERS : Selector.any(dice, setNames));
         }
         policy = pickPolicy(dice);
         settings = new CoreSettings(
@@ -71,6 +88,57 @@ final class Scenario {
                         !isWide && !hasLargeEvents && dice.oneIn(8) ? 16 << 10 : NO_LIMIT,
                         MIN_FREE_BYTES),
                 policy);
+        // They could leave the clean-up no subscription to drain them with.
+        managedNames = limitsSubscriptions()
+                ? List.of()
+                : dice.pick(List.of(
+                        List.of(),
+                        List.of(MANAGED_GROUP),
+                        List.of(MANAGED_EXCLUSIVE),
+                        List.of(MANAGED_GROUP, MANAGED_EXCLUSIVE)));
+        managedNames.forEach(name -> managedSettings.put(name, pickSettings(dice, isGroup(name))));
+    }
+
+    static boolean isManaged(String queueName) {
+        return queueName.startsWith("managed-");
+    }
+
+    static boolean isGroup(String queueName) {
+        return Stream.of("group", "share", MANAGED_GROUP, OperatorRole.DECLARED).anyMatch(queueName::startsWith);
+    }
+
+    QueueSettings ownSettingsOf(String queueName) {
+        return managedSettings.getOrDefault(queueName.replaceFirst("\\..*", ""), QueueSettings.DEFAULT);
+    }
+
+    /** With the defaults that docs/queues.md gives. A number that is still 0 means that there is no such limit. */
+    QueueSettings settingsOf(String queueName) {
+        return effectiveSettings.computeIfAbsent(queueName, name -> {
+            QueueSettings own = ownSettingsOf(name);
+            return new QueueSettings(
+                    orElse(own.maxBacklogBytes(), policy.maxBacklogBytes()),
+                    own.dropsOldest(),
+                    own.expireMillis(),
+                    orElse(
+                            own.ackTimeoutMillis(),
+                            isGroup(name) ? policy.ackTimeout().toMillis() : 0),
+                    orElse(own.firstRetryMillis(), 250),
+                    orElse(own.longestRetryMillis(), 60_000),
+                    (int) orElse(own.maxTries(), isGroup(name) ? policy.maxTries() : 0),
+                    null);
+        });
+    }
+
+    /** Whether the queue's consumers may be timed out within a run. */
+    boolean mayTimeOut(String queueName) {
+        long timeout = settingsOf(queueName).ackTimeoutMillis();
+        return isManaged(queueName)
+                ? timeout != 0 && timeout != QueueAdmin.MAX_DURATION.toMillis()
+                : hasAckTimeouts && timeout != 0;
+    }
+
+    boolean setsWallClockBack() {
+        return faults.contains(Fault.WALL_CLOCK_BACK);
     }
 
     boolean syncsBeforeAcknowledging() {
@@ -100,7 +168,7 @@ final class Scenario {
 
     @Override
     public String toString() {
-        return settings + "\n" + faults + " " + queueNames + " " + groups;
+        return settings + "\n" + faults + " " + queueNames + " " + groups + " " + managedSettings;
     }
 
     private QueuePolicy pickPolicy(Dice dice) {
@@ -123,9 +191,27 @@ final class Scenario {
                 histories,
                 keepLast,
                 dice.oneIn(2) ? NO_LIMIT : (long) dice.oneOf(400, 1500, 5000) * (hasLargeEvents ? 100 : 1),
-                Duration.ofMillis(dice.oneOf(300, 2000, 30_000)),
+                Duration.ofMillis(dice.oneOf(SHORTEST_ACK_TIMEOUT_MILLIS, 2000, 30_000)),
                 dice.oneOf(1, 2, 2, 3, 5),
                 Duration.ofSeconds(dice.oneOf(5, 86_400)));
+    }
+
+    private QueueSettings pickSettings(Dice dice, boolean isGroup) {
+        long noTimeout = isGroup ? QueueAdmin.MAX_DURATION.toMillis() : 0;
+        long firstRetry = dice.oneOf(0, 20, 400);
+        return new QueueSettings(
+                (long) dice.oneOf(0, 0, 800, 3000) * (hasLargeEvents ? 100 : 1),
+                dice.oneIn(3),
+                dice.oneOf(0, 0, 0, 500, 5000),
+                hasAckTimeouts ? dice.oneOf(0, SHORTEST_ACK_TIMEOUT_MILLIS, 2000) : noTimeout,
+                firstRetry,
+                firstRetry * dice.oneOf(1, 4),
+                dice.oneOf(0, 1, 2, 3),
+                null);
+    }
+
+    private static long orElse(long own, long usual) {
+        return own != 0 ? own : usual;
     }
 
     private Limits pickLimits(Dice dice) {

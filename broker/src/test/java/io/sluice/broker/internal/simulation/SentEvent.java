@@ -12,7 +12,7 @@ final class SentEvent {
 
     final Content content;
 
-    /** The producer or connection within which its sequence number orders it. Null for a dead letter. */
+    /** The producer or connection within which its sequence number orders it. Null for what the broker publishes. */
     final Object stream;
 
     final long sequence;
@@ -28,6 +28,12 @@ final class SentEvent {
 
     /** The key of the session state that must be stored with it, or null. */
     String stateKey;
+
+    /** For a result of a worker's step, that step. Otherwise null. */
+    WorkerStep step;
+
+    /** For a dead letter, the reference that died. For a redriven event, its dead letter. Otherwise null. */
+    Reference origin;
 
     boolean isResent;
     Answer answer = Answer.NONE;
@@ -45,6 +51,15 @@ final class SentEvent {
         this.sentAt = sentAt;
         this.sentInRun = sentInRun;
         this.sentAtWallMillis = sentAtWallMillis;
+    }
+
+    /** The earliest moment at which it can have been matched. The model first hears of a dead letter when it is stored. */
+    long matchedSince() {
+        return origin != null ? origin.addedAt : sentAt;
+    }
+
+    boolean isRedriven() {
+        return origin != null && !content.isDeadLetter();
     }
 
     @Override

@@ -6,8 +6,8 @@ import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.delivery.Outbox;
 import io.sluice.broker.internal.delivery.OutboxCursor;
 import io.sluice.broker.internal.delivery.OverflowPolicy;
-import io.sluice.broker.internal.queue.QueueService;
 import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.server.BrokerCore;
 import io.sluice.broker.internal.session.Answers;
 import io.sluice.broker.internal.session.ClientSession;
 import io.sluice.client.SluiceException;
@@ -23,6 +23,10 @@ final class SimulatedConnection implements Outbox.Owner {
 
         default void onDelivery(SentEvent event, Delivery delivery) {
             throw new Violation(event + " is delivered under an id that is no subscription's");
+        }
+
+        default void onCompleted() {
+            throw new Violation("a subscription that has no end is completed");
         }
 
         default void onEnded(SluiceException reason) {
@@ -45,7 +49,7 @@ final class SimulatedConnection implements Outbox.Owner {
     private static final int STALLED_SOCKET_BYTES = 512;
 
     final ClientSession session;
-    final QueueService queues;
+    final BrokerCore core;
 
     private final World world;
     private final String name;
@@ -65,7 +69,7 @@ final class SimulatedConnection implements Outbox.Owner {
         this.name = name;
         this.owner = owner;
         this.shedsEvents = shedsEvents;
-        this.queues = broker.core.queues;
+        this.core = broker.core;
         this.loop = broker.anyEventLoop();
         this.outbox = broker.core.sessions.newOutbox(loop, this);
         this.cursor = new OutboxCursor(outbox);
@@ -186,6 +190,8 @@ final class SimulatedConnection implements Outbox.Owner {
         world.trace().log("%s is told %s", name, notice);
         if (notice instanceof Outbox.Ended ended) {
             listeners.get(ended.id()).onEnded(ended.reason());
+        } else if (notice instanceof Outbox.Completed completed) {
+            listeners.get(completed.id()).onCompleted();
         } else if (notice instanceof Outbox.Dropped dropped) {
             require(shedsEvents, "events are dropped for %s, which did not ask for that", name);
             world.trace().reach(Coverage.EVENTS_SHED);

@@ -3,6 +3,7 @@ package io.sluice.broker.internal.simulation;
 import static io.sluice.broker.internal.simulation.Violation.require;
 
 import io.sluice.broker.internal.store.KeyValueStore;
+import io.sluice.broker.internal.store.KeyValueStore.Visitor;
 import io.sluice.broker.internal.store.MutationBatch;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -83,6 +84,10 @@ final class SimulatedStore implements KeyValueStore {
     /** All that it holds, whether it is open or not. */
     NavigableMap<byte[], byte[]> entries() {
         return Collections.unmodifiableNavigableMap(entries);
+    }
+
+    Map<byte[], byte[]> entriesOf(char letter) {
+        return entries().subMap(new byte[] {(byte) letter}, new byte[] {(byte) (letter + 1)});
     }
 
     /** Lets go of the store as a process does that dies: nothing is synced. */

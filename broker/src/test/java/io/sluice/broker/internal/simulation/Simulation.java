@@ -99,10 +99,27 @@ final class Simulation {
             machine.runFor(world.scenario().policy.ackTimeout().toMillis() + RETRY_MILLIS);
             checkAtRest();
         }
+        if (world.scenario().hasAckTimeouts && world.dice().oneIn(2)) {
+            holdOn();
+        }
         world.model().onRecovered();
     }
 
+    /** Consumers keep asking for more time, for longer than the shortest ack timeout, and none of their events may fail. */
+    private void holdOn() {
+        int failures = world.model().failuresStored;
+        for (int i = 0; i < 3; i++) {
+            machine.clients.forEach(Client::askForMoreTime);
+            machine.runFor(Scenario.SHORTEST_ACK_TIMEOUT_MILLIS * 2 / 3);
+        }
+        require(
+                world.model().failuresStored == failures,
+                "an event times out though its consumer has asked for more time");
+    }
+
     private void checkAtRest() {
+        world.model().answers.checkAtRest();
+        world.model().sets.checkAtRest();
         machine.clients.forEach(Client::checkAtRest);
         world.model().states.checkAtRest();
         new StoreAudit(world).checkAtRest();

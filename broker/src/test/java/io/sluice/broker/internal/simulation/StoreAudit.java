@@ -5,6 +5,7 @@ import static io.sluice.broker.internal.simulation.Violation.require;
 import io.sluice.broker.internal.codec.RecordReader;
 import io.sluice.broker.internal.queue.QueuePolicy;
 import io.sluice.broker.internal.store.QueueDefinition;
+import io.sluice.broker.internal.store.QueueSettings;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -15,6 +16,9 @@ import java.util.stream.Collectors;
 
 /** Checks the whole store: its keys agree with each other, and none is an orphan. */
 final class StoreAudit {
+    /** How long the broker may keep an event that its queue has expired. */
+    private static final long TRIM_MILLIS = 1000;
+
     private final World world;
     private final StoreMirror mirror;
 
@@ -36,6 +40,7 @@ final class StoreAudit {
         checkEvents(all);
         checkTotals(written, all);
         checkLastValues();
+        checkMatchLists(written);
         for (byte[] key : entriesOf('X').keySet()) {
             StoredQueue queue = mirror.withId(DiskFormat.number(key, 1));
             require(queue.references.containsKey(DiskFormat.number(key, 2)), "an expiry in %s is an orphan", queue);
@@ -58,6 +63,9 @@ final class StoreAudit {
                         "%s is not trimmed",
                         queue);
             }
+            if (queue.kind.isConsumed() && !queue.isDeleted()) {
+                checkOwnLimits(queue);
+            }
             queue.references.values().forEach(this::checkAtRest);
         }
     }
@@ -67,6 +75,7 @@ final class StoreAudit {
         checkAtRest();
         require(entriesOf('P').isEmpty(), "a producer's record outlives the repeat window");
         require(entriesOf('S').isEmpty(), "deleted session state is still there");
+        require(entriesOf('G').isEmpty() && entriesOf('I').isEmpty(), "a dropped set is still there");
         long ownQueues = mirror.queues().stream()
                 .filter(queue -> !queue.isDeleted() && !queue.kind.isConsumed())
                 .count();
@@ -77,16 +86,59 @@ final class StoreAudit {
         return !entriesOf('F').isEmpty();
     }
 
+    private void checkOwnLimits(StoredQueue queue) {
+        QueueSettings settings = world.scenario().settingsOf(queue.name);
+        require(
+                queue.backfill == null
+                        || (!settings.dropsOldest() && queue.bytes() >= settings.maxBacklogBytes() / 2)
+                        || world.scenario().limitsData(),
+                "the backfill of %s stops, though it has room",
+                queue);
+        for (Reference waiting : queue.references.values()) {
+            if (waiting.mayHaveBeenSent() || !waiting.isReadable()) {
+                continue;
+            }
+            require(
+                    !settings.dropsOldest()
+                            || queue.bytes() <= settings.maxBacklogBytes()
+                            || queue.references.size() == 1,
+                    "%s is kept beyond max-backlog",
+                    waiting);
+            long age = world.clock().currentTimeMillis() - waiting.stored.timeMillis;
+            require(
+                    settings.expireMillis() == 0
+                            || age <= settings.expireMillis() + TRIM_MILLIS
+                            || world.scenario().setsWallClockBack(),
+                    "%s is kept beyond its queue's age",
+                    waiting);
+        }
+    }
+
+    private void checkMatchLists(List<DiskFormat.ReferenceRecord> written) {
+        List<DiskFormat.ReferenceRecord> apart = written.stream()
+                .filter(DiskFormat.ReferenceRecord::hasLongMatchList)
+                .toList();
+        world.trace().reachIf(!apart.isEmpty(), Coverage.LONG_MATCH_LIST);
+        require(
+                entriesOf('L').size() == apart.size()
+                        && apart.stream()
+                                .allMatch(each -> world.store()
+                                        .entries()
+                                        .containsKey(DiskFormat.key('L', each.queueId(), each.offset()))),
+                "a long match list is missing, or is an orphan");
+    }
+
     private void checkAtRest(Reference reference) {
         StoredQueue queue = reference.queue;
-        boolean isOutOfTries =
-                reference.storedFailures >= world.scenario().policy.maxTries();
+        int maxTries = world.scenario().settingsOf(queue.name).maxTries();
+        boolean isOutOfTries = maxTries > 0 && reference.storedFailures >= maxTries;
+        // An acknowledgement is ignored behind another consumer's step, whose commit may then be refused.
         require(
-                reference.settledInRun != world.model().run() || isOutOfTries,
+                reference.settledInRun != world.model().run() || isOutOfTries || !reference.steps.isEmpty(),
                 "the acknowledgement of %s is lost",
                 reference);
         require(reference.storedFailures >= reference.certainFailures, "a failure of %s is not counted", reference);
-        boolean mayHaveBeenSent = queue.kind.isConsumed() && reference.offset() < watermarkOf(queue);
+        boolean mayHaveBeenSent = reference.mayHaveBeenSent();
         require(reference.receivedInRun == 0 || mayHaveBeenSent, "the store is never told that %s was sent", reference);
         require(
                 !queue.definition.attributes().discardsExpired()
@@ -149,13 +201,6 @@ final class StoreAudit {
         }
     }
 
-    private long watermarkOf(StoredQueue queue) {
-        RecordReader totals = DiskFormat.fields(world.store().entries().get(DiskFormat.key('T', queue.id)));
-        totals.number();
-        totals.number();
-        return totals.number();
-    }
-
     private Set<Long> idsOf(char letter) {
         return entriesOf(letter).keySet().stream()
                 .map(key -> DiskFormat.number(key, 0))
@@ -163,6 +208,6 @@ final class StoreAudit {
     }
 
     private Map<byte[], byte[]> entriesOf(char letter) {
-        return world.store().entries().subMap(new byte[] {(byte) letter}, new byte[] {(byte) (letter + 1)});
+        return world.store().entriesOf(letter);
     }
 }

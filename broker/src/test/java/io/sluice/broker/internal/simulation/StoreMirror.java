@@ -7,13 +7,15 @@ import io.sluice.broker.internal.store.QueueDefinition;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 
 /** Follows the store's writes, and keeps what they mean as queues and events. It reads the disk's format by itself. */
 final class StoreMirror {
@@ -23,6 +25,12 @@ final class StoreMirror {
         final List<Reference> removed = new ArrayList<>();
         final List<Reference> failed = new ArrayList<>();
         final List<StoredQueue> redefined = new ArrayList<>();
+        final List<Reference> backfilled = new ArrayList<>();
+
+        /** The queues whose totals it writes, each with what they were before. */
+        final Map<StoredQueue, DiskFormat.Totals> totalsBefore = new LinkedHashMap<>();
+
+        final List<StoredQueue> made = new ArrayList<>();
         final Set<String> stateKeys = new LinkedHashSet<>();
         boolean usesJournal;
 
@@ -31,21 +39,23 @@ final class StoreMirror {
         @Override
         public String toString() {
             return "stores " + stored.stream().map(each -> each.references).toList() + ", removes " + removed
-                    + ", counts failures of " + failed + ", defines " + redefined + ", sets " + stateKeys;
+                    + ", backfills " + backfilled + ", counts failures of " + failed + ", defines " + redefined
+                    + ", sets " + stateKeys;
         }
     }
 
     private final SimulatedClock clock;
 
-    /** Finds an event by its topic and its id header. */
-    private final BiFunction<String, String, SentEvent> identify;
+    private final SimulatedStore store;
+    private final Function<DiskFormat.EventName, SentEvent> identify;
 
     private final List<Commit> commits = new ArrayList<>();
     private final Map<Long, StoredQueue> byId = new HashMap<>();
     private final List<StoredQueue> queues = new ArrayList<>();
     private final TreeMap<Long, StoredEvent> events = new TreeMap<>();
 
-    StoreMirror(SimulatedClock clock, BiFunction<String, String, SentEvent> identify) {
+    StoreMirror(SimulatedClock clock, SimulatedStore store, Function<DiskFormat.EventName, SentEvent> identify) {
+        this.store = store;
         this.clock = clock;
         this.identify = identify;
     }
@@ -61,6 +71,14 @@ final class StoreMirror {
                 .filter(queue -> !queue.isDeleted() && queue.name.equals(name))
                 .findFirst()
                 .orElse(null);
+    }
+
+    /** Whether the queue has that selector, or has been changed or deleted since that moment. */
+    boolean mayHaveBeenDefined(String name, Selector selector, long since) {
+        return queues.stream()
+                .filter(queue -> queue.name.equals(name))
+                .anyMatch(queue -> queue.definedAt > since
+                        || (!queue.isDeleted() && queue.selector().equals(selector)));
     }
 
     StoredQueue withId(long id) {
@@ -100,6 +118,7 @@ final class StoreMirror {
                 commit.usesJournal = true;
                 DiskFormat.journal(value).forEach(reference -> putReference(commit, reference));
             }
+            case 'T' -> setTotals(commit, byId.get(DiskFormat.number(key, 0)), DiskFormat.totals(value));
             case 'S' -> commit.stateKeys.add(DiskFormat.stateKey(key));
             default -> {}
         }
@@ -113,6 +132,7 @@ final class StoreMirror {
             require(known == null || known.references.isEmpty(), "the id of %s is reused too early", known);
             StoredQueue made = new StoredQueue(id, definition);
             queues.add(made);
+            commit.made.add(made);
             byId.put(id, made);
             commit.undo.push(() -> byId.put(id, known));
         }
@@ -128,8 +148,19 @@ final class StoreMirror {
         queue.definedAt = clock.moment();
     }
 
+    private void setTotals(Commit commit, StoredQueue queue, DiskFormat.Totals totals) {
+        DiskFormat.Totals before = new DiskFormat.Totals(queue.watermark, queue.backfill);
+        commit.totalsBefore.put(queue, before);
+        queue.watermark = totals.watermark();
+        queue.backfill = totals.backfill();
+        commit.undo.push(() -> {
+            queue.watermark = before.watermark();
+            queue.backfill = before.backfill();
+        });
+    }
+
     private void store(Commit commit, long offset, DiskFormat.EventName name, int run) {
-        SentEvent event = identify.apply(name.topic(), name.id());
+        SentEvent event = identify.apply(name);
         require(event.stored == null, "%s is stored again, at offset %s", event, offset);
         require(offset > 0 && events.ceilingKey(offset) == null, "%s gets the old offset %s", event, offset);
         event.stored = new StoredEvent(event, offset, commits.size(), run);
@@ -146,25 +177,53 @@ final class StoreMirror {
         StoredEvent stored = events.get(record.offset());
         Reference known = queue.references.get(record.offset());
         if (known == null) {
-            require(stored.write == commits.size(), "%s is put into %s after its own commit", stored.event, queue);
             Reference reference = new Reference(queue, stored, record.size(), clock);
+            reference.matches = matchesOf(record);
+            if (stored.write != commits.size()) {
+                require(stored.referenceIn(queue.name) == null, "%s is put there a second time", reference);
+                commit.backfilled.add(reference);
+            }
             stored.timeMillis = record.timeMillis();
             stored.references.add(reference);
             queue.everHeld.add(reference);
             queue.references.put(stored.offset, reference);
-            commit.undo.push(() -> queue.references.remove(stored.offset));
-        } else if (known.storedFailures != record.failures()) {
-            int before = known.storedFailures;
-            known.storedFailures = record.failures();
-            commit.failed.add(known);
-            commit.undo.push(() -> known.storedFailures = before);
+            commit.undo.push(() -> {
+                queue.references.remove(stored.offset);
+                stored.references.remove(reference);
+            });
+            return;
         }
+        require(Objects.equals(known.matches, matchesOf(record)), "the match list of %s changes", known);
+        if (known.storedFailures != record.failures()) {
+            int failures = known.storedFailures;
+            long retryAt = known.retryAtMillis;
+            known.storedFailures = record.failures();
+            known.retryAtMillis = record.retryAtMillis();
+            known.failedInWrite = commits.size();
+            commit.failed.add(known);
+            commit.undo.push(() -> {
+                known.storedFailures = failures;
+                known.retryAtMillis = retryAt;
+            });
+        }
+    }
+
+    private Map<String, String> matchesOf(DiskFormat.ReferenceRecord record) {
+        if (!record.hasLongMatchList()) {
+            return record.matches();
+        }
+        byte[] list = store.entries().get(DiskFormat.key('L', record.queueId(), record.offset()));
+        // The same write may go on to release the reference.
+        Reference known = byId.get(record.queueId()).references.get(record.offset());
+        require(list != null || known != null, "the match list of %s is not stored", record);
+        return list == null ? known.matches : DiskFormat.matchList(DiskFormat.fields(list));
     }
 
     private void remove(Commit commit, StoredQueue queue, long offset) {
         Reference reference = queue.references.remove(offset);
         require(reference != null, "offset %s is released from %s, which does not have it", offset, queue);
         reference.removedAt = clock.moment();
+        reference.removedInWrite = commits.size();
         commit.removed.add(reference);
         commit.undo.push(() -> {
             queue.references.put(offset, reference);

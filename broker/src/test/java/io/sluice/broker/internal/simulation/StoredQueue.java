@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.simulation;
 
 import io.sluice.broker.internal.store.QueueDefinition;
+import io.sluice.broker.internal.store.QueueIndex;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeMap;
@@ -9,7 +10,7 @@ import java.util.TreeMap;
 final class StoredQueue {
     static final String RETAINED_MESSAGES = "$retained-messages";
 
-    private static final String DEAD_LETTERS = "$retain:dead-letter/#";
+    static final String DEAD_LETTERS = "$retain:dead-letter/#";
 
     final long id;
     final String name;
@@ -22,6 +23,12 @@ final class StoredQueue {
 
     /** The moment of the last change to the definition. */
     long definedAt;
+
+    /** Below this offset, its events may have been sent. */
+    long watermark;
+
+    /** What it is still to get from the history, or null. */
+    QueueIndex.Backfill backfill;
 
     StoredQueue(long id, QueueDefinition first) {
         this.id = id;
@@ -38,7 +45,10 @@ final class StoredQueue {
     }
 
     Selector selector() {
-        return new Selector(definition.topicPattern(), kind.isConsumed() ? definition.filter() : "");
+        return new Selector(
+                definition.topicPattern(),
+                kind.isConsumed() ? definition.filter() : "",
+                definition.set() == null ? null : definition.set().name());
     }
 
     long bytes() {
@@ -58,15 +68,18 @@ final class StoredQueue {
         if (name.equals(DEAD_LETTERS)) {
             return content.isDeadLetter();
         }
-        if (isGroup() && content.isDeadLetter() && !definition.topicPattern().startsWith(Content.DEAD_LETTER_PREFIX)) {
+        boolean givesUp = isGroup() || definition.settings().maxTries() > 0;
+        if (givesUp && content.isDeadLetter() && !definition.topicPattern().startsWith(Content.DEAD_LETTER_PREFIX)) {
             return false;
         }
         return selector().matches(content) && (kind != QueueDefinition.Kind.LAST_VALUES || keyOf(content) != null);
     }
 
     /** A session may skip a QoS 0 event, because the model cannot tell exactly when it is offline. */
-    boolean mustTake(Content content) {
+    boolean mustTake(SentEvent event, SetModel sets) {
+        Content content = event.content;
         return mayTake(content)
+                && (definition.set() == null || sets.mustMatch(definition.set().name(), content, event.matchedSince()))
                 && !(definition.attributes().dropsAtMostOnceWhileOffline()
                         && content.properties().qos() == 0);
     }

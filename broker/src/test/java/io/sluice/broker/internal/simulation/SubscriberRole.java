@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.simulation;
 
 import io.sluice.broker.internal.delivery.Outbox;
+import io.sluice.broker.internal.queue.ReplayEnd;
 import io.sluice.client.internal.Storage;
 import java.util.List;
 
@@ -60,19 +61,23 @@ final class SubscriberRole implements Role {
 
     private LiveSubscription subscribe(SimulatedConnection connection) {
         Dice dice = world.dice();
-        Selector selector = dice.oneIn(10) ? Selector.DEAD_LETTERS : Selector.any(dice);
+        Selector selector = dice.oneIn(10) ? Selector.DEAD_LETTERS : Selector.any(dice, world.scenario().setNames);
         if (!readsStore || dice.oneIn(3)) {
-            return new LiveSubscription(world, connection, selector, null, readsStore && !dice.oneIn(3));
+            return new LiveSubscription(world, connection, selector, null, null, readsStore && !dice.oneIn(3));
         }
-        return new LiveSubscription(world, connection, selector, new ReplayChecks(world, selector, anyStart()), false);
+        boolean readsLastValues = !world.scenario().policy.keepLast().isEmpty() && dice.oneIn(3);
+        Storage.Replay start = readsLastValues ? new Storage.FromOffset(true, 0, 0) : anyStartInHistory(world);
+        ReplayEnd end = switch (dice.below(6)) {
+            case 0 -> new ReplayEnd.Now();
+            case 1 -> new ReplayEnd.AtOffset(Math.max(0, world.model().lastOffset() + dice.between(-5, 5)));
+            default -> null;
+        };
+        return new LiveSubscription(world, connection, selector, new ReplayChecks(world, selector, start), end, false);
     }
 
-    private Storage.Replay anyStart() {
+    static Storage.Replay anyStartInHistory(World world) {
         Dice dice = world.dice();
         List<StoredEvent> events = List.copyOf(world.model().mirror.events().values());
-        if (!world.scenario().policy.keepLast().isEmpty() && dice.oneIn(3)) {
-            return new Storage.FromOffset(true, 0, 0);
-        }
         if (events.isEmpty() || dice.oneIn(3)) {
             return new Storage.FromOffset(false, 0, 0);
         }

@@ -9,7 +9,8 @@
  *       some {@link Role roles}.
  *   <li><b>The model:</b> {@link Model} knows what was sent, and {@link StoreMirror} what was written. {@link
  *       CommitChecks} judges each write, {@link AnswerChecks} each answer, {@link Attachment} and {@link
- *       LiveSubscription} each delivery, and {@link StoreAudit} the whole store.
+ *       LiveSubscription} each delivery, and {@link StoreAudit} the whole store. {@link SetModel} knows
+ *       the versions of each filter set, and {@link ManagedQueueChecks} judges backfills and redrives.
  *   <li><b>Progress:</b> now and then the faults end for a <em>rest</em>, in which the broker must finish all that it
  *       owes and go idle. {@link CleanUp} ends the run.
  * </ul>

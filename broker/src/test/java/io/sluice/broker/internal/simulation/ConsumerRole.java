@@ -98,7 +98,7 @@ final class ConsumerRole implements Role {
                     ? dice.pick(attachment.held())
                     : attachment.held().get(0);
             boolean accepts = dice.below(10) >= nacksInTen;
-            if (accepts && subscription.isManaged() && dice.oneIn(2)) {
+            if (accepts && subscription.isManaged() && subscription.hasConsumer() && dice.oneIn(2)) {
                 subscription.step(reference, dice.oneOf(0, 1, 1, 3));
                 continue;
             }

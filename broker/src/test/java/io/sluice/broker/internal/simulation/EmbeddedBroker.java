@@ -12,6 +12,7 @@ import io.sluice.broker.internal.protocol.ProtocolProvider;
 import io.sluice.broker.internal.queue.QueuePolicy;
 import io.sluice.broker.internal.security.PostTargets;
 import io.sluice.broker.internal.security.SignedTopics;
+import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.server.BrokerCore;
 import io.sluice.broker.internal.server.CoreSettings;
@@ -21,6 +22,7 @@ import io.sluice.broker.internal.store.LocalCommitLog;
 import io.sluice.broker.internal.store.StoreSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -66,6 +68,7 @@ public final class EmbeddedBroker implements AutoCloseable {
     private final Scheduler scheduler = new Scheduler(dice);
     private final SimulatedClock clock = new SimulatedClock();
     private final SimulatedStore store = new SimulatedStore(clock);
+    private final CoreSettings settings;
     private final Users users;
     private final UnpooledByteBufAllocator allocator = new UnpooledByteBufAllocator(false);
     private final Map<String, Protocol> protocols = new HashMap<>();
@@ -76,13 +79,19 @@ public final class EmbeddedBroker implements AutoCloseable {
     private boolean failsWrites;
 
     public EmbeddedBroker() {
+        this(SETTINGS, null);
+    }
+
+    /** With no file of users, it is open to anyone. */
+    EmbeddedBroker(CoreSettings settings, Path usersFile) {
+        this.settings = settings;
         store.putOn(operation -> {
             if (failsWrites && operation != SimulatedStore.Operation.SYNC) {
                 throw new IOException("a simulated failure to " + operation);
             }
         });
         try {
-            users = new Users(null);
+            users = new Users(usersFile);
             start();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -111,9 +120,7 @@ public final class EmbeddedBroker implements AutoCloseable {
     public void mendDisk() {
         failsWrites = false;
         for (int ticks = 0; ticks < 2; ticks++) {
-            advanceClock(Duration.ofSeconds(2));
-            hasStoreWork = true;
-            runUntilIdle();
+            runFor(Duration.ofSeconds(2));
         }
     }
 
@@ -159,12 +166,41 @@ public final class EmbeddedBroker implements AutoCloseable {
         }
     }
 
+    BrokerCore core() {
+        return core;
+    }
+
+    SimulatedStore store() {
+        return store;
+    }
+
+    long wallMillis() {
+        return clock.currentTimeMillis();
+    }
+
+    /** A client that needs no protocol. */
+    EmbeddedSession session(User user) {
+        return new EmbeddedSession(core, user, scheduler.start(new SimulatedExecutor(clock)), this::runUntilIdle);
+    }
+
+    /** Moves the clock on, and has the store's periodic work done. */
+    void runFor(Duration time) {
+        advanceClock(time);
+        hasStoreWork = true;
+        runUntilIdle();
+    }
+
+    /** Runs one step of one thread, and says whether there was any to run. */
+    boolean step() {
+        return scheduler.step();
+    }
+
     private void start() throws IOException {
         SimulatedPipeline pipeline = scheduler.start(new SimulatedPipeline(dice, new Trace(null)));
         SimulatedExecutor background = scheduler.start(new SimulatedExecutor(clock));
         Meters meters = new Meters(0, clock);
         core = new BrokerCore(
-                SETTINGS,
+                settings,
                 pipeline,
                 1,
                 store,
@@ -184,7 +220,7 @@ public final class EmbeddedBroker implements AutoCloseable {
                 core.outbound,
                 core.quota,
                 users,
-                LIMITS,
+                settings.limits(),
                 meters,
                 clock);
         BrokerContext context = core.context(
@@ -201,7 +237,7 @@ public final class EmbeddedBroker implements AutoCloseable {
         runUntilIdle();
     }
 
-    private void runUntilIdle() {
+    void runUntilIdle() {
         for (int steps = 0; scheduler.step(); steps++) {
             require(steps < MAX_STEPS_TO_IDLE, "the broker spins: it is never idle, though nothing comes in");
         }

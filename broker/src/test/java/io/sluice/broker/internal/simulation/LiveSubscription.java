@@ -194,7 +194,9 @@ final class LiveSubscription implements SimulatedConnection.Listener {
 
     void checkAtRest() {
         checkNothingLiveIsMissed();
-        if (state != State.ACTIVE) {
+        // A replay that waits for its end looks again only when time has passed.
+        if (state != State.ACTIVE
+                || (end != null && model.lastStoredAtMillis == world.clock().elapsedMillis())) {
             return;
         }
         if (replay != null) {

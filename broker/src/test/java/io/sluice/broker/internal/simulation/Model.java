@@ -47,6 +47,9 @@ final class Model {
     /** How many failed deliveries the store has been told of. */
     int failuresStored;
 
+    /** The elapsed time at which an event was last stored. */
+    long lastStoredAtMillis = -1;
+
     private boolean mayHaveLostMarks;
     private long cycleStartedAtMillis;
     private long lowOnDiskSinceMillis = Long.MAX_VALUE;
@@ -260,6 +263,7 @@ final class Model {
                 commit.stored.isEmpty() || lowOnDiskSinceMillis > cycleStartedAtMillis - DISK_MEASURE_MILLIS,
                 "an event is stored with less than min-free on the disk");
         failuresStored += commit.failed.size();
+        lastStoredAtMillis = commit.stored.isEmpty() ? lastStoredAtMillis : clock.elapsedMillis();
         sets.onWrite(batch);
         commits.check(commit);
         managed.check(commit);

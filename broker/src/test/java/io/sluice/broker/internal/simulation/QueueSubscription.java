@@ -61,6 +61,11 @@ final class QueueSubscription implements SimulatedConnection.Listener {
         return queue.isGroup();
     }
 
+    /** The session may forget the consumer before the client has read that it has ended. */
+    boolean hasConsumer() {
+        return connection.session.consumer(id) != null;
+    }
+
     boolean isManaged() {
         return Scenario.isManaged(queue.name());
     }

@@ -30,7 +30,7 @@ final class SetEditorRole implements Role {
     private SetLoad load;
     private String loadedSet;
     private boolean replaces;
-    private CompletableFuture<?> lastPart;
+    private final List<CompletableFuture<?>> parts = new ArrayList<>();
     private final List<StoredFilter> loaded = new ArrayList<>();
 
     SetEditorRole(World world) {
@@ -95,7 +95,7 @@ final class SetEditorRole implements Role {
             load = api.beginLoad(User.ANYONE, set, replaces);
             loadedSet = set;
             loaded.clear();
-            lastPart = CompletableFuture.completedFuture(null);
+            parts.clear();
             sets.openLoads++;
         } else if (dice.oneIn(12)) {
             abort();
@@ -108,7 +108,7 @@ final class SetEditorRole implements Role {
                     .map(this::anyFilter)
                     .toList();
             loaded.addAll(part);
-            lastPart = load.add(part, line -> "");
+            parts.add(load.add(part, line -> ""));
         }
         if (dice.oneIn(2)) {
             commit();
@@ -123,7 +123,7 @@ final class SetEditorRole implements Role {
                 loadedSet,
                 (replaces ? "replace all with " : "load ") + all,
                 filters -> isSound ? with(keepsOthers ? filters : null, all) : filters);
-        boolean hasLostAPart = lastPart.isCompletedExceptionally();
+        boolean hasLostAPart = parts.stream().anyMatch(CompletableFuture::isCompletedExceptionally);
         CompletableFuture<?> result = load.commit().thenRun(() -> {
             require(isSound, "a load with an id twice is confirmed");
             world.trace().reach(keepsOthers ? Coverage.SET_LOADED : Coverage.SET_REPLACED);

@@ -115,7 +115,7 @@ class SetSubscriptionTest extends StoreFixture {
                         .toList())
                 .isEqualTo(message.matches());
 
-        String envelope = three.next().split(" ")[2];
+        String envelope = three.next().split(" ", -1)[2];
         assertThat(new JsonText(envelope).object().get("matches").array()).hasSameSizeAs(ids);
     }
 

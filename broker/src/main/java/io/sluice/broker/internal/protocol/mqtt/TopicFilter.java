@@ -68,7 +68,8 @@ record TopicFilter(String share, String pattern, String selector, String set, bo
         String set = common.set();
         boolean hasPayloadsPrefix = false;
         String rest = written;
-        for (String prefix; PREFIXES.contains(prefix = rest.split("/", 2)[0]); ) {
+        while (PREFIXES.contains(firstLevel(rest))) {
+            String prefix = firstLevel(rest);
             if (prefix.equals(PAYLOADS) && !hasPayloadsPrefix && rest.length() > PAYLOADS.length()) {
                 hasPayloadsPrefix = true;
                 rest = rest.substring(PAYLOADS.length() + 1);
@@ -132,6 +133,10 @@ record TopicFilter(String share, String pattern, String selector, String set, bo
     boolean hides(Delivery delivery) {
         return (pattern.startsWith("#") || pattern.startsWith("+"))
                 && delivery.topic().get() == '$';
+    }
+
+    private static String firstLevel(String filter) {
+        return filter.split("/", 2)[0];
     }
 
     private static String decoded(String level, String what) {

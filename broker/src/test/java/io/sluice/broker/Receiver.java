@@ -42,7 +42,7 @@ final class Receiver implements AutoCloseable {
 
     final BlockingQueue<Request> requests = new LinkedBlockingQueue<>();
 
-    private final ServerSocket listener = new ServerSocket(0, 200, InetAddress.getByName("127.0.0.1"));
+    private final ServerSocket listener = new ServerSocket(0, 200, InetAddress.getLoopbackAddress());
     private final List<Socket> sockets = new CopyOnWriteArrayList<>();
 
     Receiver() throws IOException {

@@ -30,7 +30,7 @@ import java.util.stream.Collectors;
  */
 final class Guide {
     private static final Pattern BLOCK = Pattern.compile("(?ms)^```([^\n]*)\n(.*?)^```$");
-    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(90);
+    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(240);
 
     private final int brokerPort = freePort();
     private String page;

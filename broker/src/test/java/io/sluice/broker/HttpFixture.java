@@ -20,7 +20,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 
-/** Requests to a stored broker, as {@code curl -d} makes them. */
+/** Requests to a stored broker, as {@code curl -d} makes them. Each is held to openapi.json, with its answer. */
 abstract class HttpFixture extends StoreFixture {
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -63,6 +63,13 @@ abstract class HttpFixture extends StoreFixture {
         }
         HttpResponse<String> response = HTTP.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
                 .join();
+        OpenApi.check(
+                parts[0],
+                parts[1],
+                body,
+                response.statusCode(),
+                response.headers().firstValue("content-type").orElseThrow(),
+                response.body());
         return new Answer(response.statusCode(), response.body().strip());
     }
 

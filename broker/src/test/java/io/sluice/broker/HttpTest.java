@@ -91,7 +91,7 @@ class HttpTest extends StoreFixture {
     @Test
     void streamsEventsThatCannotForgeOthers() throws Exception {
         RawText plain = subscribe("topic=a/+&where=k+%3D+'x;y'");
-        RawText wrapped = subscribe("envelope=true");
+        RawText wrapped = subscribe("topic=a/%23&envelope=true");
         other.publish(Message.of("a/\n", "1\r\revent: x\n\nid: 9").withHeader("k", "x;y"));
         assertThat(event(plain)).isEqualTo("data: 1\ndata: \ndata: event: x\ndata: \ndata: id: 9\n\n");
         assertThat(event(wrapped))
@@ -103,9 +103,11 @@ class HttpTest extends StoreFixture {
     void resumesFromTheLastEventId() throws Exception {
         RawText first = subscribe("topic=kept&where=n%3E0");
         publish(other, "kept", 0, 3);
+        assertThat(event(first)).isEqualTo("id: 0\n\n");
         assertThat(event(first)).isEqualTo("id: 2\ndata: {\"n\":1}\n\n");
-        assertThat(event(subscribe("topic=kept&where=n%3E0", "Last-Event-ID: 2")))
-                .isEqualTo("id: 3\ndata: {\"n\":2}\n\n");
+        RawText resumed = subscribe("topic=kept&where=n%3E0", "Last-Event-ID: 2");
+        assertThat(event(resumed)).isEqualTo("id: 2\n\n");
+        assertThat(event(resumed)).isEqualTo("id: 3\ndata: {\"n\":2}\n\n");
     }
 
     @ParameterizedTest

@@ -14,10 +14,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Reads JSON into maps, lists, strings, BigDecimals, booleans and nulls. */
-final class JsonTree {
+public final class JsonTree {
     private JsonTree() {}
 
-    static @Nullable Object parse(String json) {
+    public static @Nullable Object parse(String json) {
         try (JsonParser parser = new JsonFactory().createParser(json)) {
             parser.enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION).nextToken();
             Object value = read(parser);
@@ -29,7 +29,7 @@ final class JsonTree {
     }
 
     /** What is at that path of keys and indexes, or null. */
-    static @Nullable Object at(@Nullable Object tree, Object... path) {
+    public static @Nullable Object at(@Nullable Object tree, Object... path) {
         Object value = tree;
         for (Object step : path) {
             value = step instanceof Integer index
@@ -41,12 +41,12 @@ final class JsonTree {
 
     /** Is empty for null. */
     @SuppressWarnings("unchecked")
-    static Map<String, @Nullable Object> map(@Nullable Object value) {
+    public static Map<String, @Nullable Object> map(@Nullable Object value) {
         return value == null ? new HashMap<>() : (Map<String, @Nullable Object>) value;
     }
 
     /** Is empty for null. */
-    static List<?> list(@Nullable Object value) {
+    public static List<?> list(@Nullable Object value) {
         return value == null ? List.of() : (List<?>) value;
     }
 

@@ -6,12 +6,10 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Base64;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-@Tag("slow")
 class QueueRoutesTest extends HttpFixture {
     private static final String SECRET = "whsec_" + Base64.getEncoder().encodeToString(new byte[32]);
 

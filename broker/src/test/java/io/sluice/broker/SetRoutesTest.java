@@ -150,7 +150,7 @@ class SetRoutesTest extends HttpFixture {
     @Test
     void aClientThatIsStillSendingGetsTheError() throws IOException {
         RawText client = open("POST /sets/s/filters", "Content-Length: 999999999")
-                .write(json("{`id`:`x`,`where`:`a == 1`}\n") + lines(0, 200_000));
+                .write(json("{`id`:`x`,`where`:`a == 1`}\n") + lines(0, 100_000));
         assertThat(client.rest()).startsWith("HTTP/1.1 400").contains("\"line\":1,");
         assertUnchanged();
     }

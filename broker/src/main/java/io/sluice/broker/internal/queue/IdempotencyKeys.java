@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Makes a sender's retry harmless: a batch is stored together with its key, and a later batch with that key is dropped. */
 public final class IdempotencyKeys {
     /** Stands in place of a refusal for a batch whose key has been seen. */
+    @SuppressWarnings("StaticAssignmentOfThrowable") // It is only compared, and never thrown.
     public static final SluiceException DUPLICATE =
             new SluiceException(Code.CONFLICT, false, "events with this idempotency key have been published already");
 

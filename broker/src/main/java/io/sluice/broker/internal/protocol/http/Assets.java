@@ -16,6 +16,10 @@ final class Assets {
 
     private Assets() {}
 
+    static void openApi(Request request, Exchange exchange) {
+        exchange.answer(read("openapi.json", "application/json"));
+    }
+
     static void console(Request request, Exchange exchange) {
         exchange.answer(consolePage("index.html"));
     }

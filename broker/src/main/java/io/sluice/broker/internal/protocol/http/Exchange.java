@@ -1,8 +1,8 @@
 package io.sluice.broker.internal.protocol.http;
 
-import io.netty.buffer.ByteBuf;
 import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.security.User;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 /** What a route may do with the connection that its request came on. Only for the connection's thread. */
 interface Exchange {
     User user();
+
+    /** For the rest of this request. */
+    void actAs(User sender);
 
     /** Passes the request's body to {@code body} as it comes. */
     void read(Body body);
@@ -28,8 +31,8 @@ interface Exchange {
     InboundMessage check(InboundMessage message);
 
     /** Publishes the events in the body, all or none, and answers. */
-    void publish(Post post, ByteBuf body);
+    void publish(Post post, Span body);
 
-    /** Answers with that stream, for as long as the connection lasts. */
-    void stream(EventStream events);
+    /** Answers with that stream, once it is known after which offset it starts, if any. */
+    void stream(EventStream events, CompletableFuture<OptionalLong> firstId);
 }

@@ -2,7 +2,6 @@ package io.sluice.broker.internal.protocol.http;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
@@ -23,8 +22,10 @@ import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
+import io.sluice.broker.internal.queue.IdempotencyKeys;
 import io.sluice.broker.internal.runtime.Failures;
 import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.session.CompletionCallback;
 import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
@@ -32,6 +33,7 @@ import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.Locale;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -124,6 +126,11 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
     }
 
     @Override
+    public void actAs(User sender) {
+        session.setUser(sender);
+    }
+
+    @Override
     public void read(Body coming) {
         body = coming;
         if (expectsContinue) {
@@ -154,21 +161,26 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
     }
 
     @Override
-    public void publish(Post post, ByteBuf bytes) {
-        requestBytes = Math.max(requestBytes, bytes.capacity());
+    public void publish(Post post, Span bytes) {
+        requestBytes = Math.max(requestBytes, bytes.bytes().length);
         hold();
         publishWhenAdmitted(post, bytes, post.batchBytes(bytes));
     }
 
     @Override
-    public void stream(EventStream events) {
+    public void stream(EventStream events, CompletableFuture<OptionalLong> firstId) {
         stream = events;
         // The stream is the last answer, so no later request could get one.
         input.discard();
         if (events.dropsOldest) {
             outbox.dropWhenFull(new OverflowPolicy(null));
         }
-        subscribe(events.spec, rejection -> startStream(events, rejection));
+        Runnable start = () -> subscribe(events.spec, rejection -> startStream(events, firstId.join(), rejection));
+        if (firstId.isDone() && !firstId.isCompletedExceptionally()) {
+            start.run();
+        } else {
+            await(firstId, start);
+        }
     }
 
     @Override
@@ -179,6 +191,9 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
     @Override
     protected void onGap(Outbox.Item gap) {
         send(EventStream.format(gap));
+        if (gap instanceof Outbox.Completed) {
+            reserve().set(ending(null));
+        }
     }
 
     @Override
@@ -189,7 +204,7 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
     @Override
     protected void fail(Throwable failure) {
         if (Failures.unwrap(failure) instanceof HttpError refused) {
-            if (refused.status.equals(HttpResponseStatus.FORBIDDEN)) {
+            if (refused.code == Code.FORBIDDEN || refused.code == Code.UNAUTHENTICATED) {
                 warn("refusing a request from", String.valueOf(refused.getMessage()));
             }
             error = refused;
@@ -282,7 +297,7 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
     }
 
     /** A short body of many lines can make a large batch, which must wait for room as a large frame does. */
-    private void publishWhenAdmitted(Post post, ByteBuf bytes, long batchBytes) {
+    private void publishWhenAdmitted(Post post, Span bytes, long batchBytes) {
         if (session.isClosed()) {
             return;
         }
@@ -293,14 +308,27 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
         EventBatch events = post.events(bytes);
         int count = events.size();
         requestBytes = 0;
-        session.publishAtomically(events, refusal -> {
-            if (refusal != null) {
+        CompletionCallback outcome = refusal -> {
+            boolean isDuplicate = IdempotencyKeys.DUPLICATE.equals(refusal);
+            if (refusal != null && !isDuplicate) {
                 abort(refusal);
             } else {
-                respond(responses.page(Page.count("published", count)));
+                respond(responses.page(
+                        isDuplicate
+                                ? Page.json("{\"published\":0,\"duplicate\":true}")
+                                : Page.count("published", count)));
                 release();
             }
-        });
+        };
+        if (count == 0) {
+            release();
+            respondAndWait(responses.page(Page.count("published", 0)));
+        } else if (post.idempotencyKey == null) {
+            session.publishAtomically(events, outcome);
+        } else {
+            session.publishOnce(
+                    events, IdempotencyKeys.digestOf(user().name(), post.topic, post.idempotencyKey), outcome);
+        }
     }
 
     private void resumePost() {
@@ -324,7 +352,7 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
         channel.closeFuture().addListener(giveUp);
     }
 
-    private void startStream(EventStream events, @Nullable SluiceException rejection) {
+    private void startStream(EventStream events, OptionalLong firstId, @Nullable SluiceException rejection) {
         if (rejection != null) {
             fail(HttpError.of(rejection));
             return;
@@ -332,7 +360,7 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
         isStreaming = true;
         requestBytes = 0;
         send(responses.eventStream(events.takesChunks, epoch));
-        send(EventStream.text(": subscribed\n\n"));
+        send(EventStream.start(firstId));
         // The comments keep proxies from closing the stream, and show when the client has gone.
         keepAlive(BEAT_MILLIS, Long.MAX_VALUE, "", () -> {
             if (channel.isWritable()) {

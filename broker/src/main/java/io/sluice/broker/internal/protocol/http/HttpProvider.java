@@ -31,7 +31,13 @@ public final class HttpProvider implements ProtocolProvider {
         InboundMemory inbound = broker.connections().inbound();
         SubscriptionQuota.Account account = broker.quota().newAccount("the HTTP clients");
         Routes routes = Routes.of(
-                new EventRoutes(limits),
+                new EventRoutes(
+                        queues,
+                        broker.users(),
+                        broker.signedTopics(),
+                        new EventData(limits.messageCacheBytes()),
+                        limits,
+                        broker.clock()),
                 new SetRoutes(broker.sets(), limits, broker.clock()),
                 new QueueRoutes(broker.queueAdmin(), broker.postTargets(), limits, broker.clock()),
                 new MonitoringRoutes(broker.inspector(), limits));

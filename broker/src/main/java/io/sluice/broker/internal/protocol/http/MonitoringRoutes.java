@@ -1,6 +1,5 @@
 package io.sluice.broker.internal.protocol.http;
 
-import io.netty.buffer.ByteBufUtil;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.sluice.broker.internal.admin.Inspector;
 import io.sluice.broker.internal.admin.Json;
@@ -62,7 +61,8 @@ final class MonitoringRoutes {
                 "an event to explain",
                 body -> answer(
                         exchange,
-                        inspector.explain(request.parameter("where", ""), ByteBufUtil.getBytes(body.unpack())))));
+                        inspector.explain(
+                                request.parameter("where", ""), body.unpack().toArray()))));
     }
 
     /** A report can be long, so the inspector's thread encodes it. */

@@ -1,120 +1,158 @@
 package io.sluice.broker.internal.protocol.http;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.handler.codec.http.HttpResponseStatus;
+import static java.util.Objects.requireNonNullElse;
+
 import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.protocol.ClientText;
 import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.read.JsonScanner;
-import java.util.Arrays;
 import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
-/** The events of one {@code POST /topics/TOPIC}. */
+/** One {@code POST /topics/TOPIC}: what its head asks for, and the events that its body holds. */
 final class Post {
-    private static final int EVENT_OVERHEAD_BYTES = 64;
-    private static final int BYTE_ORDER_MARK = 0xEFBBBF;
+    private static final int MAX_KEY_BYTES = 1024;
+
+    final String topic;
+
+    /** Null if a retry is to be published again. */
+    final @Nullable String idempotencyKey;
 
     private final Limits limits;
-    private final Exchange session;
-    private final String topic;
+    private final UnaryOperator<InboundMessage> check;
     private final Map<String, String> headers;
-    private final InboundMessage emptyEvent;
+    private final @Nullable String contentType;
+    private final String mediaType;
+    private final boolean isRaw;
+    private final boolean isBinaryCloudEvent;
 
-    Post(Request request, Limits limits, Exchange session) {
-        this.limits = limits;
-        this.session = session;
+    /** {@code check} throws unless the broker takes such an event from the sender. */
+    Post(Request request, boolean isSigned, Limits limits, UnaryOperator<InboundMessage> check) {
         this.topic = request.argument(0);
+        this.idempotencyKey = keyOf(request, isSigned);
+        this.limits = limits;
+        this.check = check;
         this.headers = EventHeaders.of(request);
-        this.emptyEvent = session.check(message(new byte[0]));
+        this.contentType = request.header("content-type");
+        this.mediaType = MediaType.of(contentType);
+        this.isRaw = request.target().flag("raw");
+        this.isBinaryCloudEvent = request.header("ce-specversion") != null;
     }
 
-    /** The most memory that {@link #events} may take for this body. */
-    long batchBytes(ByteBuf body) {
-        long lines = 1;
-        byte[] bytes = body.array();
-        for (int i = 0; i < body.writerIndex(); i++) {
-            lines += bytes[i] == '\n' ? 1 : 0;
-        }
-        return body.writerIndex() + lines * EVENT_OVERHEAD_BYTES * (1L + headers.size());
+    /** Throws if no body could be published, so that the sender need not send it. */
+    void checkHead() {
+        PostedEvents.Head unused = new PostedEvents(topic, 0, limits, check).head(headers, null);
     }
 
-    /** One event for a body that is a JSON object, and otherwise one for each line. They share their topic and headers. */
-    EventBatch events(ByteBuf body) {
-        EventBatch template = new EventBatch();
-        emptyEvent.addTo(template);
-        int base = template.usedBytes();
-        byte[] bytes = Arrays.copyOf(template.data(), base + body.readableBytes());
-        body.getBytes(0, bytes, base, body.readableBytes());
-        EventBatch events = new EventBatch(bytes, bytes.length, 1);
-        JsonScanner json = new JsonScanner();
-        int start = base + (body.readableBytes() >= 3 && body.getUnsignedMedium(0) == BYTE_ORDER_MARK ? 3 : 0);
-        Line whole = Line.trimmed(bytes, start, bytes.length);
-        if (whole.isObject(bytes, json)) {
-            add(whole, template, events);
-            return events;
+    /** The most memory that {@link #events} may take for this body, roughly. */
+    long batchBytes(Span body) {
+        long events = 1;
+        for (int i = body.at(); i < body.end(); i++) {
+            // In a form, the brace is percent-encoded.
+            events += body.bytes()[i] == '{' || body.bytes()[i] == '%' ? 1 : 0;
         }
-        long expanded = 0;
-        for (int number = 1; start < bytes.length; number++) {
-            int newline = body.indexOf(start - base, body.writerIndex(), (byte) '\n');
-            int end = newline < 0 ? bytes.length : base + newline;
-            Line line = Line.trimmed(bytes, start, end);
-            start = end + 1;
-            if (line.length() == 0) {
-                continue;
+        return body.length() + events * PostedEvents.EVENT_OVERHEAD_BYTES * (1L + headers.size());
+    }
+
+    /** There are none only for an empty array. */
+    EventBatch events(Span body) {
+        PostedEvents events = new PostedEvents(topic, body.length(), limits, check);
+        Span text = body.withoutByteOrderMark().trimmed();
+        // Clients that are not told a type send none, or say that it is a form.
+        boolean isUntyped = mediaType.isEmpty() || mediaType.equals(MediaType.FORM);
+        if (isRaw) {
+            events.head(headers, contentType).add(body);
+        } else if (mediaType.equals(CloudEvents.STRUCTURED)) {
+            CloudEvents.add(JsonObject.parse(body, "the body"), headers, events);
+        } else if (mediaType.equals(CloudEvents.BATCH)) {
+            CloudEvents.addBatch(body, headers, events);
+        } else if (isBinaryCloudEvent && !isUntyped && !MediaType.isJson(mediaType)) {
+            events.head(headers, contentType).add(body);
+        } else if (isBinaryCloudEvent && (text.length() == 0 || isJson(text, new JsonScanner()))) {
+            events.head(headers, isUntyped ? null : contentType).add(text);
+        } else if (mediaType.equals(MediaType.FORM) && isForm(text)) {
+            addForm(new Form(text), events);
+        } else {
+            addJson(body.withoutByteOrderMark(), "the body", events.head(headers, null));
+        }
+        return events.toBatch();
+    }
+
+    private static boolean isForm(Span text) {
+        return !text.startsWith('{') && !text.startsWith('[') && text.indexOf('=', text.at()) < text.end();
+    }
+
+    private void addForm(Form form, PostedEvents events) {
+        Span payload = form.payload();
+        if (payload != null) {
+            addJson(payload, "the form's payload", events.head(headers, null));
+        } else {
+            events.headOfRows(headers).add(form.toRow());
+        }
+    }
+
+    /** An object, an array of objects, or an object on each line. */
+    private static void addJson(Span text, String what, PostedEvents.Head head) {
+        JsonScanner scanner = new JsonScanner();
+        Span whole = text.trimmed();
+        if (whole.length() == 0) {
+            throw HttpError.badRequest(what + " is empty; send a JSON object, or JSON Lines");
+        } else if (whole.startsWith('[')) {
+            addElements(text, what, head);
+        } else if (whole.startsWith('{') && isJson(whole, scanner)) {
+            head.add(whole);
+        } else {
+            addLines(text, scanner, head);
+        }
+    }
+
+    private static void addElements(Span array, String what, PostedEvents.Head head) {
+        int[] number = {0};
+        JsonValue.forEachElement(array, what, element -> {
+            number[0]++;
+            if (!element.isObject()) {
+                throw HttpError.badRequest(
+                        "element " + number[0] + " of the array is not a JSON object, so nothing was published");
             }
-            if (!line.isObject(bytes, json)) {
-                throw new HttpError(
-                        HttpResponseStatus.BAD_REQUEST,
+            head.add(element.source());
+        });
+    }
+
+    private static void addLines(Span text, JsonScanner scanner, PostedEvents.Head head) {
+        for (int at = text.at(), number = 1; at < text.end(); number++) {
+            int end = text.indexOf('\n', at);
+            Span line = text.between(at, end).trimmed();
+            at = end + 1;
+            if (line.startsWith('{') && isJson(line, scanner)) {
+                head.add(line);
+            } else if (line.length() > 0) {
+                throw HttpError.badRequest(
                         "line " + number
-                                + " is not a JSON object, so nothing was published; send one object, or one on each line (with curl, by --data-binary), and no array");
-            }
-            add(line, template, events);
-            expanded += emptyEvent.size() + line.length() + EVENT_OVERHEAD_BYTES * (1L + headers.size());
-            if (expanded > 4L * limits.maxFrameBytes()) {
-                throw new HttpError(
-                        HttpResponseStatus.REQUEST_ENTITY_TOO_LARGE,
-                        "with the topic and headers of each, the events are too many for one request (four times max-frame)");
+                                + " is not a JSON object, so nothing was published; send one object, or one on each line (with curl, by --data-binary), or an array of them; any other body needs ?raw=true");
             }
         }
-        if (events.size() == 0) {
-            throw new HttpError(HttpResponseStatus.BAD_REQUEST, "the body is empty; send a JSON object, or JSON Lines");
-        }
-        return events;
     }
 
-    /** The batch's bytes start with those of the template. */
-    private void add(Line line, EventBatch template, EventBatch events) {
-        // Only its size can be wrong with an event, since the rest was checked in the empty one.
-        if (emptyEvent.size() + line.length() > limits.maxEventBytes()) {
-            session.check(message(Arrays.copyOfRange(events.data(), line.at(), line.at() + line.length())));
-        }
-        for (int i = 0; i < template.endOfHeaders(0); i++) {
-            events.addHeader(template.nameAt(i), template.nameLength(i), template.valueAt(i), template.valueLength(i));
-        }
-        events.add(template.topicAt(0), template.topicLength(0), line.at(), line.length(), false);
+    private static boolean isJson(Span text, JsonScanner scanner) {
+        return scanner.isValid(text.bytes(), text.at(), text.length());
     }
 
-    private InboundMessage message(byte[] body) {
-        InboundMessage message = new InboundMessage(topic, body);
-        headers.forEach(message::header);
-        return message;
-    }
-
-    private record Line(int at, int length) {
-        static Line trimmed(byte[] bytes, int start, int end) {
-            int from = start;
-            int to = end;
-            while (from < to && Character.isWhitespace(bytes[from])) {
-                from++;
-            }
-            while (from < to && Character.isWhitespace(bytes[to - 1])) {
-                to--;
-            }
-            return new Line(from, to - from);
+    private static @Nullable String keyOf(Request request, boolean isSigned) {
+        String named = request.target().parameters().get("idempotency-header");
+        // The signature covers this id and no other header, so even a request that was copied on its way counts once.
+        boolean hasSignedId = isSigned && request.header("webhook-signature") != null;
+        String name = hasSignedId ? "webhook-id" : requireNonNullElse(named, "Idempotency-Key");
+        String key = request.header(name);
+        if (key == null && named != null && !hasSignedId) {
+            throw HttpError.badRequest(
+                    "the request has no header '" + ClientText.excerpt(named) + "', which idempotency-header names");
         }
-
-        boolean isObject(byte[] bytes, JsonScanner json) {
-            return length > 0 && bytes[at] == '{' && json.isValid(bytes, at, length);
+        if (key != null && (key.isEmpty() || key.length() > MAX_KEY_BYTES)) {
+            throw HttpError.badRequest(
+                    "the idempotency key in " + name + " must have 1 to " + MAX_KEY_BYTES + " bytes");
         }
+        return key;
     }
 }

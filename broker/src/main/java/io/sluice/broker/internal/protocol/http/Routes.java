@@ -17,9 +17,20 @@ record Routes(List<Route> table) {
 
     static Routes of(EventRoutes events, SetRoutes sets, QueueRoutes queues, MonitoringRoutes monitoring) {
         return new Routes(List.of(
-                Route.of("POST /topics/{topic*}", events::publish),
+                Route.of("POST /topics/{topic*}", events::publish)
+                        .taking("headers", "raw", "idempotency-header")
+                        .withoutLoginIf(events::isSigned),
                 Route.of("GET /subscribe", events::subscribe)
-                        .taking("topic", "where", "from", "envelope", "drop-oldest", "epoch"),
+                        .taking(
+                                "topic",
+                                "where",
+                                "from",
+                                "envelope",
+                                "drop-oldest",
+                                "epoch",
+                                "set",
+                                "payloads",
+                                "until"),
                 Route.of("PUT /sets/{set}/filters/{id}", sets::putFilter),
                 Route.of("GET /sets/{set}/filters/{id}", sets::getFilter),
                 Route.of("DELETE /sets/{set}/filters/{id}", sets::deleteFilter),
@@ -45,6 +56,7 @@ record Routes(List<Route> table) {
                 Route.of("GET /subscriptions", monitoring::subscriptions).taking("from", "limit", "search"),
                 Route.of("GET /subscriptions/{subscription*}", monitoring::subscription)
                         .ignoringOtherParameters(),
+                Route.of("GET /openapi.json", Assets::openApi),
                 Route.of("GET /", Assets::console).ignoringOtherParameters(),
                 // These are the console's own, and may change with it.
                 Route.of("GET /console/check", monitoring::check).ignoringOtherParameters(),

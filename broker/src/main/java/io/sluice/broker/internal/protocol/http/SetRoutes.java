@@ -89,7 +89,7 @@ final class SetRoutes {
     void match(Request request, Exchange exchange) {
         MatchList.Detail detail = request.target().flag("payloads") ? MatchList.Detail.PAYLOADS : MatchList.Detail.IDS;
         exchange.read(new WholeBody(request, limits.maxFrameBytes(), "max-frame", body -> {
-            Span json = Span.of(body.unpack()).withoutByteOrderMark();
+            Span json = body.unpack().withoutByteOrderMark();
             JsonValue.forEachMember(json, "the event", (name, value) -> {});
             InboundMessage event = new InboundMessage(request.parameter("topic", MATCHED_TOPIC), json.toArray());
             EventHeaders.of(request).forEach(event::header);

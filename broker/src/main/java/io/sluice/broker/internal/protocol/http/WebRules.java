@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps other sites' pages from using a browser against the broker. */
 record WebRules(Set<String> hosts, Set<String> origins) {
+    private static final Pattern PORT = Pattern.compile(":[0-9]*$");
     private static final Pattern ADDRESS = Pattern.compile("[0-9]{1,3}(\\.[0-9]{1,3}){3}|\\[[0-9a-f:.]+]|localhost");
 
     /** A browser lets no page set a header that starts with Sec-. It is for programs that cannot choose their Host. */
@@ -25,7 +26,7 @@ record WebRules(Set<String> hosts, Set<String> origins) {
         }
         // A page can point a name of its own at this machine, but not an address.
         String authority = named.get(0).toLowerCase(Locale.ROOT);
-        String host = authority.replaceFirst(":[0-9]*$", "");
+        String host = PORT.matcher(authority).replaceFirst("");
         if (!ADDRESS.matcher(host).matches()
                 && !hosts.contains(host)
                 && !request.headers().contains(NOT_A_PAGE)) {

@@ -42,10 +42,9 @@ final class WholeBody implements Body {
         return sent.nioBuffer();
     }
 
-    /** Its array starts with its bytes. */
-    ByteBuf unpack() {
+    Span unpack() {
         if (!isGzip) {
-            return sent;
+            return Span.of(sent);
         }
         ByteBuf unpacked = Unpooled.buffer(0);
         try (Gunzip gunzip = new Gunzip(piece -> {
@@ -55,13 +54,13 @@ final class WholeBody implements Body {
             gunzip.append(sent);
             gunzip.finish();
         }
-        return unpacked;
+        return Span.of(unpacked);
     }
 
     /** The object that it holds. Its content type is ignored, since {@code curl -d} calls everything a form. */
     JsonObject toObject() {
 
-        return JsonObject.parse(Span.of(unpack()), "the body");
+        return JsonObject.parse(unpack(), "the body");
     }
 
     private void checkSize(long size, String subject) {

@@ -24,6 +24,7 @@ import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -123,6 +124,17 @@ class SluiceAdminTest extends StoreFixture {
         assertThatThrownBy(() -> admin.replaceFilters("s", failing)).isSameAs(failure);
         admin.loadFilters("s", filters(1).iterator());
         assertThat(admin.filters("s")).extracting(SetFilter::id).containsExactlyInAnyOrder("old", "id 0");
+    }
+
+    @Test
+    void anEmptyLoadMakesAnEmptySet() {
+        // Such a body ends while the HTTP client is still starting to send it, so a race there needs several tries to
+        // show.
+        for (int i = 0; i < 30; i++) {
+            assertThat(admin.loadFilters("s", Collections.emptyIterator()).filters())
+                    .isZero();
+        }
+        assertThat(admin.sets()).extracting(SetInfo::name).containsExactly("s");
     }
 
     @Test

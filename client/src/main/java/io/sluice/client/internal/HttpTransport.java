@@ -7,33 +7,36 @@ import io.netty.handler.ssl.SslContext;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import java.net.ConnectException;
+import java.net.InetAddress;
 import java.net.URI;
+import java.net.URISyntaxException;
 import java.net.URLEncoder;
+import java.net.UnknownHostException;
 import java.net.http.HttpClient;
 import java.net.http.HttpConnectTimeoutException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublisher;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
-import java.nio.ByteBuffer;
 import java.nio.channels.UnresolvedAddressException;
+import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Iterator;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.concurrent.SubmissionPublisher;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
+import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 
 /** Requests to one broker's HTTP routes. A call returns the JSON of a success, or throws {@link SluiceException}. Thread-safe. */
 public final class HttpTransport {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
-    private static final long CHECK_MILLIS = 20;
-    private static final int BUFFERED_CHUNKS = 4;
 
     /** No web page can send a header that starts with Sec-, so the broker does not ask by what name it was called. */
     private static final String CLIENT_HEADER = "Sec-Sluice-Client";
@@ -51,11 +54,12 @@ public final class HttpTransport {
         this.credentials = credentials;
         this.scheme = tls == null ? "http" : "https";
         this.timeout = timeout;
-        HttpClient.Builder builder = HttpClient.newBuilder()
+        this.http = HttpClient.newBuilder()
                 .version(HttpClient.Version.HTTP_1_1)
                 .proxy(HttpClient.Builder.NO_PROXY)
-                .connectTimeout(CONNECT_TIMEOUT);
-        this.http = (tls == null ? builder : builder.sslContext(((JdkSslContext) tls).context())).build();
+                .connectTimeout(CONNECT_TIMEOUT)
+                .sslContext(contextOf(tls))
+                .build();
     }
 
     /** For one segment of a path, or a parameter's value. */
@@ -75,52 +79,62 @@ public final class HttpTransport {
      * <p>Java's client reads the answer only after the body, so even an early refusal shows once all has been sent.
      */
     public byte[] upload(String target, Iterator<byte[]> chunks) {
-        SubmissionPublisher<ByteBuffer> body = new SubmissionPublisher<>(Runnable::run, BUFFERED_CHUNKS);
-        CompletableFuture<Void> subscribed = new CompletableFuture<>();
+        StreamedBody body = new StreamedBody();
         CompletableFuture<HttpResponse<byte[]>> response =
-                send("POST", target, "application/x-ndjson", BodyPublishers.fromPublisher(subscriber -> {
-                    body.subscribe(subscriber);
-                    subscribed.complete(null);
-                }));
+                send("POST", target, "application/x-ndjson", BodyPublishers.fromPublisher(body));
+        CompletableFuture<?> unused = response.whenComplete((answer, failure) -> body.cancel());
+        boolean isWritten = false;
         try {
-            // A publisher drops what it is given before it has a subscriber.
-            get(CompletableFuture.anyOf(subscribed, response));
-            while (!response.isDone() && body.hasSubscribers() && chunks.hasNext()) {
-                offer(body, chunks.next(), response);
+            body.writeAll(chunks, timeout);
+            isWritten = true;
+        } catch (TimeoutException e) {
+            throw timedOut();
+        } catch (InterruptedException e) {
+            throw interrupted();
+        } finally {
+            if (!isWritten) {
+                body.abort();
+                response.cancel(true);
             }
-        } catch (RuntimeException | Error e) {
-            body.closeExceptionally(e);
-            response.cancel(true);
-            throw e;
         }
-        body.close();
         return await(response);
     }
 
-    /** Gives up once the exchange has ended, as when the connection is lost. */
-    private void offer(SubmissionPublisher<ByteBuffer> body, byte[] chunk, Future<?> response) {
-        long deadline = System.nanoTime() + timeout.toNanos();
-        while (body.offer(ByteBuffer.wrap(chunk), CHECK_MILLIS, TimeUnit.MILLISECONDS, null) < 0
-                && !response.isDone()) {
-            if (Thread.currentThread().isInterrupted()) {
-                throw interrupted();
-            } else if (deadline - System.nanoTime() <= 0) {
-                throw timedOut();
+    /** Plain HTTP needs no trust store, which the default context would load. */
+    private static SSLContext contextOf(@Nullable SslContext tls) {
+        if (tls != null) {
+            return ((JdkSslContext) tls).context();
+        }
+        try {
+            SSLContext trustsNobody = SSLContext.getInstance("TLS");
+            trustsNobody.init(new KeyManager[0], new TrustManager[0], null);
+            return trustsNobody;
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException("this Java has no TLS", e);
+        }
+    }
+
+    /** A URI cannot have some host names, such as a container's with an underscore. Without TLS, its address will do. */
+    private URI uriOf(String target) {
+        try {
+            return new URI(scheme + "://" + address + target).parseServerAuthority();
+        } catch (URISyntaxException e) {
+            if (scheme.equals("https")) {
+                throw new SluiceException(
+                        Code.BAD_REQUEST, false, address.host() + " is not a host name that TLS can verify");
             }
+        }
+        try {
+            String host = InetAddress.getAllByName(address.host())[0].getHostAddress();
+            return URI.create(scheme + "://" + Transport.format(host, address.port()) + target);
+        } catch (UnknownHostException e) {
+            throw new SluiceException(Code.DISCONNECTED, true, "cannot connect to " + address + ": unknown host");
         }
     }
 
     private CompletableFuture<HttpResponse<byte[]>> send(
             String method, String target, String type, BodyPublisher body) {
-        HttpRequest.Builder request;
-        try {
-            request = HttpRequest.newBuilder(URI.create(scheme + "://" + address + target));
-        } catch (IllegalArgumentException e) {
-            throw new SluiceException(
-                    Code.BAD_REQUEST,
-                    false,
-                    "Java's HTTP client does not take the host name " + address.host() + "; use its address");
-        }
+        HttpRequest.Builder request = HttpRequest.newBuilder(uriOf(target));
         request.method(method, body).header(CLIENT_HEADER, "java");
         if (body.contentLength() != 0) {
             request.header("Content-Type", type);
@@ -157,7 +171,6 @@ public final class HttpTransport {
         } catch (TimeoutException e) {
             throw timedOut();
         } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
             throw interrupted();
         }
     }
@@ -206,6 +219,7 @@ public final class HttpTransport {
     }
 
     private static SluiceException interrupted() {
+        Thread.currentThread().interrupt();
         return new SluiceException(Code.CLOSED, true, "interrupted while waiting for the broker");
     }
 }

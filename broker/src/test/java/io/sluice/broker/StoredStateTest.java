@@ -31,20 +31,25 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.client.Message;
+import io.sluice.client.QueueDefinition;
+import io.sluice.client.SetFilter;
+import io.sluice.client.SluiceAdmin;
 import io.sluice.client.SluiceClient;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.SubscribeOptions;
 import io.sluice.client.Subscription;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Opens copies of the folders that a released broker wrote. Their README says what they hold. */
 class StoredStateTest extends StoreFixture {
@@ -55,12 +60,7 @@ class StoredStateTest extends StoreFixture {
     @ParameterizedTest(name = "{0}, at start {1}")
     @CsvSource({"format-1-stopped, 1", "format-1-stopped, 2", "format-1-killed, 1", "format-1-killed, 2"})
     void everythingIsThereAndWorks(String name, int starts) throws Exception {
-        Path original = Path.of("src/test/data", name);
-        try (Stream<Path> files = Files.walk(original)) {
-            for (Path file : files.toList()) {
-                Files.copy(file, data().resolve(original.relativize(file)));
-            }
-        }
+        copy(Path.of("src/test/data", name), data());
         for (int i = 0; i < starts; i++) {
             reopen();
         }
@@ -86,6 +86,48 @@ class StoredStateTest extends StoreFixture {
 
         reopen();
         checkChangesLast();
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @ValueSource(strings = {"format-1-stopped", "format-1-killed"})
+    @Tag("slow")
+    void aMigratedFolderTakesSetsAndManagedQueues(String name) throws Exception {
+        copy(Path.of("src/test/data", name), data());
+        reopen();
+        SluiceAdmin admin = ann.admin();
+        admin.putFilter("s", SetFilter.of("small", "n < 2"));
+        admin.putFilter("s", SetFilter.of("one", "n = 1"));
+        admin.createQueue(
+                "past",
+                QueueDefinition.empty().topic("orders/#").set("s").exclusive().fromEarliest());
+        admin.updateQueue("billing", QueueDefinition.empty().set("s").maxBacklog(4096));
+        admin.updateQueue("workers", QueueDefinition.empty().maxTries(7));
+        assertThat(admin.redrive("workers"))
+                .as("a dead letter of the older form")
+                .isEqualTo(1);
+        publish(ann, "orders/new", -1, 0);
+
+        reopen();
+        assertThat(ann.admin().queue("workers").maxTries()).isEqualTo(7);
+        assertThat(ann.admin().peek("workers", 0))
+                .extracting(event -> number(event.message()) + " failed " + event.failures())
+                .containsExactly("1 failed 2", "2 failed 0", "0 failed 0");
+        assertThat(joined("past", 3)).containsExactly("0 [small]", "1 [one, small]", "-1 [small]");
+        assertThat(ann.admin().queue("billing").maxBacklog()).isEqualTo(4096);
+        assertThat(ann.admin().purge("billing")).isEqualTo(4);
+        // The queues have let go of events that the history shares.
+        assertThat(drain(ann, "orders/#", "", fromEarliest(), 8))
+                .extracting(Message::text)
+                .startsWith(json(0), json(1));
+    }
+
+    private List<String> joined(String queue, int count) throws InterruptedException {
+        Subscription subscription = ann.subscribe(SubscribeOptions.queue(queue), got::add);
+        List<Message> messages = take(count);
+        subscription.unsubscribe();
+        return messages.stream()
+                .map(message -> number(message) + " " + new TreeSet<>(message.matches()))
+                .toList();
     }
 
     /** Every history is kept for a century, so that the folders' age changes nothing. */

@@ -179,12 +179,12 @@ public final class QueueAdmin {
 
     /** Drops the events that a queue has now, except those that a consumer has. Answers how many. */
     public CompletableFuture<Long> purge(User user, String name) {
-        return read(() -> jobs.purge(ownedBy(user, name, "purge"))).thenCompose(job -> job);
+        return read(() -> jobs.purge(ownedBy(user, name, "purge"))).thenCompose(job -> job.result);
     }
 
     /** Gives a queue its dead letters again, as new events with all their tries. Answers how many. */
     public CompletableFuture<Long> redrive(User user, String name) {
-        return read(() -> jobs.redrive(ownedBy(user, name, "redrive"))).thenCompose(job -> job);
+        return read(() -> jobs.redrive(ownedBy(user, name, "redrive"))).thenCompose(job -> job.result);
     }
 
     /** As {@link FullQueues#list}. */

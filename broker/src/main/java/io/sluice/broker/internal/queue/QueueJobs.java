@@ -22,7 +22,7 @@ public final class QueueJobs implements Chore {
     private static final int PURGED_PER_STEP = 4096;
 
     /** Its result is the number of events that it has dealt with. */
-    private abstract static class Job {
+    abstract static class Job {
         final DurableQueue queue;
         final CompletableFuture<Long> result = new CompletableFuture<>();
 
@@ -69,11 +69,11 @@ public final class QueueJobs implements Chore {
         this.policy = policy;
     }
 
-    CompletableFuture<Long> purge(DurableQueue queue) {
+    Job purge(DurableQueue queue) {
         return start(new Purge(queue));
     }
 
-    CompletableFuture<Long> redrive(DurableQueue queue) {
+    Job redrive(DurableQueue queue) {
         return start(new Redrive(queue));
     }
 
@@ -101,10 +101,10 @@ public final class QueueJobs implements Chore {
         return true;
     }
 
-    private CompletableFuture<Long> start(Job job) {
+    private Job start(Job job) {
         database.checkWritable();
         jobs.add(job);
-        return job.result;
+        return job;
     }
 
     private final class Purge extends Job {

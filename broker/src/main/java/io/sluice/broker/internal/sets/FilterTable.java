@@ -113,7 +113,7 @@ final class FilterTable {
             hash = (hash ^ next) * 0x9E3779B97F4A7C15L;
             hash ^= hash >>> 29;
         }
-        return (int) (hash * 0x9E3779B97F4A7C15L >>> 32) & (slots.length - 1);
+        return (int) ((hash * 0x9E3779B97F4A7C15L) >>> 32) & (slots.length - 1);
     }
 
     private void resize(int capacity) {

@@ -2,6 +2,7 @@ package io.sluice.broker.internal.simulation;
 
 import static io.sluice.broker.internal.simulation.Violation.require;
 
+import io.sluice.broker.internal.queue.IdempotencyKeys;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.client.SluiceException;
 import java.util.List;
@@ -104,6 +105,9 @@ final class AnswerChecks {
         } else {
             checkRefused(event, refusal);
         }
+        if (event.idempotencyKey != null && (refusal == null || refusal.equals(IdempotencyKeys.DUPLICATE))) {
+            model.keys.onTaken(event.idempotencyKey, refusal != null);
+        }
         if (event.stateKey != null) {
             model.states.onPublishAnswered(event.stateKey, refusal == null);
         }
@@ -166,8 +170,8 @@ final class AnswerChecks {
                                         each.content.headers().containsKey(SimulatedPipeline.OVERSIZED_HEADER)));
             // The first refusal was lost with its connection.
             case OTHER -> reaching(Coverage.REFUSAL_REMEMBERED, event.isResent);
-            // The step has checked the cause.
-            case CONFLICT -> event.step != null;
+            // The step, or the check of the key, has seen to the cause.
+            case CONFLICT -> event.step != null || refusal.equals(IdempotencyKeys.DUPLICATE);
             default -> false;
         };
         require(hasCause, "%s is refused without cause: %s", event, refusal);

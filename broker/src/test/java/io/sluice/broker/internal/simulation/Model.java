@@ -26,6 +26,7 @@ final class Model {
     final StoreMirror mirror;
     final SessionStates states;
     final SetModel sets;
+    final IdempotencyChecks keys;
     final AnswerChecks answers;
 
     /** In the order in which their publishers heard of it. */
@@ -63,6 +64,7 @@ final class Model {
         this.mirror = new StoreMirror(clock, store, this::identifyStored);
         this.sets = new SetModel(scenario.setNames, store, clock, trace);
         this.states = new SessionStates(scenario, store, trace);
+        this.keys = new IdempotencyChecks(this, store, trace);
         this.answers = new AnswerChecks(this, scenario, clock, trace);
         this.commits = new CommitChecks(this, scenario, clock, trace);
         this.managed = new ManagedQueueChecks(this, scenario, store, clock, trace);
@@ -237,6 +239,7 @@ final class Model {
         store.rollBackTo(keptWrites);
         mirror.rollBackTo(keptWrites);
         sets.onRolledBack();
+        keys.rollBackTo(keptWrites);
     }
 
     void beforeCycle() {
@@ -265,6 +268,7 @@ final class Model {
         failuresStored += commit.failed.size();
         lastStoredAtMillis = commit.stored.isEmpty() ? lastStoredAtMillis : clock.elapsedMillis();
         sets.onWrite(batch);
+        keys.onWrite(batch, commit);
         commits.check(commit);
         managed.check(commit);
         states.onWrite(commit.stateKeys);

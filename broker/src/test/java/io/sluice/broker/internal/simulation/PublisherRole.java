@@ -2,11 +2,14 @@ package io.sluice.broker.internal.simulation;
 
 import static io.sluice.broker.internal.simulation.Violation.require;
 
+import io.sluice.broker.internal.session.CompletionCallback;
 import io.sluice.client.SluiceException;
+import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 
 /** Publishes as MQTT, STOMP and HTTP do: single events with properties or session state, and atomic batches. It never resends. */
 final class PublisherRole implements Role {
@@ -55,9 +58,17 @@ final class PublisherRole implements Role {
         }
         batch.forEach(event -> event.batch = batch);
         world.trace().log("%s publishes atomically %s", connection, batch);
-        connection.session.publishAtomically(
-                batch.stream().map(event -> event.content.toMessage()).toList(),
-                refusal -> batch.forEach(event -> onAnswer(event, refusal)));
+        EventBatch events = new EventBatch();
+        batch.forEach(event -> event.content.toMessage().addTo(events));
+        CompletionCallback outcome = refusal -> batch.forEach(event -> onAnswer(event, refusal));
+        if (world.dice().oneIn(3)) {
+            // Batches that are sent at about the same time share a key, whoever sends them.
+            UUID key = new UUID(1, world.model().published().size() / 40);
+            batch.forEach(event -> event.idempotencyKey = key);
+            connection.session.publishOnce(events, key, outcome);
+        } else {
+            connection.session.publishAtomically(events, outcome);
+        }
     }
 
     private SentEvent newEvent(SimulatedConnection connection, boolean hasProperties) {

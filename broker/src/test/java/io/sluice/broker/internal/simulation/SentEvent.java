@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.simulation;
 
 import java.util.List;
+import java.util.UUID;
 
 /** An event that a client or the broker has published, and what the model knows of its fate. */
 final class SentEvent {
@@ -34,6 +35,9 @@ final class SentEvent {
 
     /** For a dead letter, the reference that died. For a redriven event, its dead letter. Otherwise null. */
     Reference origin;
+
+    /** That of its batch, or null. */
+    UUID idempotencyKey;
 
     boolean isResent;
     Answer answer = Answer.NONE;

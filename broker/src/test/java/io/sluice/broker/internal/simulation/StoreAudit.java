@@ -76,6 +76,7 @@ final class StoreAudit {
         require(entriesOf('P').isEmpty(), "a producer's record outlives the repeat window");
         require(entriesOf('S').isEmpty(), "deleted session state is still there");
         require(entriesOf('G').isEmpty() && entriesOf('I').isEmpty(), "a dropped set is still there");
+        require(entriesOf('Y').isEmpty(), "an idempotency key is kept for ever");
         long ownQueues = mirror.queues().stream()
                 .filter(queue -> !queue.isDeleted() && !queue.kind.isConsumed())
                 .count();

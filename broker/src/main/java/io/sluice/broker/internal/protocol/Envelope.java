@@ -12,7 +12,6 @@ import io.sluice.core.internal.read.JsonScanner;
 import java.nio.ByteBuffer;
 import java.util.function.IntSupplier;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,11 +19,9 @@ import org.jspecify.annotations.Nullable;
  * JSON becomes a string. The envelope copies nothing until it is written.
  */
 public final class Envelope {
-    private static final Pattern LINE_END = Pattern.compile("[\r\n]");
-
     /** For JSON, in which a line end can only be white space. */
     private static final Escaper ONE_LINE = new Escaper(
-            c -> c == '\r' || c == '\n', text -> LINE_END.matcher(text).replaceAll(""));
+            c -> c == '\r' || c == '\n', text -> text.replace("\r", "").replace("\n", ""));
 
     // Asked again for each chunk, because an outbox may move a delivery's bytes meanwhile.
     private final Supplier<EventBatch> events;

@@ -62,11 +62,11 @@ def test_bad_input_is_named_and_the_client_goes_on(client, name):
 def test_more_than_the_buffers_hold_arrives_in_order(face, broker, client, name):
     subscription = face.client(broker.address).subscribe(name)
     with ThreadPoolExecutor() as pool:
-        received = pool.submit(bodies, subscription, 3000)
-        for n in range(3000):
-            client.send(name, [n, "x" * 4000])
+        received = pool.submit(bodies, subscription, 600)
+        for n in range(600):
+            client.send(name, [n, "x" * 20_000])
         client.flush()
-        assert [each[0] for each in received.result()] == list(range(3000))
+        assert [each[0] for each in received.result()] == list(range(600))
 
 
 def test_an_unread_subscription_holds_up_neither_answers_nor_the_others(client, name):

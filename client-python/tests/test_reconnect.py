@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from brokers import eventually
-from faces import bodies, fails, take
+from faces import bodies, fails
 
 from sluice import Code, Event
 
@@ -54,23 +54,32 @@ def test_a_kill_loses_and_repeats_nothing(face, own_broker):
 def test_map_publishes_each_result_once_across_a_kill(face, own_broker):
     admin, client = face.admin(own_broker.address), face.client(own_broker.address)
     admin.create_queue("work", topic="in", retry="10ms..10ms")
-    for n in range(2000):
+    for n in range(400):
         client.send("in", n)
     client.flush()
-    results = client.subscribe("kept/out", since="earliest")
+    half_way, killed = threading.Event(), threading.Event()
+
+    def copy(message):
+        if message.json() == 200:
+            half_way.set()
+            killed.wait()
+        return Event("kept/out", message.body)
+
     queues = [face.client(own_broker.address).join("work") for _ in range(2)]
     with ThreadPoolExecutor() as pool:
-        workers = [pool.submit(each.map, lambda message: Event("kept/out", message.body)) for each in queues]
+        workers = [pool.submit(each.map, copy) for each in queues]
         try:
-            take(results, 100)
+            assert half_way.wait(30)
             own_broker.stop()
+            killed.set()
             own_broker.start()
             eventually(lambda: admin.get_queue("work").events == 0)
         finally:
+            killed.set()
             for each in queues:
                 each.close()
         assert [each.result() for each in workers] == [None, None]
-    assert sorted(each.json() for each in client.subscribe("kept/out", since=0, until="now")) == list(range(2000))
+    assert sorted(each.json() for each in client.subscribe("kept/out", since=0, until="now")) == list(range(400))
 
 
 def test_a_replay_hears_of_a_restored_folder_and_gets_what_came_after(face, own_broker, tmp_path):

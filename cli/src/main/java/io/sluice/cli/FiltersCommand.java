@@ -49,9 +49,9 @@ final class FiltersCommand {
     void put(
             @Mixin ServerOption server,
             @Mixin FilterOptions options,
-            @Parameters(paramLabel = "SET") String set,
-            @Parameters(paramLabel = "ID") String id,
-            @Parameters(paramLabel = "FILTER") String filter) {
+            @Parameters(paramLabel = "SET", description = "The set's name.") String set,
+            @Parameters(paramLabel = "ID", description = "The filter's id, which you choose.") String id,
+            @Parameters(paramLabel = "FILTER", description = "The filter.") String filter) {
         options.check();
         Failure.checking(() -> Plan.compile("#", filter));
         boolean isNew = server.manage(admin -> admin.putFilter(set, options.filter(id, filter)));
@@ -62,8 +62,8 @@ final class FiltersCommand {
     void get(
             @Mixin ServerOption server,
             @Option(names = "--json", description = "Print one JSON object.") boolean json,
-            @Parameters(paramLabel = "SET") String set,
-            @Parameters(paramLabel = "ID") String id) {
+            @Parameters(paramLabel = "SET", description = "The set's name.") String set,
+            @Parameters(paramLabel = "ID", description = "The filter's id, which you choose.") String id) {
         SetFilter filter = server.manage(admin -> admin.filter(set, id));
         (json ? out.write(filter.toJson()).write('\n') : out.writeLines(SetReport.inFull(filter))).flush();
     }
@@ -71,8 +71,8 @@ final class FiltersCommand {
     @Command(description = "Removes one filter from a set.")
     void delete(
             @Mixin ServerOption server,
-            @Parameters(paramLabel = "SET") String set,
-            @Parameters(paramLabel = "ID") String id) {
+            @Parameters(paramLabel = "SET", description = "The set's name.") String set,
+            @Parameters(paramLabel = "ID", description = "The filter's id, which you choose.") String id) {
         server.run(admin -> admin.deleteFilter(set, id));
     }
 
@@ -93,7 +93,7 @@ final class FiltersCommand {
             @Option(names = "--replace", description = "Remove the set's other filters, at the same moment.")
                     boolean replaces,
             @Option(names = "--json", description = "Print the counts as a JSON object.") boolean json,
-            @Parameters(paramLabel = "SET") String set,
+            @Parameters(paramLabel = "SET", description = "The set's name.") String set,
             @Parameters(
                             paramLabel = "FILE",
                             description =
@@ -111,7 +111,8 @@ final class FiltersCommand {
     void list(
             @Mixin ServerOption server,
             @Mixin ListOptions listing,
-            @Parameters(paramLabel = "SET", arity = "0..1") @Nullable String set) {
+            @Parameters(paramLabel = "SET", arity = "0..1", description = "The set whose filters to list.") @Nullable
+                    String set) {
         server.run(admin -> {
             if (set == null) {
                 listing.print(admin.sets(), SetInfo::toJson, SetReport.SETS_HEADING, SetReport::row);
@@ -122,7 +123,7 @@ final class FiltersCommand {
     }
 
     @Command(description = "Removes a set with all its filters. Its readers stay, and get nothing.")
-    void drop(@Mixin ServerOption server, @Parameters(paramLabel = "SET") String set) {
+    void drop(@Mixin ServerOption server, @Parameters(paramLabel = "SET", description = "The set's name.") String set) {
         long filters = server.manage(admin -> admin.deleteSet(set));
         out.writeLines(List.of("dropped " + Figures.counted(filters, "filter"))).flush();
     }
@@ -141,7 +142,7 @@ final class FiltersCommand {
             @Option(names = "--payloads", description = "Follow an id with a tab and its payload.")
                     boolean withPayloads,
             @Option(names = "--json", description = "Print one JSON object.") boolean json,
-            @Parameters(paramLabel = "SET") String set,
+            @Parameters(paramLabel = "SET", description = "The set's name.") String set,
             @Parameters(paramLabel = "JSON", arity = "0..1", description = "The event. Default, or -: standard input.")
                     @Nullable
                     String body) {

@@ -40,7 +40,10 @@ final class QueueCommand {
                 "  sluice queue create notify --set alerts --expire 1d --max-tries 10",
                 "  sluice queue create ci --topic github --post https://ci.example.com/hook"
             })
-    void create(@Mixin ServerOption server, @Mixin QueueOptions options, @Parameters(paramLabel = "NAME") String name) {
+    void create(
+            @Mixin ServerOption server,
+            @Mixin QueueOptions options,
+            @Parameters(paramLabel = "NAME", description = "The queue's name.") String name) {
         QueueDefinition definition = Failure.checking(options::definition);
         Stderr.line(server.manage(admin -> admin.createQueue(name, definition)) ? "created" : "it exists already");
     }
@@ -59,7 +62,7 @@ final class QueueCommand {
                             description = "Restore the default of: ${COMPLETION-CANDIDATES}.")
                     @Nullable
                     List<String> resets,
-            @Parameters(paramLabel = "NAME") String name) {
+            @Parameters(paramLabel = "NAME", description = "The queue's name.") String name) {
         QueueDefinition changes = Failure.checking(() -> options.changes(resets == null ? List.of() : resets));
         server.run(admin -> admin.updateQueue(name, changes));
     }
@@ -73,7 +76,7 @@ final class QueueCommand {
     void show(
             @Mixin ServerOption server,
             @Option(names = "--json", description = "Print one JSON object.") boolean json,
-            @Parameters(paramLabel = "NAME") String name) {
+            @Parameters(paramLabel = "NAME", description = "The queue's name.") String name) {
         QueueInfo queue = server.manage(admin -> admin.queue(name));
         (json ? out.write(queue.toJson()).write('\n') : out.writeLines(QueueReport.inFull(queue))).flush();
     }
@@ -83,26 +86,32 @@ final class QueueCommand {
             @Mixin ServerOption server,
             @Option(names = "--from", paramLabel = "OFFSET", description = "Start at this offset.") long from,
             @Mixin ListOptions listing,
-            @Parameters(paramLabel = "NAME") String name) {
+            @Parameters(paramLabel = "NAME", description = "The queue's name.") String name) {
         server.run(admin -> listing.print(
                 admin.peek(name, from), QueuedEvent::toJson, QueueReport.EVENTS_HEADING, QueueReport::row));
     }
 
     @Command(description = "Drops a queue's events, except those that a consumer has.")
-    void purge(@Mixin ServerOption server, @Parameters(paramLabel = "NAME") String name) {
+    void purge(
+            @Mixin ServerOption server,
+            @Parameters(paramLabel = "NAME", description = "The queue's name.") String name) {
         long events = server.manage(admin -> admin.purge(name));
         out.writeLines(List.of("purged " + Figures.counted(events, "event"))).flush();
     }
 
     @Command(description = "Gives a queue its dead letters again, with all their tries.")
-    void redrive(@Mixin ServerOption server, @Parameters(paramLabel = "NAME") String name) {
+    void redrive(
+            @Mixin ServerOption server,
+            @Parameters(paramLabel = "NAME", description = "The queue's name.") String name) {
         long events = server.manage(admin -> admin.redrive(name));
         out.writeLines(List.of("redrove " + Figures.counted(events, "dead letter")))
                 .flush();
     }
 
     @Command(description = "Removes a queue with its events, and ends its consumers.")
-    void delete(@Mixin ServerOption server, @Parameters(paramLabel = "NAME") String name) {
+    void delete(
+            @Mixin ServerOption server,
+            @Parameters(paramLabel = "NAME", description = "The queue's name.") String name) {
         server.run(admin -> admin.deleteQueue(name));
     }
 }

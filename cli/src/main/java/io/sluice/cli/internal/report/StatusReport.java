@@ -94,7 +94,8 @@ public final class StatusReport {
     private static String sets(Answer sets) {
         return sets.get("count").count() == 0
                 ? "0"
-                : count(sets.get("count")) + ", with " + count(sets.get("filters")) + " filters; "
+                : count(sets.get("count")) + ", with "
+                        + Figures.counted(sets.get("filters").count(), "filter") + "; "
                         + count(sets.get("unindexed_filters")) + " not indexed";
     }
 

@@ -21,6 +21,8 @@ public final class QueueReport {
     private static final String ROW = "%-22s  %-7s  %11s  %9s  %9s  %8s  %-12s  %s";
     private static final String EVENT_ROW = "%16s  %-20s  %8s  %-12s  %s";
 
+    private static final int MAX_IDS_LENGTH = 80;
+
     public static final String HEADING = String.format(
             Locale.ROOT, ROW, "QUEUE", "KIND", "DEPTH", "OLDEST", "CONSUMERS", "REFUSALS", "TOPICS", "FILTER");
     public static final String EVENTS_HEADING =
@@ -53,7 +55,7 @@ public final class QueueReport {
                 event.failures(),
                 message.topic(),
                 message.text()
-                        + (message.matches().isEmpty() ? "" : "  matches " + String.join(", ", message.matches())));
+                        + (message.matches().isEmpty() ? "" : "  matches " + Texts.abbreviate(String.join(", ", message.matches()), MAX_IDS_LENGTH)));
     }
 
     public static List<String> inFull(QueueInfo queue) {

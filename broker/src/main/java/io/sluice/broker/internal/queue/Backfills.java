@@ -79,7 +79,11 @@ public final class Backfills implements Chore {
         boolean isWithinLimit =
                 definition.settings().dropsOldest() || queue.bytes() < policy.maxBacklogOf(definition) / 2;
         return (isWithinLimit && database.refusalToAdd() == null)
-                || (queue.dispatcher != null && queue.dispatcher.isStarved());
+                || (queue.dispatcher != null && queue.dispatcher.isStarved(stepBytes(queue)));
+    }
+
+    private long stepBytes(DurableQueue queue) {
+        return policy.maxBacklogOf(queue.definition()) / STEPS_PER_BACKLOG;
     }
 
     private void fill(DurableQueue queue, Selector selector) {
@@ -87,7 +91,7 @@ public final class Backfills implements Chore {
         HistoryPage page = HistoryPage.read(
                         messages, retention.historiesOf(queue.definition().topicPattern()), rest.from())
                 .takeWhile(reference -> reference.offset() < rest.end());
-        long fullAt = queue.bytes() + 1 + policy.maxBacklogOf(queue.definition()) / STEPS_PER_BACKLOG;
+        long fullAt = queue.bytes() + 1 + stepBytes(queue);
         int done = selector.select(
                 page.references(),
                 new Selector.Sink() {

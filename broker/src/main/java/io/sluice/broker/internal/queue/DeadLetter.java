@@ -4,6 +4,7 @@ import io.sluice.broker.internal.event.Events;
 import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.MessageProperties;
+import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.broker.internal.store.StoredMessage;
@@ -85,7 +86,9 @@ final class DeadLetter {
             return null;
         }
         headers.keySet().removeAll(HEADERS);
-        return message(topic, event, headers, letter);
+        InboundMessage original = message(topic, event, headers, letter);
+        // If the history of dead letters is set by hand, it also has what clients have published on its topics.
+        return original.fault(Integer.MAX_VALUE, User.ANYONE) == null ? original : null;
     }
 
     private static InboundMessage message(

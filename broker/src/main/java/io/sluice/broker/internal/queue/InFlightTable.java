@@ -40,6 +40,7 @@ final class InFlightTable {
 
     private List<InFlight> unwritten = new ArrayList<>(0);
     private int deadLettering;
+    private long bytes;
 
     /** Every reference below this offset has a record, or is settled. */
     private long cursor;
@@ -79,6 +80,11 @@ final class InFlightTable {
     @Nullable
     InFlight nextDue() {
         return dueOrder.isEmpty() ? null : dueOrder.first();
+    }
+
+    /** What the events that have records count for in the backlog. */
+    long bytes() {
+        return bytes;
     }
 
     int delayedCount() {
@@ -169,6 +175,7 @@ final class InFlightTable {
             case SETTLED -> {
                 records.remove(record.offset());
                 memory.add(-1);
+                bytes -= record.reference.size();
                 markUnwritten(record);
             }
             case DELIVERED -> {}
@@ -223,6 +230,7 @@ final class InFlightTable {
         }
         memory.add(-records.size());
         records.clear();
+        bytes = 0;
         available.clear();
         delayed.clear();
         dueOrder.clear();
@@ -243,6 +251,7 @@ final class InFlightTable {
     private void remember(InFlight record) {
         records.put(record.offset(), record);
         memory.add(1);
+        bytes += record.reference.size();
     }
 
     private void markUnwritten(InFlight record) {

@@ -67,9 +67,9 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         return consumers.all().size();
     }
 
-    /** Whether it has consumers, and has sent all that it can read. */
-    boolean isStarved() {
-        return !consumers.all().isEmpty() && !table.hasMoreToDeliver();
+    /** Whether it has consumers, has sent all that it can read, and no more than that many bytes are unsettled. */
+    boolean isStarved(long maxUnsettledBytes) {
+        return !consumers.all().isEmpty() && !table.hasMoreToDeliver() && table.bytes() <= maxUnsettledBytes;
     }
 
     QueueInfo.Activity activity() {

@@ -82,7 +82,10 @@ abstract class CoreFixture {
                                 1 << 30),
                         new StoreSettings(Duration.ZERO, 1L << 40, 0),
                         new QueuePolicy(
-                                List.of(new QueuePolicy.History(TopicPattern.parse("kept/#"), day, 1 << 30)),
+                                histories()
+                                        .map(pattern ->
+                                                new QueuePolicy.History(TopicPattern.parse(pattern), day, 1 << 30))
+                                        .toList(),
                                 List.of(),
                                 MAX_BACKLOG_BYTES,
                                 ACK_TIMEOUT,
@@ -90,6 +93,10 @@ abstract class CoreFixture {
                                 day)),
                 users);
         publisher = broker.session(ROOT);
+    }
+
+    Stream<String> histories() {
+        return Stream.of("kept/#");
     }
 
     /** Kills the broker, and loses what it had not synced. */

@@ -118,6 +118,10 @@ final class EmbeddedSession implements Outbox.Owner {
         return taken;
     }
 
+    Received takeFirst() {
+        return received.remove(0);
+    }
+
     Received takeOne() {
         assertThat(received).hasSize(1);
         return take().get(0);

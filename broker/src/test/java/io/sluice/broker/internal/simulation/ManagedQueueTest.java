@@ -19,6 +19,7 @@ import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Storage;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -170,8 +171,13 @@ class ManagedQueueTest extends CoreFixture {
         assertThat(info().isBackfilling()).isTrue();
         assertThat(info().bytes()).isBetween(2000L, 3000L);
         cutPower();
-        assertThat(worker(10).drainNumbers())
-                .isEqualTo(IntStream.rangeClosed(100, 1000).boxed().toList());
+        EmbeddedSession worker = worker(0);
+        publisher.publish("kept/x", 1001);
+        assertThat(info().bytes())
+                .as("with a window that could take the whole history")
+                .isLessThan(3000);
+        assertThat(worker.drainNumbers())
+                .isEqualTo(IntStream.rangeClosed(100, 1001).boxed().toList());
         assertThat(info().isBackfilling()).isFalse();
 
         broker.runFor(Duration.ofDays(1));
@@ -189,6 +195,26 @@ class ManagedQueueTest extends CoreFixture {
         Received only = broker.session(ROOT).join("q", 0).takeOne();
         assertThat(only.n()).isEqualTo(2);
         assertThat(only.matches()).containsOnlyKeys("a");
+    }
+
+    @Test
+    void aBackfillGoesOnWhenLaterEventsHaveFilledItsQueue() {
+        publishMany("kept/x", 100);
+        await(queues().create(ANN, "q", exclusive("kept/#", holding(1000, false)), EARLIEST));
+        EmbeddedSession worker = worker(0);
+        List<Integer> got = new ArrayList<>();
+        while (info().isBackfilling()) {
+            publisher.session.publish(event("kept/x", 100), null, refusal -> {});
+            publisher.session.flush();
+            Received next = worker.takeFirst();
+            worker.settle(next, Disposition.ACCEPTED);
+            got.add(next.n());
+        }
+        assertThat(info().refusals()).isPositive();
+        got.addAll(worker.drainNumbers());
+        assertThat(got)
+                .isSorted()
+                .containsAll(IntStream.rangeClosed(0, 100).boxed().toList());
     }
 
     @Test

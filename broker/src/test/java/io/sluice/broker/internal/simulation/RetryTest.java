@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -28,6 +29,19 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RetryTest extends CoreFixture {
     /** The broker looks at its timers this often. */
     private static final int TICK_MILLIS = 50;
+
+    @Override
+    Stream<String> histories() {
+        return Stream.of("dead-letter/#");
+    }
+
+    @Test
+    void aRedriveLeavesWhatOnlyLooksLikeALetter() {
+        create(group("t", DEFAULT));
+        publisher.publish("dead-letter/q", 1);
+        publisher.publish(event("dead-letter/q", 2).header("sluice-topic", "#"));
+        assertThat(await(queues().redrive(ANN, "q"))).isZero();
+    }
 
     @Test
     void aGroupPausesLongerAfterEachFailureAndItsDeadLetterSaysWhy() {

@@ -8,6 +8,7 @@ import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.store.MutationBatch;
 import io.sluice.broker.internal.store.StoredFilter;
 import io.sluice.client.SluiceException;
+import io.sluice.client.SluiceException.Code;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -121,7 +122,11 @@ final class SetModel {
         trace.log("%s is answered, refusal %s", request, refusal);
         unanswered.remove(request);
         if (refusal != null) {
-            require(!request.isCertainlyWritten, "%s is refused, and is in the store", request);
+            // A filter that has expired by the time of the answer is deleted, and said not to be there.
+            require(
+                    !request.isCertainlyWritten || refusal.code() == Code.NOT_FOUND,
+                    "%s is refused, and is in the store",
+                    request);
             return;
         }
         require(request.write != 0, "%s is confirmed, and is not in the store", request);

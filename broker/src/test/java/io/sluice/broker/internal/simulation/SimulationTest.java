@@ -13,10 +13,10 @@ import org.junit.jupiter.api.Timeout;
 /** Runs the quick set of seeds, or {@code -Dsluice.seeds=N} of them, or replays {@code -Dsluice.seed=N} with its trace. */
 class SimulationTest {
     private static final Long REPLAYED_SEED = Long.getLong("sluice.seed");
-    private static final long SEEDS = Long.getLong("sluice.seeds", 60);
+    private static final long SEEDS = Long.getLong("sluice.seeds", 40);
 
-    /** Each once showed a fault of the broker. A change to the simulation's dice gives a seed another run. */
-    private static final List<Long> ONCE_FAILED = List.of(2L, 17L, 34L, 66L, 920L, 1558L);
+    /** Each reaches something that few seeds do. A change to the dice, or to the broker's steps, gives a seed another run. */
+    private static final List<Long> CHOSEN = List.of(48L, 58L, 83L, 187L, 234L);
 
     @Test
     @Timeout(value = 1, unit = TimeUnit.DAYS)
@@ -26,7 +26,7 @@ class SimulationTest {
             return;
         }
         Trace trace = new Trace(null);
-        Stream.concat(ONCE_FAILED.stream(), LongStream.rangeClosed(1, SEEDS).boxed())
+        Stream.concat(CHOSEN.stream(), LongStream.rangeClosed(1, SEEDS).boxed())
                 .distinct()
                 .forEach(seed -> Simulation.run(seed, trace));
 

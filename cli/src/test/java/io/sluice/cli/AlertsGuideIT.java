@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Follows "Alerts for a million people", with the Python client installed from this checkout's git URL. */
@@ -24,6 +25,7 @@ class AlertsGuideIT {
     }
 
     @Test
+    @Timeout(600)
     void goesFromAnEmptyFolderToOneMailForEachMatch(@TempDir Path folder) throws Exception {
         String printed = new Guide("docs/alerts.md")
                 .withFreePortFor(8080)

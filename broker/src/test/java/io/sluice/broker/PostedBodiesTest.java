@@ -71,6 +71,7 @@ class PostedBodiesTest extends HttpFixture {
             t?header=a       | {}               | json                   | no parameter 'header'
             t                | {`id`:`1`}       | cloudevents+json       | needs the attribute specversion
             t                | [{ORDER},{}]     | cloudevents-batch+json | element 2 of the array: a CloudEvent needs
+            t                | {ORDER,`datacontenttype`:`a\\r\\nb`} | cloudevents+json | printable ASCII
             t                | {ORDER,`x`:[]}   | cloudevents+json       | the attribute 'x'
             t                | {ORDER,`data_base64`:`?`} | cloudevents+json | not Base64
             """)

@@ -1,7 +1,9 @@
 package io.sluice.broker.internal.simulation;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.buffer.Unpooled;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.DiskQuota;
 import io.sluice.broker.internal.store.IdempotencyKeyStore;
@@ -10,7 +12,9 @@ import io.sluice.broker.internal.store.Offsets;
 import io.sluice.broker.internal.store.StoreSettings;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class IdempotencyKeyStoreTest {
@@ -34,6 +38,31 @@ class IdempotencyKeyStoreTest {
                     .hasSize(Math.min(day + 1, 8));
             assertThat(keys.contains(new UUID(0, Math.max(0, day - 7)))).isTrue();
             clock.advance(Duration.ofDays(1).toMillis());
+        }
+    }
+
+    /** Told that it is a duplicate, a sender would never try again. */
+    @Test
+    void aCopyInTheSameCommitFailsWithTheFirst() {
+        String post = "POST /topics/t HTTP/1.1\r\nHost: localhost\r\nContent-Length: 2\r\nIdempotency-Key: ";
+        try (EmbeddedBroker broker = new EmbeddedBroker()) {
+            assertThat(broker.connect("http").write(post + "first\r\n\r\n{}").read())
+                    .startsWith("HTTP/1.1 200");
+            for (int round = 0; round < 20; round++) {
+                List<EmbeddedClient> copies =
+                        Stream.generate(() -> broker.connect("http")).limit(8).toList();
+                broker.failWrites();
+                for (EmbeddedClient copy : copies) {
+                    // Past the client, which would run the broker after each.
+                    copy.channel()
+                            .pipeline()
+                            .fireChannelRead(Unpooled.copiedBuffer(post + "k\r\n\r\n{}", UTF_8))
+                            .fireChannelReadComplete();
+                }
+                assertThat(copies)
+                        .allSatisfy(copy -> assertThat(copy.write("").read()).startsWith("HTTP/1.1 507"));
+                broker.mendDisk();
+            }
         }
     }
 }

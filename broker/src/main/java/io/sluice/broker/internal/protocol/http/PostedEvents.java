@@ -6,11 +6,15 @@ import io.sluice.broker.internal.limits.Limits;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The events of one request, which are checked as they are added to their batch. */
 final class PostedEvents {
     static final int EVENT_OVERHEAD_BYTES = 64;
+
+    /** What every protocol, and a webhook's request, can carry. */
+    private static final Pattern CONTENT_TYPE = Pattern.compile("[ -~]{0,1024}");
 
     /** A topic and headers that are in the batch once, however many events have them. */
     final class Head {
@@ -79,6 +83,9 @@ final class PostedEvents {
     }
 
     Head head(Map<String, String> headers, @Nullable String contentType) {
+        if (contentType != null && !CONTENT_TYPE.matcher(contentType).matches()) {
+            throw HttpError.badRequest("a content type has at most 1024 characters, all printable ASCII");
+        }
         return new Head(headers, contentType, false);
     }
 

@@ -103,6 +103,7 @@ class WebhooksIT {
     }
 
     @Test
+    @Timeout(value = 10, unit = TimeUnit.MINUTES)
     void theGuideWorks() throws Exception {
         String printed = new Guide("docs/webhooks.md").withFreePortFor(8080).follow(folder);
         assertThat(printed)

@@ -66,6 +66,8 @@ public final class FilterUpload implements Iterator<SetFilter> {
     }
 
     /**
+     * Returns what {@code load} does, or throws {@link Failure} once it has reported the bad lines.
+     *
      * @param convert may throw {@link IllegalArgumentException}, which is then the line's fault
      * @param load sends the filters, and must change nothing if their iterator throws
      */

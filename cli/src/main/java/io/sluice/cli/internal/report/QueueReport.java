@@ -55,7 +55,10 @@ public final class QueueReport {
                 event.failures(),
                 message.topic(),
                 message.text()
-                        + (message.matches().isEmpty() ? "" : "  matches " + Texts.abbreviate(String.join(", ", message.matches()), MAX_IDS_LENGTH)));
+                        + (message.matches().isEmpty()
+                                ? ""
+                                : "  matches "
+                                        + Texts.abbreviate(String.join(", ", message.matches()), MAX_IDS_LENGTH)));
     }
 
     public static List<String> inFull(QueueInfo queue) {

@@ -51,9 +51,17 @@ class FilterUploadTest {
 
     @Test
     void everyFormOfLineGoesInOneFile() throws IOException {
-        assertThat(read("\uFEFF# ours\r\na\tx > 1\r\n\r\nx > 2\r\nb;\"s = 'a;b'\"\r\n{guid}\tx > 3\r\n"
-                        + "{\"id\":7,\t\"where\":\"x > 4\",\"topic\":\"t/#\",\"expires\":60,\"matches\":3}\r\n"
-                        + "{\"id\":\"c\",\"where\":\"\",\"topic\":null,\"expires\":\"2d\"}"))
+        String lines = """
+                # ours
+                a\tx > 1
+
+                x > 2
+                b;"s = 'a;b'"
+                {guid}\tx > 3
+                {"id":7,\t"where":"x > 4","topic":"t/#","expires":60,"matches":3}
+                {"id":"c","where":"","topic":null,"expires":"2d"}
+                """;
+        assertThat(read("\uFEFF" + lines.strip().replace("\n", "\r\n")))
                 .extracting(
                         FilterLine::number, FilterLine::id, FilterLine::filter, FilterLine::topic, FilterLine::expires)
                 .containsExactly(

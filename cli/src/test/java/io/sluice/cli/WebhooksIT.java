@@ -13,6 +13,7 @@ import io.sluice.client.QueueDefinition;
 import io.sluice.client.SluiceAdmin;
 import io.sluice.client.SluiceClient;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.URI;
@@ -43,7 +44,7 @@ import org.junit.jupiter.api.io.TempDir;
 class WebhooksIT {
     private static final int QUEUES = 1000;
     private static final int EVENTS = 5;
-    private static final InetSocketAddress ANY_PORT = new InetSocketAddress("127.0.0.1", 0);
+    private static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
     /** By a post's path and body, the ids that it came with. */
     private final Map<String, Set<String>> received = new ConcurrentHashMap<>();
@@ -151,7 +152,7 @@ class WebhooksIT {
             await(() -> received.size() == sound * 2 * EVENTS);
             hangs = false;
             hanging.forEach(HttpExchange::close);
-            serve(HttpServer.create(new InetSocketAddress("127.0.0.1", downPort), 4096));
+            serve(HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), downPort), 4096));
             await(() -> received.size() == QUEUES * 2 * EVENTS);
             SluiceAdmin admin = adminOf(broker);
             await(() -> admin.queues().allMatch(queue -> queue.events() == 0));

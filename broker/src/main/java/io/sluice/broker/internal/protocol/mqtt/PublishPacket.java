@@ -128,7 +128,8 @@ final class PublishPacket {
     private void writeHeader(Supplier<ByteBuffer> name, Supplier<ByteBuffer> value, FrameEncoder out) {
         long nameBytes = lengthOf(name);
         long valueBytes = lengthOf(value);
-        if (Math.max(nameBytes, valueBytes) <= MAX_TEXT_BYTES && !MatchProperties.isReserved(name.get())) {
+        if (Math.max(nameBytes, valueBytes) <= MAX_TEXT_BYTES
+                && !(delivery.matches() != null && MatchProperties.isReserved(name.get()))) {
             out.varint(MqttProperties.USER_PROPERTY).number(nameBytes, 2).bytes(name, escaper);
             out.number(valueBytes, 2).bytes(value, escaper);
         }

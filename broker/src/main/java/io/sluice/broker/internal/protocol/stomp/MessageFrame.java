@@ -37,9 +37,7 @@ record MessageFrame(
             "ack",
             "redelivered",
             "receipt",
-            "receipt-id",
-            MatchJson.MATCHES_HEADER,
-            MatchJson.PAYLOADS_HEADER);
+            "receipt-id");
 
     OutboundFrame frame() {
         boolean hasContentType = delivery.properties().contentType() != null;
@@ -93,7 +91,10 @@ record MessageFrame(
             String plain = new String(name.array(), name.arrayOffset() + name.position(), name.remaining(), UTF_8)
                     .strip()
                     .toLowerCase(Locale.ROOT);
-            boolean isOwn = OWN_HEADERS.contains(plain) || (hasContentType && plain.equals("content-type"));
+            boolean isOwn = OWN_HEADERS.contains(plain)
+                    || (hasContentType && plain.equals("content-type"))
+                    || (delivery.matches() != null
+                            && (plain.equals(MatchJson.MATCHES_HEADER) || plain.equals(MatchJson.PAYLOADS_HEADER)));
             sent.set(i, !plain.isEmpty() && !isOwn && seen.add(name));
         }
         return sent;

@@ -35,7 +35,7 @@ public final class Forest implements RowIndex {
     static final int WORK_BETWEEN_SAMPLES = 2048;
 
     /** With no events to slow down, trees are left to pile up this far, which keeps loading cheap. */
-    static final int MAX_TREES = 32;
+    static final int MAX_TREES = 64;
 
     /** Trees are merged when the newer ones together reach this fraction of an older one. */
     private static final int MERGE_RATIO = 16;
@@ -128,7 +128,7 @@ public final class Forest implements RowIndex {
     @Override
     public synchronized void commit() {
         if (!fresh.isEmpty()) {
-            List<Tree> absorbed = List.copyOf(mergeableTail(fresh.size(), MAX_ROWS_MERGED_IN_COMMIT));
+            List<Tree> absorbed = List.copyOf(mergeableTail(fresh.size(), MAX_ROWS_MERGED_IN_COMMIT, MERGE_RATIO));
             boolean everything = absorbed.size() == trees.size();
             Tree tree = TreeBuilder.build(liveRowsOf(absorbed, fresh), List.copyOf(sample));
             fresh = new ArrayList<>();
@@ -188,16 +188,19 @@ public final class Forest implements RowIndex {
             if (merges == 0) {
                 merge(List.copyOf(trees));
             }
-        } else if (eventsFlow || trees.size() > MAX_TREES) {
-            List<Tree> tail = mergeableTail(0, Long.MAX_VALUE);
+        } else if (eventsFlow || trees.size() - merging.size() > MAX_TREES) {
+            // With no events, small trees are merged among themselves, or a long load would build the large one again
+            // and again.
+            List<Tree> tail = eventsFlow ? List.of() : mergeableTail(0, Long.MAX_VALUE, 1.0 / MERGE_RATIO);
+            tail = tail.size() > 1 ? tail : mergeableTail(0, Long.MAX_VALUE, MERGE_RATIO);
             if (tail.size() > 1) {
                 merge(List.copyOf(tail));
             }
         }
     }
 
-    /** The newest trees, as far back as they and {@code newRows} together are worth merging into an older one. */
-    private List<Tree> mergeableTail(long newRows, long maxRows) {
+    /** The newest trees, as far back as they and {@code newRows} together, times {@code ratio}, are as large as an older one. */
+    private List<Tree> mergeableTail(long newRows, long maxRows, double ratio) {
         int first = trees.size();
         long newer = newRows;
         for (int i = trees.size() - 1; i >= 0 && !merging.contains(trees.get(i)); i--) {
@@ -205,7 +208,7 @@ public final class Forest implements RowIndex {
             if (newer + rows > maxRows) {
                 break;
             }
-            if (newer * MERGE_RATIO >= rows || newer + rows <= Node.MAX_ENTRIES) {
+            if (newer * ratio >= rows || newer + rows <= Node.MAX_ENTRIES) {
                 first = i;
             }
             newer += rows;

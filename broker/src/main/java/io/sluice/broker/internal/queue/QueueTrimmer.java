@@ -102,12 +102,16 @@ public final class QueueTrimmer implements Chore {
         }
         long budget = DROPPED_PER_STEP + arrived;
         arrived = 0;
+        boolean mayDeliver = false;
         for (int queues = due.size(); queues > 0 && budget > 0; queues--) {
             DurableQueue queue = due.iterator().next();
             due.remove(queue);
-            budget -= 1 + trim(queue, budget, now);
+            long dropped = trim(queue, budget, now);
+            budget -= 1 + dropped;
+            // A dropped event may have been holding back those behind it.
+            mayDeliver |= dropped > 0 && queue.hasConsumers();
         }
-        return !due.isEmpty();
+        return mayDeliver || !due.isEmpty();
     }
 
     /** Returns how many events it has dropped. */

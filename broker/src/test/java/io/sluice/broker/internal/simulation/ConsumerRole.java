@@ -122,8 +122,10 @@ final class ConsumerRole implements Role {
         CompletionCallback whenWritten = failure -> {
             states.onSetAnswered(key, value, failure);
             if (failure == null && !settled.isGroup() && settled.isStillAttachedAs(attachment)) {
-                accepted.forEach(
-                        each -> require(!each.isInQueue(), "state is stored without the acknowledgement of %s", each));
+                accepted.forEach(each -> require(
+                        !each.isInQueue() || world.model().mayBeOutOfTries(each),
+                        "state is stored without the acknowledgement of %s",
+                        each));
             }
         };
         connection.session.setState(states.set(key, value), world.dice().oneIn(3) ? null : whenWritten);

@@ -23,6 +23,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A worker's step in the native protocol and the Java client. */
 class StepTest extends StoreFixture {
@@ -213,8 +215,9 @@ class StepTest extends StoreFixture {
         sender.get();
     }
 
-    @Test
-    void aStompTransactionIsOneStep() throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aStompTransactionIsOneStep(boolean isOnce) throws Exception {
         SluiceClient client = startWithJobs(storing(), 2);
         client.subscribe("out", "", got::add);
         RawText stomp = closeLater(RawText.to(broker)).frame("CONNECT", "accept-version:1.2");
@@ -223,7 +226,7 @@ class StepTest extends StoreFixture {
         assertThat(stomp.next()).contains("destination:/queue/in", "ack:1-1");
         assertThat(stomp.next()).contains("ack:1-2");
         stomp.frame("NACK", "id:1-1", "sluice-in-progress:true");
-        assertThat(commit(stomp, "1-1", "first").next()).startsWith("RECEIPT");
+        assertThat(commit(stomp, "1-1", "first", isOnce).next()).startsWith("RECEIPT");
         assertThat(next(got).text()).isEqualTo("first");
 
         // Another worker takes the second event's step first.
@@ -232,15 +235,21 @@ class StepTest extends StoreFixture {
         other.expect(8);
         other.send(20, 1, 1, 2, 0, "out", "second");
         other.expect(21);
-        assertThat(commit(stomp, "1-2", "again").rest()).startsWith("ERROR").contains("settled already");
+        RawText late = commit(stomp, "1-2", "again", isOnce);
+        if (!isOnce) {
+            assertThat(late.next()).startsWith("RECEIPT");
+            assertThat(take(2)).extracting(Message::text).containsExactly("second", "again");
+            return;
+        }
+        assertThat(late.rest()).startsWith("ERROR").contains("settled already");
         client.publish("out", "end");
         assertThat(take(2)).extracting(Message::text).containsExactly("second", "end");
     }
 
-    private static RawText commit(RawText stomp, String id, String result) throws IOException {
+    private static RawText commit(RawText stomp, String id, String result, boolean isOnce) throws IOException {
         return stomp.frame("BEGIN", "transaction:t")
                 .frame("ACK", "id:" + id, "transaction:t")
                 .write("SEND\ndestination:/topic/out\ntransaction:t\n\n" + result + "\0")
-                .frame("COMMIT", "transaction:t", "receipt:r");
+                .frame("COMMIT", "sluice-once:" + isOnce, "transaction:t", "receipt:r");
     }
 }

@@ -219,15 +219,15 @@ public final class QueueService {
     }
 
     /** Accepts events in the commit that takes an all-or-nothing batch. If one has been settled meanwhile, the batch is refused. */
-    public void acceptWith(PublishBatch batch, List<Settlement> acceptances) {
-        Step step = new Step(database, acceptances);
+    public void acceptWith(PublishBatch batch, List<Settlement> acceptances, boolean refusesIfLate) {
+        Step step = new Step(database, acceptances, refusesIfLate);
         batch.require(step::refusal);
         batch.commitWithLast(step::write);
     }
 
     /** As {@link #acceptWith}, with nothing to publish. {@code whenDone} gets the refusal, or null, on the store's thread. */
     public void accept(List<Settlement> acceptances, Consumer<@Nullable SluiceException> whenDone) {
-        commitPath.post(new Step(database, acceptances).alone(whenDone));
+        commitPath.post(new Step(database, acceptances, true).alone(whenDone));
     }
 
     /** Stores a key with an all-or-nothing batch. If it is there already, the batch gets {@link IdempotencyKeys#DUPLICATE}. */

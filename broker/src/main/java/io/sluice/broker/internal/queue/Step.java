@@ -16,8 +16,11 @@ import org.jspecify.annotations.Nullable;
 final class Step {
     private final Database database;
     private final List<Settlement> acceptances;
+    private final boolean refusesIfLate;
 
-    Step(Database database, List<Settlement> acceptances) {
+    /** Without {@code refusesIfLate}, an acceptance that comes too late is passed over, and the results are published all the same. */
+    Step(Database database, List<Settlement> acceptances, boolean refusesIfLate) {
+        this.refusesIfLate = refusesIfLate;
         this.database = database;
         this.acceptances = acceptances;
     }
@@ -26,8 +29,7 @@ final class Step {
     @Nullable
     SluiceException refusal() {
         for (Settlement each : acceptances) {
-            QueueDispatcher dispatcher = each.consumer().dispatcher;
-            if (dispatcher == null || !dispatcher.isUnsettled(each.offset())) {
+            if (refusesIfLate && !isInTime(each)) {
                 return new SluiceException(
                         Code.CONFLICT,
                         false,
@@ -41,8 +43,15 @@ final class Step {
     /** Adds to the current transaction. Only straight after {@link #refusal} has found nothing. */
     void write() {
         Transaction transaction = database.transaction();
-        acceptances.forEach(each -> requireNonNull(each.consumer().dispatcher).acceptIn(transaction, each));
+        acceptances.stream()
+                .filter(Step::isInTime)
+                .forEach(each -> requireNonNull(each.consumer().dispatcher).acceptIn(transaction, each));
         transaction.acknowledge();
+    }
+
+    private static boolean isInTime(Settlement acceptance) {
+        QueueDispatcher dispatcher = acceptance.consumer().dispatcher;
+        return dispatcher != null && dispatcher.isUnsettled(acceptance.offset());
     }
 
     /** For a step with no results. {@code whenDone} gets the refusal, or null. */

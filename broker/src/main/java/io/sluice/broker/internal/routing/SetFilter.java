@@ -1,9 +1,11 @@
 package io.sluice.broker.internal.routing;
 
 import io.sluice.broker.internal.codec.RecordReader;
+import io.sluice.broker.internal.codec.RecordWriter;
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.limits.Footprint;
 import io.sluice.broker.internal.store.StoredFilter;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +40,12 @@ public class SetFilter extends Binding {
     /** The id, in UTF-8. */
     public final byte[] id() {
         return new RecordReader(entry).bytes();
+    }
+
+    public final boolean hasId(byte[] id) {
+        int at = RecordWriter.sizeOf(id.length);
+        return new RecordReader(entry).number() == id.length
+                && Arrays.equals(entry, at, at + id.length, id, 0, id.length);
     }
 
     /** Is 0 for never. */

@@ -165,11 +165,14 @@ public final class ClientSession {
         if (results.size() == 0) {
             acks.addStep(acceptances, outcome);
         } else {
-            beforePublish();
-            // An earlier answer to one of these events must reach the store first.
-            acks.flush();
-            publishes.addAtomic(results, batch -> queues.acceptWith(batch, acceptances), outcome);
+            commitStep(acceptances, results, true, outcome);
         }
+    }
+
+    /** As {@link #acceptAndPublish} with one or more results, which are published even if an acceptance comes too late. */
+    public void acceptAndPublishEvenIfLate(
+            List<Settlement> acceptances, EventBatch results, CompletionCallback outcome) {
+        commitStep(acceptances, results, false, outcome);
     }
 
     /** Publishes the events of a frame, which it takes over. The decoder must check them. */
@@ -297,6 +300,14 @@ public final class ClientSession {
             afterEarlierWork(() -> queues.disconnectProducer(leaving, wasUsed));
         }
         flush();
+    }
+
+    private void commitStep(
+            List<Settlement> acceptances, EventBatch results, boolean refusesIfLate, CompletionCallback outcome) {
+        beforePublish();
+        // An earlier answer to one of these events must reach the store first.
+        acks.flush();
+        publishes.addAtomic(results, batch -> queues.acceptWith(batch, acceptances, refusesIfLate), outcome);
     }
 
     private void beforePublish() {

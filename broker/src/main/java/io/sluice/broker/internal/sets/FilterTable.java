@@ -100,7 +100,7 @@ final class FilterTable {
     /** The slot that has the id, or else the empty one where it belongs. */
     private int find(byte[] id) {
         int slot = home(id);
-        while (slots[slot] != null && !Arrays.equals(requireNonNull(slots[slot]).id(), id)) {
+        while (slots[slot] != null && !requireNonNull(slots[slot]).hasId(id)) {
             slot = (slot + 1) & (slots.length - 1);
         }
         return slot;

@@ -183,7 +183,8 @@ final class StompConnection extends ProtocolConnection {
                 transactions.begin(frame);
                 confirmInOrder(receipt);
             }
-            case "COMMIT" -> commit(subscriptions, transactions.close(frame), receipt);
+            case "COMMIT" ->
+                commit(subscriptions, transactions.close(frame), "true".equals(frame.any("sluice-once")), receipt);
             case "ABORT" -> {
                 transactions.close(frame);
                 confirmInOrder(receipt);
@@ -290,10 +291,14 @@ final class StompConnection extends ProtocolConnection {
                 }));
     }
 
-    /** The ACKs and SENDs are one commit. The NACKs follow it. */
-    private void commit(StompSubscriptions subscribed, Transactions.Transaction transaction, @Nullable String receipt) {
+    /** The ACKs and SENDs are one commit. The NACKs follow it. With {@code isOnce}, a late ACK refuses the SENDs. */
+    private void commit(
+            StompSubscriptions subscribed,
+            Transactions.Transaction transaction,
+            boolean isOnce,
+            @Nullable String receipt) {
         boolean hasResults = !transaction.messages.isEmpty();
-        List<Settlement> settlements = subscribed.resolve(transaction.answers, hasResults);
+        List<Settlement> settlements = subscribed.resolve(transaction.answers, hasResults && isOnce);
         Predicate<Settlement> isInCommit = each -> hasResults && each.disposition() == Disposition.ACCEPTED;
         List<Settlement> acceptances = settlements.stream().filter(isInCommit).toList();
         List<Settlement> others =
@@ -314,8 +319,10 @@ final class StompConnection extends ProtocolConnection {
             };
             if (acceptances.isEmpty()) {
                 session.publishAtomically(transaction.events(), whenDone);
-            } else {
+            } else if (isOnce) {
                 session.acceptAndPublish(acceptances, transaction.events(), whenDone);
+            } else {
+                session.acceptAndPublishEvenIfLate(acceptances, transaction.events(), whenDone);
             }
         });
     }

@@ -202,11 +202,11 @@ final class StompSubscriptions {
      * What a transaction's answers stand for. Their events no longer count as out, so the connection must end unless it
      * carries all of them out.
      *
-     * @param hasResults if so, an ACK that comes too late throws {@link SluiceException}, or the results could be published twice
+     * @param refusesIfLate if so, an ACK that comes too late throws {@link SluiceException}
      */
-    List<Settlement> resolve(List<Answer> answers, boolean hasResults) {
+    List<Settlement> resolve(List<Answer> answers, boolean refusesIfLate) {
         for (Answer answer : answers) {
-            if (hasResults && answer.disposition() == Disposition.ACCEPTED && isLate(answer)) {
+            if (refusesIfLate && answer.disposition() == Disposition.ACCEPTED && isLate(answer)) {
                 throw new SluiceException(
                         Code.CONFLICT,
                         false,

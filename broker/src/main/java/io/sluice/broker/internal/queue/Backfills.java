@@ -73,7 +73,7 @@ public final class Backfills implements Chore {
         return false;
     }
 
-    /** Half of the backlog is left to publishers, and a short disk to nobody, unless consumers have nothing else to take. */
+    /** The work waits while the backlog is half full or the disk is short, unless the consumers have run out of events. */
     private boolean hasRoom(DurableQueue queue) {
         QueueDefinition definition = queue.definition();
         boolean isWithinLimit =

@@ -73,16 +73,19 @@ final class DeadLetter {
         return message(topicOf(queue), event, headers, stored);
     }
 
-    /** The event as it was before it died in this queue, or null if the letter is not one of that queue's. */
-    static @Nullable InboundMessage original(QueueDefinition queue, StoredMessage letter) {
+    /** The event as it was before it died in this queue, or null if the letter is not one that this user may give it. */
+    static @Nullable InboundMessage original(QueueDefinition queue, User user, StoredMessage letter) {
         if (!letter.events().topic(letter.event()).equals(topicOf(queue))) {
             return null;
         }
         Event event = Events.toEvent(letter.events(), letter.event());
         Map<String, String> headers = new LinkedHashMap<>(event.headers());
         String topic = headers.get(TOPIC);
-        // Another user may have had a queue of that name.
-        if (topic == null || !headers.getOrDefault(OWNER, queue.owner()).equals(queue.owner())) {
+        // Another user, or nobody, may have had a queue of that name.
+        String owner = headers.getOrDefault(OWNER, "");
+        if (topic == null
+                || !(owner.equals(queue.owner()) || (owner.isEmpty() && user.isAdmin()))
+                || !user.mayRead(topic)) {
             return null;
         }
         headers.keySet().removeAll(HEADERS);

@@ -184,7 +184,7 @@ public final class QueueAdmin {
 
     /** Gives a queue its dead letters again, as new events with all their tries. Answers how many. */
     public CompletableFuture<Long> redrive(User user, String name) {
-        return read(() -> jobs.redrive(ownedBy(user, name, "redrive"))).thenCompose(job -> job.result);
+        return read(() -> jobs.redrive(ownedBy(user, name, "redrive"), user)).thenCompose(job -> job.result);
     }
 
     /** As {@link FullQueues#list}. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.event.MatchList;
+import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.MessageStore;
@@ -46,7 +47,7 @@ public final class QueueJobs implements Chore {
     private final Retention retention;
     private final Dispatchers dispatchers;
     private final DeliveryScheduler scheduler;
-    private final QueueTrimmer trimmer;
+
     private final QueuePolicy policy;
     private final ArrayDeque<Job> jobs = new ArrayDeque<>();
 
@@ -57,7 +58,6 @@ public final class QueueJobs implements Chore {
             Retention retention,
             Dispatchers dispatchers,
             DeliveryScheduler scheduler,
-            QueueTrimmer trimmer,
             QueuePolicy policy) {
         this.database = database;
         this.offsets = offsets;
@@ -65,7 +65,7 @@ public final class QueueJobs implements Chore {
         this.retention = retention;
         this.dispatchers = dispatchers;
         this.scheduler = scheduler;
-        this.trimmer = trimmer;
+
         this.policy = policy;
     }
 
@@ -73,8 +73,8 @@ public final class QueueJobs implements Chore {
         return start(new Purge(queue));
     }
 
-    Job redrive(DurableQueue queue) {
-        return start(new Redrive(queue));
+    Job redrive(DurableQueue queue, User user) {
+        return start(new Redrive(queue, user));
     }
 
     @Override
@@ -131,10 +131,12 @@ public final class QueueJobs implements Chore {
 
     /** A letter leaves the history in the commit that gives its event back, so a second redrive does not repeat it. */
     private final class Redrive extends Job {
+        private final User user;
         private long cursor;
 
-        Redrive(DurableQueue queue) {
+        Redrive(DurableQueue queue, User user) {
             super(queue, offsets.next());
+            this.user = user;
         }
 
         @Override
@@ -151,7 +153,7 @@ public final class QueueJobs implements Chore {
                     return false;
                 }
                 bytes += letter.size();
-                InboundMessage event = DeadLetter.original(queue.definition(), messages.read(letter));
+                InboundMessage event = DeadLetter.original(queue.definition(), user, messages.read(letter));
                 if (event != null) {
                     enqueue(event, messages.matchesOf(history, letter));
                     messages.release(history, letter);
@@ -166,8 +168,8 @@ public final class QueueJobs implements Chore {
             EventBatch events = new EventBatch();
             event.addTo(events);
             long bytes = (long) MessageStore.sizeOf(events, 0) + (matches == null ? 0 : matches.bytes());
-            if (!queue.definition().settings().dropsOldest()
-                    && queue.bytes() + bytes > policy.maxBacklogOf(queue.definition())) {
+            // Even a queue that drops its oldest events stops here, or the letters would push each other out.
+            if (queue.bytes() + bytes > policy.maxBacklogOf(queue.definition())) {
                 throw new SluiceException(
                         Code.BACKLOG_FULL,
                         true,
@@ -175,7 +177,7 @@ public final class QueueJobs implements Chore {
                                 + " of its dead letters; redrive the others when it has room");
             }
             database.checkRoom();
-            trimmer.onGrowing(queue);
+
             messages.enqueue(queue, messages.append(events, 0, 1), matches);
             if (queue.dispatcher != null) {
                 scheduler.wake(queue.dispatcher);

@@ -80,6 +80,9 @@ public record PostTargets(Set<String> allowed) {
             }
             return parsed;
         } catch (URISyntaxException quotesTheUrl) {
+            if (!url.contains("://")) {
+                throw badRequest("the URL to post to starts with http:// or https://");
+            }
             throw badRequest("the URL to post to is not valid at character " + (quotesTheUrl.getIndex() + 1) + ": "
                     + quotesTheUrl.getReason().toLowerCase(Locale.ROOT));
         }

@@ -157,7 +157,7 @@ public final class BrokerCore {
         var trimmer = new QueueTrimmer(database, messages, registry, retention, dispatchers, policy, clock);
         var selectors = new Selectors(messages, evaluator, router, commitPath, users);
         var backfills = new Backfills(database, messages, registry, retention, selectors, deliveries, trimmer, policy);
-        var jobs = new QueueJobs(database, offsets, messages, retention, dispatchers, deliveries, trimmer, policy);
+        var jobs = new QueueJobs(database, offsets, messages, retention, dispatchers, deliveries, policy);
         var fullQueues = new FullQueues(policy, clock);
         var readers = new StoreReaders(
                 database, offsets, messages, lastValues, registry, retention, deliveries, selectors, clock);

@@ -10,6 +10,7 @@ import io.sluice.broker.internal.queue.Disposition;
 import io.sluice.broker.internal.queue.QueueInfo;
 import io.sluice.broker.internal.queue.QueueSpec;
 import io.sluice.broker.internal.queue.Settlement;
+import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.session.SubscriptionSpec;
 import io.sluice.broker.internal.simulation.EmbeddedSession.Received;
 import io.sluice.broker.internal.store.QueueSettings;
@@ -189,6 +190,28 @@ class RetryTest extends CoreFixture {
         await(queues().delete(ANN, "q"));
         await(queues().create(BOB, "q", group("#", DEFAULT), null));
         assertThat(await(queues().redrive(BOB, "q"))).isZero();
+    }
+
+    @Test
+    void aRedriveDropsNothingFromAQueueThatDropsItsOldest() {
+        create(group("t", new QueueSettings(2 * EVENT_BYTES, true, 0, 0, 0, 0, 1, null)));
+        publisher.publish("t", 1, 2);
+        worker(0).close(true);
+        publisher.publish("t", 3);
+        assertRefused(() -> await(queues().redrive(ANN, "q")), Code.BACKLOG_FULL, "after taking 1");
+        assertThat(worker(0).drainNumbers()).containsExactly(3, 1);
+        assertThat(await(queues().redrive(ANN, "q"))).isEqualTo(1);
+    }
+
+    @Test
+    void onlyAnAdminRedrivesTheLettersOfAQueueThatHadNoOwner() {
+        await(queues().create(User.ANYONE, "q", group("t", retrying(0, 0, 1)), null));
+        publisher.publish("t", 1);
+        worker(0).close(true);
+        await(queues().delete(User.ANYONE, "q"));
+        await(queues().create(BOB, "q", group("#", DEFAULT), null));
+        assertThat(await(queues().redrive(BOB, "q"))).isZero();
+        assertThat(await(queues().redrive(User.ANYONE, "q"))).isEqualTo(1);
     }
 
     @Test

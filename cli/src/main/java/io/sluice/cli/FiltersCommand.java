@@ -16,6 +16,7 @@ import io.sluice.client.SetFilter;
 import io.sluice.client.SetInfo;
 import io.sluice.core.internal.plan.Plan;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -103,7 +104,9 @@ final class FiltersCommand {
         LoadResult result = server.manage(admin -> FilterUpload.run(
                 file,
                 options::filter,
-                filters -> replaces ? admin.replaceFilters(set, filters) : admin.loadFilters(set, filters)));
+                filters -> replaces
+                        ? admin.replaceFilters(set, notEmpty(filters, file))
+                        : admin.loadFilters(set, filters)));
         out.write(json ? result.toJson() : SetReport.of(result)).write('\n').flush();
     }
 
@@ -162,5 +165,15 @@ final class FiltersCommand {
             }
         }
         out.flush();
+    }
+
+    /** An empty file is more often a failed export than a wish to lose every filter. */
+    private static Iterator<SetFilter> notEmpty(Iterator<SetFilter> filters, Path file) {
+        if (!filters.hasNext()) {
+            throw new Failure(
+                    Failure.WRONG_CALL,
+                    Source.nameOf(file) + " has no filters, so nothing was replaced; 'filters drop' removes them all");
+        }
+        return filters;
     }
 }

@@ -45,7 +45,12 @@ final class QueueCommand {
             @Mixin QueueOptions options,
             @Parameters(paramLabel = "NAME", description = "The queue's name.") String name) {
         QueueDefinition definition = Failure.checking(options::definition);
-        Stderr.line(server.manage(admin -> admin.createQueue(name, definition)) ? "created" : "it exists already");
+        Stderr.line(
+                server.manage(admin -> admin.createQueue(name, definition))
+                        ? "created"
+                        : options.startsInHistory()
+                                ? "it exists already, so --from has added no events; to start anew, delete it first"
+                                : "it exists already");
     }
 
     @Command(

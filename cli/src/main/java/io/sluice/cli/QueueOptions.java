@@ -196,4 +196,8 @@ final class QueueOptions {
     private static String nameOf(Enum<?> choice) {
         return choice.name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
+
+    boolean startsInHistory() {
+        return from != null;
+    }
 }

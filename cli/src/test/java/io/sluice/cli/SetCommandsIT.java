@@ -72,6 +72,7 @@ class SetCommandsIT {
         out("printf 'a\\tx = 1\\nb\\tx = 2\\n' | sluice filters load loaded - --topic loaded");
         Files.writeString(folder.resolve("bad"), "# title\n\nc\tx = 3\ndd\tx == 4\n{\"id\":\"e\",\"where\":\"x >\"}\n");
         assertFails(2, "sluice filters load loaded bad --replace", "bad:4:6: '=='", "bad:5:23: ", "2 bad filters");
+        assertFails(2, "sluice filters load loaded - --replace < /dev/null", "has no filters, so nothing was replaced");
         assertFails(2, "sluice filters load loaded - --replace < bad", "(standard input):4:6: '=='", "2 bad filters");
         assertFails(
                 2,

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds and reports what is wrong with the lines of a filters file, for all the commands that read one. */
@@ -18,6 +19,10 @@ final class FilterChecks {
             @Nullable FilterLine line,
             @Nullable T result,
             @Nullable String fault) {}
+
+    /** The heading that a spreadsheet has over its first two columns. */
+    private static final Pattern HEADING =
+            Pattern.compile("(?i)\"?id\"? *[\t,;] *\"?(filter|where|selector)\"? *([\t,;]+|$)");
 
     private final String file;
     private final Consumer<String> reports;
@@ -39,6 +44,15 @@ final class FilterChecks {
             String text = lines.text(i);
             if (text == null) {
                 parsed.add(new Parsed<>(lines.line(i), null, null, "1: " + lines.fault(i)));
+            } else if (lines.line(i) == 1 && HEADING.matcher(text).lookingAt()) {
+                if (!HEADING.matcher(text).matches()) {
+                    parsed.add(
+                            new Parsed<>(
+                                    1,
+                                    null,
+                                    null,
+                                    "1: the file has more columns than an id and a filter; 'filters load' takes a topic, a payload and an expiry from lines of JSON"));
+                }
             } else if (!text.stripLeading().startsWith("#") && !text.chars().allMatch(c -> c == ',' || c == ';')) {
                 parsed.add(parse(lines.line(i), text, readsJson, convert));
             }

@@ -35,7 +35,7 @@ public record FilterLine(
 
     /** An id as a CSV has it. No filter starts so. */
     private static final Pattern ID_CELL =
-            Pattern.compile("(\"[^\"]*+\"|[\\p{L}\\p{N}_.:/-]++)[,;]|[\\p{L}\\p{N}_.:/ -]++;");
+            Pattern.compile("(\"[^\"]*+\"|[\\p{L}\\p{N}_.:/@+-]++)[,;]|[\\p{L}\\p{N}_.:/ -]++;");
 
     /** Reads {@code ID<TAB>FILTER} or {@code FILTER}. */
     static FilterLine ofText(long number, String line) {

@@ -92,7 +92,8 @@ final class Utf8Stream extends InputStream {
         long wrong = text.chars().filter(c -> c == '\uFFFD').count();
         long right = text.chars().filter(c -> c > 0x7F).count() - wrong;
         if (wrong > right) {
-            warnings.accept("the text is not UTF-8, so it is read as Windows-1252; --encoding names another");
+            warnings.accept(
+                    "the text is not UTF-8, so it is read as Windows-1252; --encoding names another for records, and a file of filters is best saved as UTF-8");
             return lenient(WINDOWS_1252);
         }
         return right == 0 ? null : lenient(UTF_8);

@@ -50,6 +50,17 @@ class FilterUploadTest {
     }
 
     @Test
+    void aSpreadsheetsHeadingIsSkippedAndAnAddressIsAnId() throws IOException {
+        for (String heading : List.of("id,filter", "ID;Where;;", "\"id\"\t\"selector\"")) {
+            assertThat(read(heading + "\r\nann+1@example.com,x > 1\r\n"))
+                    .extracting(FilterLine::id)
+                    .containsExactly("ann+1@example.com");
+        }
+        assertThat(read("id\tfilter = 1\n")).extracting(FilterLine::filter).containsExactly("filter = 1");
+        assertThatThrownBy(() -> read("id,where,payload\n")).hasMessageContaining("1 bad filter");
+    }
+
+    @Test
     void everyFormOfLineGoesInOneFile() throws IOException {
         String lines = """
                 # ours

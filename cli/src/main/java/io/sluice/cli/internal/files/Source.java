@@ -72,7 +72,7 @@ public final class Source implements AutoCloseable {
         }
     }
 
-    static String nameOf(Path file) {
+    public static String nameOf(Path file) {
         return file.equals(STANDARD_INPUT) ? "(standard input)" : file.toString();
     }
 

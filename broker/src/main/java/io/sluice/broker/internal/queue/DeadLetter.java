@@ -81,17 +81,21 @@ final class DeadLetter {
         Event event = Events.toEvent(letter.events(), letter.event());
         Map<String, String> headers = new LinkedHashMap<>(event.headers());
         String topic = headers.get(TOPIC);
-        // Another user, or nobody, may have had a queue of that name.
-        String owner = headers.getOrDefault(OWNER, "");
-        if (topic == null
-                || !(owner.equals(queue.owner()) || (owner.isEmpty() && user.isAdmin()))
-                || !user.mayRead(topic)) {
+        if (topic == null || !user.mayRead(topic) || !isOwn(queue, user, headers)) {
             return null;
         }
         headers.keySet().removeAll(HEADERS);
         InboundMessage original = message(topic, event, headers, letter);
         // If the history of dead letters is set by hand, it also has what clients have published on its topics.
         return original.fault(Integer.MAX_VALUE, User.ANYONE) == null ? original : null;
+    }
+
+    /** Another user, or nobody, may have had a queue of that name. */
+    private static boolean isOwn(QueueDefinition queue, User user, Map<String, String> headers) {
+        String owner = headers.getOrDefault(OWNER, "");
+        // Letters of data format 1 name no owner and no reason. They have no matches, so they show only the event.
+        boolean isOfFormat1 = !headers.containsKey(REASON) && headers.size() < Wire.MAX_HEADERS;
+        return owner.equals(queue.owner()) || (owner.isEmpty() && (user.isAdmin() || isOfFormat1));
     }
 
     private static InboundMessage message(

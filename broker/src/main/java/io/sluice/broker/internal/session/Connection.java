@@ -78,6 +78,7 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     private boolean isBrokerStopping;
     private boolean hasFinishedFrame;
     private long reportedUnfinished;
+    private volatile boolean isEvicted;
 
     @SuppressWarnings("this-escape") // None of those that are given it calls back before the first read.
     protected Connection(String protocol, PendingConnection pending, InputBuffer input, ConnectionServices services) {
@@ -150,6 +151,7 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     @Override
     public final void channelReadComplete(ChannelHandlerContext context) {
         keepAlive.onInput();
+        abortIfEvicted();
         proceed();
     }
 
@@ -407,7 +409,16 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     }
 
     private void evict() {
-        execute(() -> abort(InboundMemory.eviction()));
+        isEvicted = true;
+        execute(this::abortIfEvicted);
+    }
+
+    /** Also after each read: while thousands of sockets are readable, the thread's tasks fall far behind its reads. */
+    private void abortIfEvicted() {
+        if (isEvicted) {
+            isEvicted = false;
+            abort(InboundMemory.eviction());
+        }
     }
 
     private void end(@Nullable SluiceException reason) {

@@ -61,6 +61,7 @@ public final class InputBuffer extends ChannelInboundHandlerAdapter {
     private boolean isPassing;
     private boolean isDiscarding;
     private boolean hasEnded;
+    private volatile boolean isEvicted;
 
     public InputBuffer(Framer framer, InboundMemory inbound) {
         this.framer = framer;
@@ -89,6 +90,7 @@ public final class InputBuffer extends ChannelInboundHandlerAdapter {
     @Override
     public void channelRead(ChannelHandlerContext from, Object message) {
         ByteBuf read = (ByteBuf) message;
+        failIfEvicted();
         if (isDiscarding) {
             read.release();
             return;
@@ -235,10 +237,16 @@ public final class InputBuffer extends ChannelInboundHandlerAdapter {
     }
 
     private void evict() {
-        ChannelHandlerContext to = requireNonNull(context);
-        Transport.execute(to.channel().eventLoop(), () -> {
+        isEvicted = true;
+        Transport.execute(requireNonNull(context).channel().eventLoop(), this::failIfEvicted);
+    }
+
+    /** Also before each read, for the reason that {@link Connection} gives. */
+    private void failIfEvicted() {
+        if (isEvicted) {
+            isEvicted = false;
             discard();
-            to.fireExceptionCaught(InboundMemory.eviction());
-        });
+            requireNonNull(context).fireExceptionCaught(InboundMemory.eviction());
+        }
     }
 }

@@ -35,12 +35,18 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <netty.version>4.2.21.Final</netty.version>
+    <kafka.version>4.4.0</kafka.version>
+    <slf4j.version>2.0.18</slf4j.version>
     <errorprone.checks>-XepDisableWarningsInGeneratedCode</errorprone.checks>
     <nullaway.checks>-Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true</nullaway.checks>
     <!-- Empty wherever a module promises to work without JVM flags. -->
     <test.jvm.flags></test.jvm.flags>
+    <!-- Tests end too soon to repay the optimizing compiler. Those of vector code, which needs it, leave this out. -->
+    <test.jit.flags>-XX:TieredStopAtLevel=1</test.jit.flags>
     <!-- Tests with this tag take long or start many processes. The profile "full" runs them too. -->
     <excludedGroups>slow</excludedGroups>
+    <!-- How many of the commands' test classes run at a time. -->
+    <sluice.forks>1</sluice.forks>
     <mpi.jar>${maven.multiModuleProjectDirectory}/.build/mpi/mpi.jar</mpi.jar>
   </properties>
 
@@ -87,12 +93,29 @@
       </dependency>
       <dependency>
         <groupId>io.sluice</groupId>
+        <artifactId>sluice-rules</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.sluice</groupId>
+        <artifactId>sluice-rules</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+        <scope>test</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.sluice</groupId>
         <artifactId>sluice-client</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>io.sluice</groupId>
         <artifactId>sluice-broker</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.sluice</groupId>
+        <artifactId>sluice-cluster</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -104,6 +127,22 @@
         <groupId>io.sluice</groupId>
         <artifactId>sluice-bench</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.sluice</groupId>
+        <artifactId>sluice-kafka</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.sluice</groupId>
+        <artifactId>sluice-kafka-local</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <!-- Kafka asks for 1.7, and Ratis for 2. -->
+      <dependency>
+        <groupId>org.slf4j</groupId>
+        <artifactId>slf4j-api</artifactId>
+        <version>${slf4j.version}</version>
       </dependency>
       <dependency>
         <groupId>org.agrona</groupId>
@@ -169,7 +208,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <argLine>${test.jvm.flags}</argLine>
+            <argLine>${test.jit.flags} ${test.jvm.flags}</argLine>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>120s</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
@@ -179,6 +218,8 @@
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
+            <argLine>${test.jit.flags}</argLine>
+            <forkCount>${sluice.forks}</forkCount>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>120s</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
@@ -219,6 +260,7 @@
           <excludePackageNames>io.sluice.*.internal:io.sluice.*.internal.*</excludePackageNames>
           <doclint>all,-missing</doclint>
           <quiet>true</quiet>
+          <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
         </configuration>
         <executions>
           <execution>

@@ -58,6 +58,28 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <groups>!vector</groups>
+            </configuration>
+          </execution>
+          <!-- Without the optimizing compiler, the engine would choose its scalar code. -->
+          <execution>
+            <id>vector</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>vector</groups>
+              <argLine>${test.jvm.flags}</argLine>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 </project>

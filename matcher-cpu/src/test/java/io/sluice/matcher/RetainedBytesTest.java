@@ -13,6 +13,7 @@ import io.sluice.matcher.internal.CpuEngine;
 import io.sluice.matcher.internal.Engines;
 import java.lang.ref.Reference;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -28,6 +29,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Holds the estimate of a filter's memory to the real heap. */
 @Tag("slow")
 class RetainedBytesTest {
+    /** The parser's cache. It shares paths only while they stay in it, so the estimate must hold without it. */
+    private static final Object[] RECENT_PATHS = recentPaths();
+
     /** In the texts, @ stands for the filter's number. */
     record Shape(int count, String topic, String filter) {
         @Override
@@ -91,6 +95,17 @@ class RetainedBytesTest {
                 new Shape(100, "#", "x = '" + "é".repeat(20_000) + "@'"));
     }
 
+    private static Object[] recentPaths() {
+        try {
+            var field =
+                    Class.forName("io.sluice.core.internal.syntax.PathParser").getDeclaredField("RECENT");
+            field.setAccessible(true);
+            return (Object[]) field.get(null);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError(e.getMessage(), e);
+        }
+    }
+
     private static String many(int count, String separator, IntFunction<String> part) {
         return IntStream.range(0, count).mapToObj(part).collect(joining(separator));
     }
@@ -117,6 +132,7 @@ class RetainedBytesTest {
         long[] estimate = {0};
         ObjLongConsumer<Object> once = (part, bytes) -> estimate[0] += parts.add(part) ? bytes : 0;
         for (int id = 0; id < shape.count(); id++) {
+            Arrays.fill(RECENT_PATHS, null);
             String number = String.valueOf(id);
             CompiledFilter filter = CompiledFilter.of(
                     shape.topic().replace("@", number), shape.filter().replace("@", number));

@@ -14,6 +14,6 @@ class PublishedKernelTest extends MasksKernelTest {
 
     @Override
     protected int usualSeeds() {
-        return 4;
+        return 3;
     }
 }

@@ -31,12 +31,12 @@ class RandomFiltersTest {
                     .limit(200)
                     .forEach(filter -> count(Parser.parse(filter), events));
         }
-        // Neither the topic pattern nor an element can be written by itself.
+        // Neither the topic pattern nor an element can be written by itself, and only rules have variables.
         Stream<Object> forms = Stream.<Object>concat(
                         nodes(Expr.class),
                         Stream.concat(Stream.of(Builtin.values()), Stream.of(FieldPath.Root.values())))
-                .filter(form ->
-                        !List.of(Expr.OnTopic.class, FieldPath.Root.ELEMENT).contains(form));
+                .filter(form -> !List.of(Expr.OnTopic.class, FieldPath.Root.ELEMENT, FieldPath.Root.VARIABLE)
+                        .contains(form));
         assertThat(forms.filter(form -> hits.getOrDefault(form, 0) < 10)).isEmpty();
     }
 

@@ -5,7 +5,9 @@ import io.sluice.core.internal.match.EngineProvider;
 import io.sluice.core.testing.EngineContract;
 import io.sluice.matcher.internal.clustering.Forest;
 import io.sluice.matcher.internal.clustering.Kernel;
+import org.junit.jupiter.api.Tag;
 
+@Tag("slow")
 class ScalarClusteringEngineTest extends EngineContract {
     @Override
     protected EngineProvider engine() {

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sluice.core.internal.match.EngineProvider;
 import io.sluice.core.internal.match.MatchPipeline;
 import io.sluice.core.testing.EngineContract;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("vector")
 class VectorClusteringEngineTest extends EngineContract {
     @Override
     protected EngineProvider engine() {

@@ -71,7 +71,7 @@ public final class EventScope implements Scope {
             case CLOCK -> time;
             case HEADERS -> headers;
             case TOPIC -> topic;
-            case ELEMENT -> Value.MISSING;
+            case ELEMENT, VARIABLE -> Value.MISSING;
         };
         long mark = meter.mark();
         Value found = Descent.follow(start, path.steps(), 0, meter);

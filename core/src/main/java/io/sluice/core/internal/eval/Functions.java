@@ -21,7 +21,7 @@ public final class Functions {
 
     private Functions() {}
 
-    static Value apply(Builtin function, List<Value> arguments, Meter meter) {
+    public static Value apply(Builtin function, List<Value> arguments, Meter meter) {
         Value first = arguments.get(0);
         return switch (function) {
             case SIZE -> first instanceof Array array ? Num.of(size(array, meter)) : Value.MISSING;

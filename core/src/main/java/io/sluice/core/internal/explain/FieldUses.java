@@ -49,7 +49,9 @@ final class FieldUses {
             compare(compare.left(), compare.right());
         } else if (expr instanceof Expr.Between || expr instanceof Expr.In) {
             List<Expr> operands = expr.children();
-            operands.subList(1, operands.size()).forEach(other -> compare(operands.get(0), other));
+            for (int i = 1; i < operands.size(); i++) {
+                compare(operands.get(0), operands.get(i));
+            }
         } else if (expr instanceof Expr.Any any) {
             visit(any.array(), null);
             new FieldUses(tallies, any.array() instanceof FieldPath path ? absolute(path) : null, need)
@@ -66,7 +68,10 @@ final class FieldUses {
             atMost(Need.PRESENCE).visit(test.subject(), null);
         } else if (!(expr instanceof Expr.FieldOrClock)) {
             Kind ofOperands = wantedOfOperands(expr);
-            expr.children().forEach(operand -> visit(operand, ofOperands));
+            List<Expr> operands = expr.children();
+            for (int i = 0; i < operands.size(); i++) {
+                visit(operands.get(i), ofOperands);
+            }
             noteAccents(expr);
         }
     }
@@ -122,8 +127,7 @@ final class FieldUses {
         if (other instanceof Expr.Literal literal && literal.value() instanceof Value.Text text) {
             // Text that is a date is only worth comparing with others that are written year first.
             // Digits alone are more often an id, though some spell a date.
-            boolean isDigits = text.value().chars().allMatch(Character::isDigit);
-            wanted = !isDigits && Kinds.time(text) != null ? Kind.INSTANT : wanted;
+            wanted = !isDigits(text.value()) && Kinds.time(text) != null ? Kind.INSTANT : wanted;
             FieldTally tally = subject instanceof FieldPath path ? tallyOf(path) : null;
             if (tally != null) {
                 tally.nearMisses.expect(text.value());
@@ -171,6 +175,15 @@ final class FieldUses {
             return Kind.TEXT;
         }
         return expr instanceof Expr.Holds ? Kind.BOOLEAN : expr instanceof Expr.Arithmetic ? Kind.of(expr) : null;
+    }
+
+    private static boolean isDigits(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (!Character.isDigit(text.charAt(i))) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private static boolean isAscii(String text) {

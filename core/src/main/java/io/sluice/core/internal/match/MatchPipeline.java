@@ -34,7 +34,7 @@ public final class MatchPipeline implements AutoCloseable {
     public enum Use {
         /** Events may come at any time, so the index is kept ready for them. */
         LIVE,
-        /** Filters come first and are indexed at once. Every body is checked, since a bad record must be reported. */
+        /** Filters come first and are indexed at once. Every body is checked, since a bad record must be reported. Registrations are not kept. */
         FILES
     }
 
@@ -51,6 +51,9 @@ public final class MatchPipeline implements AutoCloseable {
     private final Queue<Registration> toRemove = new ConcurrentLinkedQueue<>();
     private final AtomicInteger jobsStarted = new AtomicInteger();
 
+    /** The jobs whose additions the engine may have, and that are not yet in effect. */
+    private final AtomicInteger additionsAhead = new AtomicInteger();
+
     /** What the engine holds. Guarded by the write lock. */
     private final IdPool inEngine = new IdPool();
 
@@ -59,6 +62,7 @@ public final class MatchPipeline implements AutoCloseable {
     // These belong to the collector.
     private final SparseList<Registration> inEffect = new SparseList<>();
     private final BitSet idsInEffect = new BitSet();
+    private boolean hasRemoved;
 
     public MatchPipeline(EngineProvider provider, int threads, Use use) {
         this.use = use;
@@ -174,6 +178,7 @@ public final class MatchPipeline implements AutoCloseable {
     private void announce(Job job) {
         if (job instanceof Job.Changes changes && !changes.announced && !changes.additions.isEmpty()) {
             changes.announced = true;
+            additionsAhead.incrementAndGet();
             toAdd.add(changes);
         }
     }
@@ -231,7 +236,9 @@ public final class MatchPipeline implements AutoCloseable {
         if (matches.job instanceof Job.Changes changes) {
             putInEffect(changes);
         } else {
-            matches.retainIds(idsInEffect::get);
+            if (hasRemoved || additionsAhead.get() > 0) {
+                matches.retainIds(idsInEffect::get);
+            }
             ((Job.Events) matches.job).receiver().accept(matches);
         }
         // With no later job to apply them, removed filters would keep their memory.
@@ -243,13 +250,19 @@ public final class MatchPipeline implements AutoCloseable {
 
     private void putInEffect(Job.Changes changes) {
         for (Job.Changes.Addition addition : changes.additions) {
-            inEffect.set(addition.registration().id, addition.registration());
+            if (use == Use.LIVE) {
+                inEffect.set(addition.registration().id, addition.registration());
+            }
             idsInEffect.set(addition.registration().id);
         }
         for (Registration registration : changes.removals) {
             inEffect.set(registration.id, null);
             idsInEffect.clear(registration.id);
             toRemove.add(registration);
+        }
+        hasRemoved |= !changes.removals.isEmpty();
+        if (changes.announced) {
+            additionsAhead.decrementAndGet();
         }
         changes.whenInEffect.run();
     }

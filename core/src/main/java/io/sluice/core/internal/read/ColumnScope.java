@@ -101,8 +101,12 @@ public final class ColumnScope {
 
     /** What a path that has been acquired finds in the event. */
     public Value resolve(FieldPath path) {
-        meter.step(2L * path.steps().size());
-        Field field = schema.field(path);
+        return resolve(schema.field(path));
+    }
+
+    /** As {@link #resolve(FieldPath)}, for a caller that has looked the field up. */
+    public Value resolve(Field field) {
+        meter.step(2L * field.path.steps().size());
         Field array = outermostArrayAbove(field);
         return array == null
                 ? valueOf(field)

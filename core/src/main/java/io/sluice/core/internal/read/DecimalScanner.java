@@ -3,6 +3,7 @@ package io.sluice.core.internal.read;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.fasterxml.jackson.core.io.NumberInput;
+import io.sluice.core.internal.util.Bytes;
 import io.sluice.core.internal.util.Meter;
 
 /** Reads decimal numbers from bytes without allocating: exactly if they are integers of up to 64 bits, else as doubles. */
@@ -49,6 +50,45 @@ public final class DecimalScanner {
      * @param json whether to hold to JSON, which refuses {@code +1}, {@code 01}, {@code .5} and {@code 5.}
      */
     public int scan(byte[] text, int from, int end, boolean json) {
+        int after = from <= text.length - 2 * Long.BYTES ? scanShort(text, from, end) : -1;
+        return after >= 0 ? after : scanAny(text, from, end, json);
+    }
+
+    /** Reads up to seven digits and a point with no loop, since a loop's end is mispredicted. Gives -1 for anything else. */
+    private int scanShort(byte[] text, int from, int end) {
+        int minus = text[from] == '-' ? 1 : 0;
+        long word = Bytes.word(text, from + minus);
+        int whole = Bytes.leadingDigits(word);
+        int at = from + minus + whole;
+        if (whole == 0 || whole == Long.BYTES || at > end || (whole > 1 && (byte) word == '0')) {
+            return -1;
+        }
+        int fraction = 0;
+        if (text[at] == '.') {
+            long wholeBytes = (1L << (whole * Byte.SIZE)) - 1;
+            word = (word & wholeBytes) | (Bytes.word(text, from + minus + 1) & ~wholeBytes);
+            fraction = Bytes.leadingDigits(word) - whole;
+            at += 1 + fraction;
+            if (fraction == 0 || whole + fraction == Long.BYTES || at > end) {
+                return -1;
+            }
+        }
+        long mantissa = valueOfDigits(word << ((Long.BYTES - whole - fraction) * Byte.SIZE));
+        isLong = fraction == 0;
+        payload = isLong
+                ? (mantissa ^ -minus) + minus
+                : Double.doubleToRawLongBits((double) mantissa / EXACT_POWERS[fraction]) | (long) minus << 63;
+        return (text[at] | 0x20) == 'e' ? -1 : at;
+    }
+
+    /** Joins neighbours into pairs, fours and all eight. Zero bytes count as zeros. */
+    private static long valueOfDigits(long word) {
+        long pairs = ((word & 0x0F0F0F0F0F0F0F0FL) * (10 << 8 | 1)) >>> 8;
+        long fours = ((pairs & 0x00FF00FF00FF00FFL) * (100 << 16 | 1)) >>> 16;
+        return ((fours & 0x0000FFFF0000FFFFL) * (10_000L << 32 | 1)) >>> 32;
+    }
+
+    private int scanAny(byte[] text, int from, int end, boolean json) {
         boolean negative = from < end && text[from] == '-';
         int start = negative || (!json && from < end && text[from] == '+') ? from + 1 : from;
         int at = start;

@@ -16,6 +16,7 @@ public final class FieldReader {
     private final JsonScanner json;
     private final FieldColumns columns;
     private final Meter meter;
+    private final KeyPredictor keys = new KeyPredictor();
     private int[] seen = new int[0];
     private int objects;
     private byte[] data = new byte[0];
@@ -60,6 +61,7 @@ public final class FieldReader {
             seen = new int[needed * 2];
             objects = 0;
         }
+        keys.follow(schema);
         data = batch.data();
         columns.reset(data);
         readsWholeBody = !schema.wholeBody.isUnused() || schema.strings.users > 0;
@@ -164,21 +166,27 @@ public final class FieldReader {
 
     private int readMembers(Field field, int brace, int depth, int object) {
         int at = json.enter(brace, depth);
-        if (json.byteAt(at) == '}') {
-            return at + 1;
-        }
-        while (true) {
-            int afterName = json.skipName(at);
-            Field member = json.escaped
-                    ? field.member(json.text, 0, json.textLength)
-                    : field.member(data, at + 1, afterName - at - 2);
-            at = json.skipSign(afterName, ':');
-            at = json.skipSpace(
-                    member == null ? json.skipValue(at, depth + 1) : readMember(member, at, depth + 1, object));
-            if (json.byteAt(at) == '}') {
-                return at + 1;
+        for (int position = 0; ; position++) {
+            KeyPredictor.Key key = keys.find(field, position, data, at, json.end());
+            Field member;
+            if (key != null) {
+                member = key.member;
+                at = json.skipSpace(at + key.length);
+            } else {
+                int from = at;
+                at = json.skipSpace(at);
+                if (json.byteAt(at) == '}') {
+                    return at + 1;
+                }
+                int quote = position == 0 ? at : json.skipSign(at, ',');
+                int afterName = json.skipName(quote);
+                member = json.escaped
+                        ? field.member(json.text, 0, json.textLength)
+                        : field.member(data, quote + 1, afterName - quote - 2);
+                at = json.skipSign(afterName, ':');
+                keys.learn(field, position, data, from, at, member);
             }
-            at = json.skipSign(at, ',');
+            at = member == null ? json.skipValue(at, depth + 1) : readMember(member, at, depth + 1, object);
         }
     }
 

@@ -73,12 +73,21 @@ public final class JsonScanner {
         this.end = end;
     }
 
+    int end() {
+        return end;
+    }
+
     /** Past the end this gives 0, which is wrong wherever it stands. */
     byte byteAt(int at) {
         return at < end ? data[at] : 0;
     }
 
     int skipSpace(int from) {
+        // Most JSON has no spaces, and this much is small enough to be inlined everywhere.
+        return byteAt(from) > ' ' ? from : skipSomeSpace(from);
+    }
+
+    private int skipSomeSpace(int from) {
         int at = from;
         while (at < end
                 && data[at] <= ' '
@@ -234,7 +243,11 @@ public final class JsonScanner {
     /** At least one. */
     private int skipDigits(int from) {
         int at = from;
-        while (at < end && data[at] >= '0' && data[at] <= '9') {
+        int digits = Long.BYTES;
+        for (; digits == Long.BYTES && at <= end - Long.BYTES; at += digits) {
+            digits = Bytes.leadingDigits(Bytes.word(data, at));
+        }
+        while (digits == Long.BYTES && at < end && data[at] >= '0' && data[at] <= '9') {
             at++;
         }
         if (at == from) {

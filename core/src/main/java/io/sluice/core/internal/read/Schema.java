@@ -25,6 +25,9 @@ public final class Schema {
 
     private final @Nullable ToIntFunction<FieldPath> givenSlots;
 
+    /** Counts the fields that have come or gone. */
+    long version;
+
     public Schema() {
         this.givenSlots = null;
     }
@@ -48,6 +51,7 @@ public final class Schema {
             field.parent.detach(field);
             byPath.remove(field.path);
             bySlot.remove(field.slot);
+            version++;
         }
     }
 
@@ -107,6 +111,7 @@ public final class Schema {
                 path, parent == null || givenSlots == null ? bySlot.nextId() : givenSlots.applyAsInt(path), parent);
         bySlot.put(field.slot, field);
         byPath.put(path, field);
+        version++;
         return field;
     }
 }

@@ -1,5 +1,6 @@
 package io.sluice.core.internal.store;
 
+import io.sluice.core.internal.code.Program;
 import io.sluice.core.internal.plan.Dimension;
 import io.sluice.core.internal.read.Field;
 import io.sluice.core.internal.read.Schema;
@@ -18,6 +19,9 @@ final class Axis {
     // It has one or the other.
     final @Nullable Field field;
     final @Nullable Formula formula;
+
+    /** The formula's program, if it gives one plain number. */
+    final @Nullable Program number;
 
     /** One step from the field to the view: a function with its further arguments, or with none, JSON() and a path. */
     record Step(@Nullable Builtin function, List<Value> constants, List<FieldPath.Step> path) {}
@@ -40,6 +44,7 @@ final class Axis {
         this.dimension = dimension;
         this.view = dimension.view();
         this.formula = dimension.isFormula() ? new Formula(dimension) : null;
+        this.number = formula == null ? null : formula.plainNumber();
         this.field = formula == null ? schema.find(dimension.path()) : null;
         this.steps = formula != null
                 ? List.of()

@@ -26,6 +26,7 @@ public final class EventView {
     private static final int MAX_AXES_IN_USE = 1 << 14;
 
     private static final int REMEMBERED_RESIDUALS = 64;
+    private static final int MAX_PREFETCHED_ENTRIES = 128;
 
     /** The axes on which the event has an element, without the formulas. */
     public final Ints axes = new Ints();
@@ -44,6 +45,10 @@ public final class EventView {
 
     private long stamp;
     private int event;
+
+    /** Java has no prefetch, and drops a load whose value goes nowhere. */
+    @SuppressWarnings("UnusedVariable")
+    private long touched;
 
     EventView(FilterStore store, Budget budget, Automata automata) {
         this.store = store;
@@ -77,6 +82,26 @@ public final class EventView {
         }
         budget.releaseTo(mark);
         gatherTerms();
+    }
+
+    /** Touches the places in large tables of terms that loading these events will read, so that the cache misses overlap. */
+    public void prefetchTerms(FieldColumns fields, int firstEvent, int endOfEvents) {
+        if (store.termCount() < TermMap.TERMS_IN_CACHE) {
+            return;
+        }
+        int first = fields.firstEntry(firstEvent);
+        int end = Math.min(fields.endOfEntries(endOfEvents - 1), first + MAX_PREFETCHED_ENTRIES);
+        long sum = 0;
+        for (int entry = first; entry < end; entry++) {
+            if (fields.isText(entry)) {
+                for (Axis axis : store.axesOf(fields.slot(entry))) {
+                    if (axis.view == Dimension.View.TEXT && axis.terms != null && !axis.isComputed) {
+                        sum += axis.terms.touch(fields.bytes(entry), fields.bytesAt(entry), fields.bytesLength(entry));
+                    }
+                }
+            }
+        }
+        touched += sum;
     }
 
     /** Turns to an event only for {@link #confirms}, which is cheaper than {@link #load}. */
@@ -197,6 +222,12 @@ public final class EventView {
 
     /** For the predicate at {@code at}. If no live row has it, the answer means nothing. */
     public boolean satisfies(int[] row, int at) {
+        if (Row.isOnFormula(row, at) && Row.isPositive(row, at) && !Row.isTerms(row, at) && !Row.isTextRange(row, at)) {
+            double number = unsharedNumber(Row.axis(row, at));
+            if (!Double.isNaN(number)) {
+                return Row.inRange(row, at, number, 0);
+            }
+        }
         Elements elements = on(Row.axis(row, at));
         if (elements != null) {
             return elements.somePasses(row, at) == Row.isPositive(row, at);
@@ -208,6 +239,21 @@ public final class EventView {
         Axis axis = store.findAxis(Row.axis(row, at));
         Field field = axis == null ? null : axis.field;
         return field != null && (scope.meetsArray(field) || (sense == Sense.NONE_OF_ANY_KIND && scope.hasValue(field)));
+    }
+
+    /** The value of a formula that only one row has, which is not worth remembering. NaN if the usual way must be taken. */
+    private double unsharedNumber(int id) {
+        Axis axis = store.findAxis(id);
+        if (axis == null || axis.users > 1 || axis.number == null || !hasBudget()) {
+            return Double.NaN;
+        }
+        long mark = budget.mark();
+        try {
+            return axis.number.tryNumber(frame);
+        } catch (OverLimitException e) {
+            budget.releaseTo(mark);
+            return Double.NaN;
+        }
     }
 
     private boolean mayHold(Program residual) {

@@ -100,6 +100,11 @@ public final class FilterStore {
         return axes.find(id);
     }
 
+    /** At least as many as there are. */
+    int termCount() {
+        return terms.limit();
+    }
+
     int axisLimit() {
         return axes.limit();
     }

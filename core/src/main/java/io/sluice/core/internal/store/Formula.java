@@ -13,6 +13,7 @@ import io.sluice.core.internal.value.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Computes the elements of an axis that {@link Dimension#isFormula}. For any thread. */
 final class Formula {
@@ -48,6 +49,12 @@ final class Formula {
         programs = parts.stream()
                 .map(part -> new Program(part, factors.length > 0 || view == View.NUMBER_OR_ANY))
                 .toArray(Program[]::new);
+    }
+
+    /** Null unless the formula is one number, seen as it is. */
+    @Nullable
+    Program plainNumber() {
+        return view == View.NUMBER && programs[0].expr().givesNumber() ? programs[0] : null;
     }
 
     void compute(Axis axis, Frame frame, ElementReader reader, Elements into) {

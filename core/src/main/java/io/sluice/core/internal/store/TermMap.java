@@ -9,6 +9,10 @@ import java.util.function.IntConsumer;
  */
 final class TermMap {
     static final int NONE = -1;
+
+    /** A table of fewer terms than this mostly stays in the processor's cache. */
+    static final int TERMS_IN_CACHE = 2048;
+
     static final int MAX_WHOLE_LENGTH = 3 * Long.BYTES;
 
     /** A key's length, for a number. Its words are its nearest double and its excess. */
@@ -54,6 +58,11 @@ final class TermMap {
                 return NONE;
             }
         }
+    }
+
+    long touch(long hash) {
+        int at = (home(hash) & mask) * SLOT_LONGS;
+        return slots[at] + slots[at + LAST];
     }
 
     int idAt(int slot) {

@@ -136,6 +136,17 @@ final class TermTable {
         }
     }
 
+    /** Loads the slot where the search for a whole text starts, and returns something of it. */
+    long touch(byte[] text, int at, int length) {
+        return whole.ids.size() < TermMap.TERMS_IN_CACHE || length > MAX_WHOLE_LENGTH
+                ? 0
+                : whole.ids.touch(TermMap.hash(
+                        Bytes.firstBytes(text, at, length),
+                        secondWord(text, at, length),
+                        thirdWord(text, at, length),
+                        length));
+    }
+
     void findRegexes(byte[] text, int at, int length, Automata automata, Ints found) {
         requireNonNull(regexes).find(text, at, length, automata, found);
     }

@@ -32,11 +32,19 @@ final class CallParser {
     private final OperandParser operands;
     private final PathParser paths;
     private final Meter meter;
+    private final @Nullable Extension extension;
 
     /** Made late, so that other filters do not load the geometry library. */
     private @Nullable PolygonReader polygons;
 
-    CallParser(Lexer lexer, Parser conditions, OperandParser operands, PathParser paths, Meter meter) {
+    CallParser(
+            Lexer lexer,
+            Parser conditions,
+            OperandParser operands,
+            PathParser paths,
+            Meter meter,
+            @Nullable Extension extension) {
+        this.extension = extension;
         this.lexer = lexer;
         this.conditions = conditions;
         this.operands = operands;
@@ -52,6 +60,10 @@ final class CallParser {
     }
 
     private Expr inParentheses(Token name) {
+        Expr own = extension == null ? null : extension.call(name);
+        if (own != null) {
+            return own;
+        }
         return switch (name.keyword()) {
             case "ANY" -> any();
             case "CAST" -> CastParser.cast(lexer, conditions, operands);

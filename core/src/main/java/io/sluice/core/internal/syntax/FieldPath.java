@@ -24,7 +24,9 @@ public record FieldPath(Root root, List<Step> steps) implements Expr {
         HEADERS,
         TOPIC,
         /** The element that the innermost ANY is looking at. */
-        ELEMENT
+        ELEMENT,
+        /** A value that an {@link Extension} gives. The first step is its name, with the {@code $}. No filter has one. */
+        VARIABLE
     }
 
     public sealed interface Step {}
@@ -56,6 +58,9 @@ public record FieldPath(Root root, List<Step> steps) implements Expr {
 
     @Override
     public boolean equals(@Nullable Object other) {
+        if (this == other) {
+            return true;
+        }
         if (!(other instanceof FieldPath path) || root != path.root || steps.size() != path.steps.size()) {
             return false;
         }

@@ -8,7 +8,7 @@ import io.sluice.core.internal.value.Texts;
 import java.util.HexFormat;
 
 /** Cuts a filter into tokens, one ahead of the parser. */
-final class Lexer {
+public final class Lexer {
     /** An array, since going through a list showed in the time to load filters. */
     private static final String[] SYMBOLS = {
         "<>", "!=", "<=", ">=", "||", "=", "<", ">", "(", ")", ",", ".", "[", "]", "+", "-", "*", "/", "%"
@@ -34,6 +34,7 @@ final class Lexer {
     private final Dashes dashes;
     private final Meter meter;
     private int at;
+    private int endOfTaken;
     private Token current;
     private boolean awaitsValue = true;
 
@@ -44,12 +45,26 @@ final class Lexer {
         this.current = scan();
     }
 
-    Token peek() {
+    public Token peek() {
         return current;
     }
 
-    Token take() {
+    /** The token after the next. */
+    public Token peekSecond() {
+        int before = at;
+        Token second = scan();
+        at = before;
+        return second;
+    }
+
+    /** The source from a token that has been taken to the end of the last one. */
+    public String textFrom(Token first) {
+        return source.substring(first.offset(), endOfTaken);
+    }
+
+    public Token take() {
         Token taken = current;
+        endOfTaken = at;
         meter.keep(taken.kind() == Kind.SYMBOL ? 0 : BYTES_PER_OPERAND);
         awaitsValue = dashes == Dashes.BETWEEN_A_VALUE_AND_A_SPACE && !taken.mayEndValue();
         current = scan();
@@ -57,7 +72,7 @@ final class Lexer {
     }
 
     /** Takes the next token if it is the given word or sign. */
-    boolean accept(String wordOrSymbol) {
+    public boolean accept(String wordOrSymbol) {
         boolean found = current.is(wordOrSymbol);
         if (found) {
             take();
@@ -65,25 +80,25 @@ final class Lexer {
         return found;
     }
 
-    void expect(String wordOrSymbol, String where) {
+    public void expect(String wordOrSymbol, String where) {
         if (!accept(wordOrSymbol)) {
             throw expected("'" + wordOrSymbol + "' " + where);
         }
     }
 
     /** Takes a token of the given kind, which the message for any other calls {@code what}. */
-    Token expect(Kind kind, String what) {
+    public Token expect(Kind kind, String what) {
         if (current.kind() != kind) {
             throw expected(what);
         }
         return take();
     }
 
-    FilterSyntaxException expected(String what) {
+    public FilterSyntaxException expected(String what) {
         return error(current, "expected " + what + ", but found " + current.describe());
     }
 
-    FilterSyntaxException error(Token token, String reason) {
+    public FilterSyntaxException error(Token token, String reason) {
         return new FilterSyntaxException(source, token.offset(), reason);
     }
 

@@ -37,11 +37,11 @@ final class OperandParser {
     /** The AT of the latest AT TIME ZONE, until {@link #asLocalTime} accepts it. */
     private @Nullable Token strayZone;
 
-    OperandParser(Lexer lexer, Parser conditions, Meter meter) {
+    OperandParser(Lexer lexer, Parser conditions, Meter meter, @Nullable Extension extension) {
         this.lexer = lexer;
         this.conditions = conditions;
-        this.paths = new PathParser(lexer);
-        this.calls = new CallParser(lexer, conditions, this, paths, meter);
+        this.paths = new PathParser(lexer, extension);
+        this.calls = new CallParser(lexer, conditions, this, paths, meter, extension);
     }
 
     Expr value() {
@@ -115,7 +115,7 @@ final class OperandParser {
     }
 
     private Expr inZone(Expr instant) {
-        if (!lexer.peek().is("AT")) {
+        if (!lexer.peek().is("AT") || conditions.isAtClause()) {
             return instant;
         }
         Token at = lexer.take();

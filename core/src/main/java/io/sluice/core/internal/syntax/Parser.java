@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Parses conditions by recursive descent, and leaves the values between the operators to {@link OperandParser}. */
 public final class Parser {
@@ -24,12 +25,19 @@ public final class Parser {
     private final Lexer lexer;
     private final OperandParser operands;
     private final PatternParser patterns;
+    private final @Nullable Extension extension;
     private int depth;
 
-    private Parser(String source, Lexer.Dashes dashes, Meter meter) {
+    /** For a language that has expressions among its own words, which it takes from the {@link #lexer}. */
+    public Parser(String source, Extension extension) {
+        this(source, Lexer.Dashes.BEFORE_ANY_WHITESPACE, new Meter(), extension);
+    }
+
+    private Parser(String source, Lexer.Dashes dashes, Meter meter, @Nullable Extension extension) {
+        this.extension = extension;
 
         this.lexer = new Lexer(source, dashes, meter);
-        this.operands = new OperandParser(lexer, this, meter);
+        this.operands = new OperandParser(lexer, this, meter, extension);
         this.patterns = new PatternParser(lexer, meter);
     }
 
@@ -46,7 +54,7 @@ public final class Parser {
                     filter, 0, "the filter is longer than the limit of " + MAX_BYTES + " bytes; split it into several");
         }
         try {
-            return new Parser(filter, Lexer.Dashes.BEFORE_A_SPACE, meter).filter();
+            return new Parser(filter, Lexer.Dashes.BEFORE_A_SPACE, meter, null).filter();
         } catch (FilterSyntaxException e) {
             if (!filter.contains("--")) {
                 throw e;
@@ -60,7 +68,7 @@ public final class Parser {
         for (Lexer.Dashes dashes : List.of(
                 Lexer.Dashes.BETWEEN_A_VALUE_AND_A_SPACE, Lexer.Dashes.NONE, Lexer.Dashes.BEFORE_ANY_WHITESPACE)) {
             try {
-                return Optional.of(new Parser(filter, dashes, meter).filter());
+                return Optional.of(new Parser(filter, dashes, meter, null).filter());
             } catch (FilterSyntaxException e) {
                 // The first reading's error is the one to report.
             }
@@ -88,6 +96,28 @@ public final class Parser {
         }
         operands.refuseStrayZone();
         return asCondition(expr, first);
+    }
+
+    public Lexer lexer() {
+        return lexer;
+    }
+
+    /** Parses a value or a condition, and stops at the first token that cannot go on with it. */
+    public Expr nextExpression() {
+        Expr expr = expression();
+        operands.refuseStrayZone();
+        return expr;
+    }
+
+    /** As {@link #nextExpression}, for a condition. */
+    public Expr nextCondition() {
+        Token first = lexer.peek();
+        return asCondition(nextExpression(), first);
+    }
+
+    /** For when the next token is AT or NOT. */
+    boolean isAtClause() {
+        return extension != null && extension.startsClause(lexer.peek(), lexer.peekSecond());
     }
 
     /** A condition or a value: in parentheses it can be either. */
@@ -167,6 +197,9 @@ public final class Parser {
                 lexer.take();
                 return comparison(subject, operator, relation);
             }
+        }
+        if (operator.is("NOT") && isAtClause()) {
+            return subject;
         }
         boolean negated = lexer.accept("NOT");
         operator = lexer.peek();

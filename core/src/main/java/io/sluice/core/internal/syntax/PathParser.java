@@ -1,5 +1,7 @@
 package io.sluice.core.internal.syntax;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sluice.core.internal.syntax.FieldPath.Root;
 import io.sluice.core.internal.syntax.FieldPath.Step;
 import io.sluice.core.internal.syntax.Token.Kind;
@@ -8,13 +10,23 @@ import io.sluice.core.internal.value.Value.Num;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import org.agrona.collections.Hashing;
+import org.jspecify.annotations.Nullable;
 
 /** Parses the paths that name a part of an event. */
 final class PathParser {
+    private static final int MAX_SHARED_NAME_LENGTH = 64;
+    private static final int MAX_SHARED_STEPS = 8;
+
+    /** Recent paths, by their hash. Threads may race for a slot, which is safe since paths are immutable. */
+    private static final @Nullable FieldPath[] RECENT = new FieldPath[1024];
+
     private final Lexer lexer;
+    private final @Nullable Extension extension;
     private int openAnys;
 
-    PathParser(Lexer lexer) {
+    PathParser(Lexer lexer, @Nullable Extension extension) {
+        this.extension = extension;
         this.lexer = lexer;
     }
 
@@ -28,6 +40,15 @@ final class PathParser {
 
     /** A {@link FieldPath}, or for a level of the topic, a call. */
     Expr path(Token first) {
+        Expr path = plainPath(first);
+        if (extension == null) {
+            return path;
+        }
+        Expr meant = extension.path(path instanceof FieldPath field ? field : FieldPath.TOPIC, first);
+        return path instanceof FieldPath ? meant : path;
+    }
+
+    private Expr plainPath(Token first) {
         if (first.kind() == Kind.WORD && Token.isReserved(first.text())) {
             throw lexer.error(
                     first,
@@ -37,9 +58,12 @@ final class PathParser {
         List<Step> steps = new ArrayList<>(2);
         if (first.kind() != Kind.WORD || !first.text().startsWith("$")) {
             steps.add(new FieldPath.Name(first.text()));
-            return new FieldPath(openAnys > 0 ? Root.ELEMENT : Root.BODY_THEN_HEADERS, steps(steps, false));
+            return shared(new FieldPath(openAnys > 0 ? Root.ELEMENT : Root.BODY_THEN_HEADERS, steps(steps, false)));
         }
         Root root = explicitRoot(first);
+        if (root == Root.VARIABLE) {
+            steps.add(new FieldPath.Name(first.text()));
+        }
         FieldPath path = new FieldPath(root, steps(steps, root == Root.TOPIC));
         if (root == Root.TOPIC && path.steps().size() == 1 && path.steps().get(0) instanceof FieldPath.Index level) {
             return Expr.Call.of(Builtin.TOPIC_LEVEL, FieldPath.TOPIC, new Expr.Literal(Num.of(level.index())));
@@ -53,6 +77,22 @@ final class PathParser {
     /** The steps that follow a value, if any. */
     List<Step> steps() {
         return steps(new ArrayList<>(), false);
+    }
+
+    /** A million filters name the same few fields. One object for each stays in the cache of every thread that loads them. */
+    private static FieldPath shared(FieldPath path) {
+        int slot = Hashing.hash(path.hashCode(), RECENT.length - 1);
+        FieldPath recent = RECENT[slot];
+        if (path.equals(recent)) {
+            return requireNonNull(recent);
+        }
+        if (path.steps().size() <= MAX_SHARED_STEPS
+                && path.steps().stream()
+                        .noneMatch(step -> step instanceof FieldPath.Name name
+                                && name.name().length() > MAX_SHARED_NAME_LENGTH)) {
+            RECENT[slot] = path;
+        }
+        return path;
     }
 
     private List<Step> steps(List<Step> steps, boolean countsFromEnd) {
@@ -84,12 +124,14 @@ final class PathParser {
             case "$header" -> Root.HEADERS;
             case "$topic" -> Root.TOPIC;
             case "$it" -> Root.ELEMENT;
-            default ->
-                throw lexer.error(
-                        name,
-                        "unknown name " + name.describe()
-                                + "; there are $body, $header, $topic and $it, and a field that starts with $ goes in double quotes");
+            default -> Root.VARIABLE;
         };
+        if (root == Root.VARIABLE && extension == null) {
+            throw lexer.error(
+                    name,
+                    "unknown name " + name.describe()
+                            + "; there are $body, $header, $topic and $it, and a field that starts with $ goes in double quotes");
+        }
         if (root == Root.ELEMENT && openAnys == 0) {
             throw lexer.error(name, "$it has a meaning only inside ANY(array WHERE ...)");
         }

@@ -157,10 +157,15 @@ public final class Printer {
     }
 
     private static String path(FieldPath path) {
+        if (path.root() == FieldPath.Root.VARIABLE) {
+            return appendSteps(
+                    new StringBuilder(((FieldPath.Name) path.steps().get(0)).name()),
+                    path.steps().subList(1, path.steps().size()));
+        }
         boolean startsWithName = !path.steps().isEmpty() && path.steps().get(0) instanceof FieldPath.Name;
         StringBuilder text = new StringBuilder(
                 switch (path.root()) {
-                    case BODY_THEN_HEADERS -> "";
+                    case BODY_THEN_HEADERS, VARIABLE -> "";
                     case BODY -> "$body";
                     case WHOLE_BODY -> startsWithName ? "$body[*]" : "$body";
                     case STRINGS -> "$body";

@@ -13,12 +13,12 @@ import java.util.Locale;
  * @param offset the index of its first {@code char} in the filter
  * @param hash of the sign, or of the word as a keyword. The parser asks many things of each token, and this answers most.
  */
-record Token(Kind kind, String text, int offset, int hash) {
+public record Token(Kind kind, String text, int offset, int hash) {
     Token(Kind kind, String text, int offset) {
         this(kind, text, offset, kind == Kind.SYMBOL ? text.hashCode() : kind == Kind.WORD ? hashInUpperCase(text) : 0);
     }
 
-    enum Kind {
+    public enum Kind {
         WORD,
         QUOTED_NAME,
         TEXT,
@@ -35,12 +35,12 @@ record Token(Kind kind, String text, int offset, int hash) {
             Arrays.stream(RESERVED).map(word -> word.substring(0, 1)).collect(joining());
 
     /** Whether this is the given sign or, in any case, the given word. */
-    boolean is(String wordOrSymbol) {
+    public boolean is(String wordOrSymbol) {
         return hash == wordOrSymbol.hashCode() && isSpelt(wordOrSymbol);
     }
 
     /** The text in upper case if it is ASCII, as every keyword is. */
-    String keyword() {
+    public String keyword() {
         return text.chars().allMatch(c -> c < 0x80) ? text.toUpperCase(Locale.ROOT) : text;
     }
 
@@ -65,7 +65,7 @@ record Token(Kind kind, String text, int offset, int hash) {
     }
 
     /** For use in a message. */
-    String describe() {
+    public String describe() {
         return switch (kind) {
             case END -> "the end of the filter";
             case QUOTED_NAME -> '"' + Texts.abbreviate(text, 30) + '"';

@@ -34,6 +34,13 @@ public final class Bytes {
         return ((word - 0x2020202020202020L) & ~word & 0x8080808080808080L) != 0;
     }
 
+    /** How many of the word's bytes, from the first on, are decimal digits. */
+    public static int leadingDigits(long word) {
+        // A carry starts only at a byte that is no digit, so the lowest mark is always right.
+        long values = word ^ (ONES * '0');
+        return Long.numberOfTrailingZeros((values | (values + ONES * (0x80 - 10))) & HIGH_BITS) >>> 3;
+    }
+
     /** The first {@code length} bytes, at most seven, as {@link #word} has them. */
     public static long partialWord(byte[] bytes, int at, int length) {
         if (at <= bytes.length - Long.BYTES) {

@@ -19,6 +19,10 @@ public final class SparseList<T> {
 
     /** Null frees the id. */
     public void set(int id, @Nullable T item) {
+        if (item == null && id >= limit) {
+            // Growing for it, and shrinking again, would cost as much as the id is high.
+            return;
+        }
         if (id >= items.length) {
             items = Arrays.copyOf(items, id + id / 2);
         }

@@ -26,13 +26,19 @@ public final class Instants {
                 : InstantForms.parse(new String(text, from, end - from, ISO_8859_1));
     }
 
-    /** Every form has a year of four digits. */
+    /** Every form has a year of four digits, and one that starts with a name has a space. */
     private static boolean mayBeInstant(byte[] text, int from, int end) {
-        int digits = 0;
-        for (int at = from; at < end && digits < 4 && end - from <= MAX_LENGTH; at++) {
-            digits = isDigit(text[at]) ? digits + 1 : 0;
+        if (end - from < "20150520".length() || end - from > MAX_LENGTH) {
+            return false;
         }
-        return digits == 4;
+        boolean hasYear = false;
+        boolean lacksSpace = Character.isLetter(text[from] & 0xFF);
+        for (int at = from, digits = 0; at < end; at++) {
+            digits = isDigit(text[at]) ? digits + 1 : 0;
+            hasYear |= digits == 4;
+            lacksSpace &= text[at] != ' ';
+        }
+        return hasYear && !lacksSpace;
     }
 
     private static long yearFirst(byte[] text, int from, int end) {

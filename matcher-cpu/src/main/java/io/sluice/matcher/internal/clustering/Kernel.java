@@ -24,8 +24,11 @@ public interface Kernel {
      *   <li>then {@code anyOf} columns that must share a bit with their key;
      *   <li>then {@code noneOf} columns that must share none.
      * </ul>
+     *
+     * The upper half of the result has the rows that pass the {@code sums} columns with at least one to spare. The keys of
+     * those columns are above zero.
      */
-    int scan(int[] arena, int at, int rows, int sums, int anyOf, int noneOf, int[] keys);
+    long scan(int[] arena, int at, int rows, int sums, int anyOf, int noneOf, int[] keys);
 
     static int columnInts(int rows) {
         return (rows + 1) >> 1;
@@ -42,6 +45,10 @@ public interface Kernel {
 
     static int allRows(int rows) {
         return ((1 << columnInts(rows)) - 1) | (((1 << (rows >> 1)) - 1) << Short.SIZE);
+    }
+
+    static long result(int passing, int sparing, int rows) {
+        return (long) (sparing & allRows(rows)) << Integer.SIZE | Integer.toUnsignedLong(passing & allRows(rows));
     }
 
     boolean isVectorized();

@@ -61,6 +61,7 @@ final class TreeSearch implements RowIndex.Search {
     @Override
     public void match(FieldColumns fields, int firstEvent, int endOfEvents, Ints filters, Ints ends) {
         int most = probes[0].view.eventsAtOnce(Math.min(probes.length, endOfEvents - firstEvent));
+        probes[0].view.prefetchTerms(fields, firstEvent, firstEvent + most);
         int count = 0;
         for (int axes = 0; count < most && axes < MAX_AXES_TOGETHER; count++) {
             probes[count].load(fields, firstEvent + count);
@@ -138,7 +139,15 @@ final class TreeSearch implements RowIndex.Search {
             if (Node.type(header) >= Node.BOXES) {
                 boolean hasTargets = Node.type(header) == Node.BOXES || arena[node + Node.EXACT] != 0;
                 int last = Node.endOfColumns(header, node) + (hasTargets ? Node.entries(header) : 0) - 1;
-                for (int at = last; at > node + INTS_PER_CACHE_LINE; at -= INTS_PER_CACHE_LINE) {
+                // Always as many loads, since a mispredicted end of a loop would stop the misses from overlapping.
+                sum += arena[Math.min(last, node + 2 * INTS_PER_CACHE_LINE)]
+                        + arena[Math.min(last, node + 3 * INTS_PER_CACHE_LINE)]
+                        + arena[Math.min(last, node + 4 * INTS_PER_CACHE_LINE)]
+                        + arena[Math.min(last, node + 5 * INTS_PER_CACHE_LINE)]
+                        + arena[Math.min(last, node + 6 * INTS_PER_CACHE_LINE)]
+                        + arena[Math.min(last, node + 7 * INTS_PER_CACHE_LINE)]
+                        + arena[last];
+                for (int at = node + 8 * INTS_PER_CACHE_LINE; at < last; at += INTS_PER_CACHE_LINE) {
                     sum += arena[at];
                 }
             } else if (Node.type(header) == Node.BY_TERM) {
@@ -230,23 +239,17 @@ final class TreeSearch implements RowIndex.Search {
     private void scan(int[] arena, Probe probe, int block, int place) {
         int header = arena[block];
         int exact = probe.writeKeys(arena, block, keys) ? arena[block + Node.EXACT] : 0;
-        int columns = Node.firstColumn(header, block);
-        passed[place] = kernel.scan(
+        long found = kernel.scan(
                 arena,
-                columns,
+                Node.firstColumn(header, block),
                 Node.entries(header),
                 Node.sides(header),
                 Node.termColumns(header),
                 Node.signatureColumns(header),
                 keys);
-        if (exact != 0) {
-            // Equal marks do not say which of two numbers is the greater, so a certain row passes with a mark to spare.
-            for (int side = 0; side < Node.sides(header); side++) {
-                keys[side] -= Kernel.BOTH;
-            }
-            exact &= kernel.scan(arena, columns, Node.entries(header), Node.sides(header), 0, 0, keys);
-        }
-        certain[place] = exact;
+        passed[place] = (int) found;
+        // Equal marks do not say which of two numbers is the greater, so a certain row passes with a mark to spare.
+        certain[place] = exact & (int) (found >>> Integer.SIZE);
     }
 
     private void visitBlock(int[] arena, int probe, int block, int place, BitSet removed) {

@@ -24,18 +24,20 @@ final class VectorKernel implements Kernel {
     }
 
     @Override
-    public int scan(int[] arena, int at, int rows, int sums, int anyOf, int noneOf, int[] keys) {
+    public long scan(int[] arena, int at, int rows, int sums, int anyOf, int noneOf, int[] keys) {
         int width = Kernel.columnInts(rows);
         int passing = 0;
+        int sparing = 0;
         for (int pair = 0; pair < width; pair += SPECIES.length()) {
             // No method is called on carries. C2 loses its class in the loops, and would at times box it for the call.
             IntVector carries = IntVector.broadcast(SPECIES, -1);
+            IntVector spares = IntVector.broadcast(SPECIES, -1);
             int cells = at + pair;
             int column = 0;
             for (; column < sums; column++, cells += width) {
-                carries = IntVector.fromArray(SPECIES, arena, cells)
-                        .add(keys[column])
-                        .and(carries);
+                IntVector sum = IntVector.fromArray(SPECIES, arena, cells).add(keys[column]);
+                carries = sum.and(carries);
+                spares = sum.add(-BOTH).and(spares);
             }
             for (; column < sums + anyOf; column++, cells += width) {
                 carries = IntVector.fromArray(SPECIES, arena, cells)
@@ -50,12 +52,17 @@ final class VectorKernel implements Kernel {
                         .not()
                         .and(carries);
             }
+            IntVector bits = IntVector.fromArray(SPECIES, PAIR_BITS, pair);
             IntVector passed = IntVector.broadcast(SPECIES, BOTH << CELL_BITS)
                     .and(carries)
                     .lanewise(VectorOperators.LSHR, CELL_BITS);
-            passing |= passed.mul(IntVector.fromArray(SPECIES, PAIR_BITS, pair)).reduceLanes(VectorOperators.OR);
+            IntVector spared = IntVector.broadcast(SPECIES, BOTH << CELL_BITS)
+                    .and(spares)
+                    .lanewise(VectorOperators.LSHR, CELL_BITS);
+            passing |= passed.mul(bits).reduceLanes(VectorOperators.OR);
+            sparing |= spared.mul(bits).reduceLanes(VectorOperators.OR);
         }
-        return passing & Kernel.allRows(rows);
+        return Kernel.result(passing, sparing, rows);
     }
 
     @Override

@@ -19,9 +19,11 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs the background builds by hand, so that changes can be placed in the middle of one. */
+@Tag("vector")
 class ForestTest {
     private final ArrayDeque<Runnable> builds = new ArrayDeque<>();
     private final Schema schema = new Schema();

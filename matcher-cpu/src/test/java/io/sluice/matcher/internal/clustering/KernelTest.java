@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sluice.core.testing.Dice;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("vector")
 class KernelTest {
     @Test
     void theTwinsAgreeOnEverySizeAndOnExtremeKeys() {
@@ -26,10 +28,10 @@ class KernelTest {
             int[] keys = IntStream.generate(() -> Kernel.BOTH * dice.pick(cells))
                     .limit(Node.MAX_KEYS)
                     .toArray();
-            int expected = Kernel.scalar().scan(arena, at, rows, ranges, anyOf, noneOf, keys);
+            long expected = Kernel.scalar().scan(arena, at, rows, ranges, anyOf, noneOf, keys);
             assertThat(vector.scan(arena, at, rows, ranges, anyOf, noneOf, keys))
                     .isEqualTo(expected);
-            passed += Integer.bitCount(expected);
+            passed += Long.bitCount(expected);
         }
         assertThat(vector.isVectorized()).isTrue();
         assertThat(passed).isPositive();

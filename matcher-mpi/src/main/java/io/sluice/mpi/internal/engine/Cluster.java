@@ -28,8 +28,11 @@ final class Cluster implements AutoCloseable {
     /** Generations in a row that ended with work waiting and no block matched. */
     static final int MAX_FAILURES = 10;
 
-    /** Doubled for each further failure in a row, so that a host that is away for some seconds does not use them all up. */
-    private static final long FIRST_PAUSE_MILLIS = 100;
+    /**
+     * Doubled for each further failure in a row, so that a host that is away for some seconds does not use them all up. The
+     * property is for tests.
+     */
+    private static final long FIRST_PAUSE_MILLIS = Long.getLong("sluice.mpi.firstPauseMillis", 100);
 
     private static final System.Logger LOG = System.getLogger("io.sluice.mpi");
 

@@ -25,6 +25,9 @@ public record Launch(@Nullable Path hostFile, List<String> mpirunOptions, List<S
     private static final String SET_UP =
             "; in a checkout, run bin/setup-mpi, which installs Open MPI and builds its Java bindings";
 
+    /** The signals that UCX takes for a crash. By default SIGSEGV is one, which a JVM raises in normal running. */
+    private static final String UCX_SIGNALS = "UCX_ERROR_SIGNALS";
+
     /** The ranks of a host share this part of its memory. */
     private static final double HEAP_PERCENT = 60;
 
@@ -40,20 +43,31 @@ public record Launch(@Nullable Path hostFile, List<String> mpirunOptions, List<S
         // In a session of its own, Ctrl-C reaches only the owner, which may need the ranks to finish its work.
         onPath("setsid").ifPresent(command::add);
         command.add(onPath("mpirun").orElseThrow(() -> new RankException("mpirun is not on the PATH" + SET_UP)));
-        command.addAll(List.of("-np", Integer.toString(ranks), "--stdin", "none"));
-        if (hostFile != null) {
-            command.addAll(List.of("--hostfile", hostFile.toString()));
-        }
-        command.addAll(mpirunOptions);
+        command.addAll(options(ranks));
         command.addAll(rank.words(allJavaOptions(ranks)));
 
         ProcessBuilder builder = new ProcessBuilder(command);
-        Map<String, String> environment = builder.environment();
+        addSettings(builder.environment(), rank.folder());
+        return builder;
+    }
+
+    List<String> options(int ranks) {
+        List<String> options = new ArrayList<>(List.of("-np", Integer.toString(ranks), "--stdin", "none"));
+        if (hostFile != null) {
+            // Ranks on other hosts inherit only the variables that are named.
+            options.addAll(List.of("--hostfile", hostFile.toString(), "-x", UCX_SIGNALS));
+        }
+        options.addAll(mpirunOptions);
+        return options;
+    }
+
+    /** As variables, because mpirun refuses a setting that its command line has twice. The user's own variables win. */
+    void addSettings(Map<String, String> environment, JobFolder folder) {
         environment.put("OMPI_ALLOW_RUN_AS_ROOT", "1");
         environment.put("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
-        // As variables, because mpirun refuses a setting that its command line has twice.
-        settings(rank.folder()).forEach((name, value) -> environment.putIfAbsent("OMPI_MCA_" + name, value));
-        return builder;
+        environment.putIfAbsent(UCX_SIGNALS, "");
+        settings(folder).forEach((name, value) -> environment.putIfAbsent("OMPI_MCA_" + name, value));
+        prrteSettings(folder).forEach((name, value) -> environment.putIfAbsent("PRTE_MCA_" + name, value));
     }
 
     /** If they are dealt out evenly. */
@@ -91,6 +105,18 @@ public record Launch(@Nullable Path hostFile, List<String> mpirunOptions, List<S
             settings.put("oob_tcp_if_include", "127.0.0.0/8");
             settings.put("btl_vader_backing_directory", folder.path().toString());
             settings.put("orte_tmpdir_base", folder.path().toString());
+        }
+        return settings;
+    }
+
+    /** Open MPI 5 starts its ranks with PRRTE, which has its own names for some of the settings above. */
+    private Map<String, String> prrteSettings(JobFolder folder) {
+        Map<String, String> settings = new HashMap<>();
+        settings.put("hwloc_default_binding_policy", "none");
+        settings.put("rmaps_default_mapping_policy", hostFile == null ? ":oversubscribe" : "node:oversubscribe");
+        if (hostFile == null) {
+            // No prte_if_include: PRRTE refuses to start with only loopback.
+            settings.put("prte_tmpdir_base", folder.path().toString());
         }
         return settings;
     }

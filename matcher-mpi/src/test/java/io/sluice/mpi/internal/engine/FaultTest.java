@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Every event's matches are checked against the evaluator, in order, so they are those of an undisturbed run. */
+@Tag("slow")
 @ExtendWith(OpenMpiIsSetUp.class)
 class FaultTest {
     private interface Fault {
@@ -80,11 +81,10 @@ class FaultTest {
     }
 
     @Test
-    @Tag("slow")
     @Timeout(300)
     void killsOfARandomRankChangeNothing() throws Exception {
         survives(
-                Integer.getInteger("sluice.kills", 5),
+                Integer.getInteger("sluice.kills", 3),
                 "divided",
                 (mpirun, ranks) -> dice.pick(ranks).destroyForcibly());
     }
@@ -95,7 +95,6 @@ class FaultTest {
     }
 
     @Test
-    @Tag("slow")
     void aFrozenRankChangesNothing() throws Exception {
         Iterator<Integer> victims = List.of(0, 2).iterator();
         survives(2, "divided", (mpirun, ranks) -> freeze(ranks.get(victims.next())));

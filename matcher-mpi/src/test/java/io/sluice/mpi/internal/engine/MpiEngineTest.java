@@ -10,10 +10,14 @@ import io.sluice.mpi.OpenMpiIsSetUp;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 @Tag("slow")
 @ExtendWith(OpenMpiIsSetUp.class)
@@ -42,50 +46,107 @@ class MpiEngineTest {
         }
     }
 
-    abstract static class OnRanks extends EngineContract {
-        private final EngineProvider engine;
-
-        OnRanks(int ranks, String layout, String rankEngine) {
-            this.engine = mpi(ranks, layout, rankEngine);
-        }
-
+    /** The whole contract. Each of its cases starts ranks of its own. */
+    @Nested
+    class ThreeRanks extends EngineContract {
         @Override
         protected EngineProvider engine() {
-            return engine;
+            return mpi(3, "divided", "clustering");
         }
 
-        /** Fewer, since each starts its own ranks. Each layout has other seeds. */
         @Override
         protected int usualSeeds() {
             return 2;
         }
     }
 
+    /**
+     * The cases in which a layout can differ: where filters go, and how blocks are cut and answered. The others test forms
+     * of filters, which reach a rank in the same way in every layout.
+     */
+    @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+    abstract static class OtherLayout {
+        final EngineContract contract;
+        private final long firstSeed;
+
+        /** The first seeds of the three layouts give 10, 3,000 and 200 filters. */
+        OtherLayout(EngineProvider engine, long firstSeed) {
+            this.firstSeed = firstSeed;
+            this.contract = new EngineContract() {
+                @Override
+                protected EngineProvider engine() {
+                    return engine;
+                }
+            };
+        }
+
+        LongStream seeds() {
+            return LongStream.range(firstSeed, firstSeed + Long.getLong("sluice.seeds", 1));
+        }
+
+        @ParameterizedTest(name = "seed {0}")
+        @MethodSource("seeds")
+        void agreesWithTheEvaluatorWhileFiltersComeAndGo(long seed) {
+            contract.agreesWithTheEvaluatorWhileFiltersComeAndGo(seed);
+        }
+
+        @ParameterizedTest(name = "seed {0}")
+        @MethodSource("seeds")
+        void agreesWithinTinyAllowances(long seed) {
+            contract.agreesWithinTinyAllowances(seed);
+        }
+
+        @Test
+        void agreesOnBatchesOfEverySize() {
+            contract.agreesOnBatchesOfEverySize();
+        }
+    }
+
     @Nested
-    class OneRank extends OnRanks {
+    class OneRank extends OtherLayout {
         OneRank() {
-            super(1, "divided", "clustering");
+            super(mpi(1, "divided", "clustering"), 1_460_000);
         }
     }
 
     @Nested
-    class TwoRanks extends OnRanks {
+    class TwoRanks extends OtherLayout {
         TwoRanks() {
-            super(2, "divided", "counting");
+            super(mpi(2, "divided", "counting"), 2_510_000);
+        }
+
+        /** Here, because its ranks run the other engine. */
+        @Test
+        void agreesOnEveryWorkedFilterAgainstEveryWorkedBody() {
+            contract.agreesOnEveryWorkedFilterAgainstEveryWorkedBody();
         }
     }
 
+    /** One rank answers for a block, so limits and long answers take another path than where answers are merged. */
     @Nested
-    class ThreeRanks extends OnRanks {
-        ThreeRanks() {
-            super(3, "divided", "clustering");
-        }
-    }
-
-    @Nested
-    class Replicated extends OnRanks {
+    class Replicated extends OtherLayout {
         Replicated() {
-            super(2, "replicated", "clustering");
+            super(mpi(2, "replicated", "clustering"), 1_230_001);
+        }
+
+        @Test
+        void endsAJobWhenItsTimeOrMatchesAreSpentOrItIsCancelled() {
+            contract.endsAJobWhenItsTimeOrMatchesAreSpentOrItIsCancelled();
+        }
+
+        @Test
+        void leavesUnconfirmedOnlyAnEventThatIsCostlyByItself() {
+            contract.leavesUnconfirmedOnlyAnEventThatIsCostlyByItself();
+        }
+
+        @Test
+        void anEventIsOversizedOnlyIfTheWholePoolCannotHoldIt() {
+            contract.anEventIsOversizedOnlyIfTheWholePoolCannotHoldIt();
+        }
+
+        @Test
+        void reportsMoreMatchesThanFitOneSlice() {
+            contract.reportsMoreMatchesThanFitOneSlice();
         }
     }
 }

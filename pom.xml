@@ -22,6 +22,7 @@
     <module>matcher-cpu</module>
     <module>matcher-mpi</module>
     <module>matcher-gpu</module>
+    <module>rules</module>
     <module>client</module>
     <module>broker</module>
     <module>workload-gen</module>

@@ -1,5 +1,6 @@
 """A broker in a process of its own."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -46,11 +47,18 @@ class Broker:
         assert line.startswith("listening on"), self._log.read_text()
         self.port = int(line.rpartition(":")[2])
 
-    def send_signal(self, number):
-        self._process.send_signal(number)
+    @contextlib.contextmanager
+    def frozen(self):
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            # On a busy machine, some of its threads go on answering for a while after the signal is sent.
+            os.waitpid(self._process.pid, os.WUNTRACED)
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
 
     def stop(self, number=signal.SIGKILL):
-        self.send_signal(number)
+        self._process.send_signal(number)
         self._process.wait()
         self._process.stdout.close()
 

@@ -11,6 +11,9 @@ from faces import bodies, fails
 
 from sluice import Code, Event
 
+# Three missed ones end a connection, and a busy machine must not miss them by itself.
+HEARTBEAT = 0.5
+
 
 def test_a_kill_loses_and_repeats_nothing(face, own_broker):
     notices = []
@@ -104,16 +107,13 @@ def test_a_replay_hears_of_a_restored_folder_and_gets_what_came_after(face, own_
 
 def test_a_frozen_broker_is_noticed_and_calls_time_out(face, broker, name):
     notices = []
-    client = face.client(broker.address, heartbeat=0.2, on_notice=notices.append)
     impatient = face.client(broker.address, timeout=1)
+    client = face.client(broker.address, heartbeat=HEARTBEAT, on_notice=notices.append)
     subscription = client.subscribe(name)
-    broker.send_signal(signal.SIGSTOP)
-    try:
+    with broker.frozen():
         with fails(Code.TIMEOUT, "within 1 s"):
             impatient.publish(name + "/other", 0)
         eventually(lambda: notices)
-    finally:
-        broker.send_signal(signal.SIGCONT)
     assert notices[0].error.code is Code.TIMEOUT
     client.publish(name, 1)
     assert bodies(subscription, 1) == [1]
@@ -122,11 +122,9 @@ def test_a_frozen_broker_is_noticed_and_calls_time_out(face, broker, name):
 @pytest.mark.parametrize("call", ["flush", "close"])
 def test_events_that_never_reached_the_broker_are_not_lost_in_silence(face, broker, name, call, monkeypatch):
     monkeypatch.setattr("sluice._client.CLOSE_SECONDS", 0.05)
-    client = face.client(broker.address, heartbeat=0.2, reconnect=False)
-    broker.send_signal(signal.SIGSTOP)
-    try:
+    # Missed heart-beats end the flush, and must not come before the close.
+    client = face.client(broker.address, heartbeat=HEARTBEAT if call == "flush" else None, reconnect=False)
+    with broker.frozen():
         client.send(name, 1)
         with fails(Code.TIMEOUT if call == "flush" else Code.CLOSED, "not acknowledged"):
             getattr(client, call)()
-    finally:
-        broker.send_signal(signal.SIGCONT)

@@ -76,6 +76,16 @@ def test_the_authority_and_the_host_name_are_verified(face, site):
             face.admin(address, token=site.token, tls=tls).get_set("s")
 
 
+def test_each_server_of_a_list_is_verified_by_its_own_name(site):
+    servers = f"localhost:{site.broker.port},{site.broker.address}"
+    with sluice.Client(servers, token=site.token, tls=site.ca) as client:
+        client.publish("orders/eu", 1)
+    with sluice.Admin(servers, token=site.token, tls=site.ca) as admin:
+        assert list(admin.rules()) == []
+    with fails(Code.DISCONNECTED, f"localhost:{site.broker.port} (TLS failed"):
+        sluice.Client(servers, token=site.token, tls=True)
+
+
 def test_tls_on_only_one_side_is_named(face, site, broker):
     with pytest.raises(sluice.SluiceError, match="TLS"):
         face.client(site.broker.address, token=site.token)

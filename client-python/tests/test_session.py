@@ -39,12 +39,11 @@ class Peer:
     """Plays the network and the broker."""
 
     def __init__(self, reconnects=True, **limits):
-        self.session = Session(b"hello", reconnects, lambda: None)
+        self.session = Session(reconnects, lambda: None)
         self.connect(**limits)
 
     def connect(self, **limits):
         self.session.on_connected()
-        assert self.output() == b"hello"
         self.session.on_input(welcome(**limits))
 
     def reconnect(self, cause=LOST, **limits):
@@ -94,7 +93,7 @@ def subscribe_frame(subscription, where, *options):
 def test_speaks_the_exchange_in_the_protocols_manual():
     page = (ROOT / "docs" / "protocol.md").read_text()
     lines = [bytes.fromhex(each) for each in re.findall(r"^(?:client|broker)  ((?:[0-9A-F]{2}\b ?)+)", page, re.M)]
-    session = Session(b"", True, lambda: None)
+    session = Session(True, lambda: None)
     session.on_connected()
     session.on_input(lines[2])
     batch = session.publish(wire.event("t", None, None, False))
@@ -147,7 +146,7 @@ def test_garbage_raises_nothing_but_the_clients_own_error():
 
 
 def test_another_kind_of_server_is_named_at_once():
-    session = Session(b"", True, lambda: None)
+    session = Session(True, lambda: None)
     session.on_connected()
     with fails(Code.PROTOCOL_ERROR, "not a Sluice broker"):
         session.on_input(b"HTTP/1.1 400")

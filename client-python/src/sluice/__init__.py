@@ -1,7 +1,7 @@
 """The client of Sluice, a publish/subscribe broker whose subscriptions are filters on an event's content.
 
-`Client` publishes and subscribes, and `Admin` manages filter sets and queues. `AsyncClient` and
-`AsyncAdmin` have the same calls for asyncio.
+`Client` publishes and subscribes, and `Admin` manages filter sets, queues and rules.
+`AsyncClient` and `AsyncAdmin` have the same calls for asyncio.
 """
 
 from ._admin import Admin
@@ -9,7 +9,7 @@ from ._async_admin import AsyncAdmin
 from ._blocking import Client, Subscription
 from ._client import AsyncClient
 from ._errors import Code, SluiceError
-from ._records import Filter, FilterSet, LoadResult, PutResult, Queue, QueuedEvent, QueueSettings
+from ._records import Bridge, Filter, FilterSet, LoadResult, PutResult, Queue, QueuedEvent, QueueSettings, Rule
 from ._subscription import AsyncSubscription
 from ._values import Event, Message, Notice
 
@@ -20,6 +20,7 @@ __all__ = [
     "AsyncAdmin",
     "AsyncClient",
     "AsyncSubscription",
+    "Bridge",
     "Client",
     "Code",
     "Event",
@@ -32,6 +33,7 @@ __all__ = [
     "Queue",
     "QueueSettings",
     "QueuedEvent",
+    "Rule",
     "SluiceError",
     "Subscription",
 ]

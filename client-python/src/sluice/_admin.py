@@ -1,15 +1,17 @@
-"""The management routes of filter sets and queues."""
+"""The management routes of filter sets, queues, rules and bridges."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from ._endpoint import Endpoint, Tls
-from ._http import Http, path_of
+from ._endpoint import Servers, Tls
+from ._failover import Failover
+from ._http import path_of
 from ._records import (
     Age,
+    Bridge,
     Filter,
     FilterSet,
     LoadResult,
@@ -18,10 +20,13 @@ from ._records import (
     QueuedEvent,
     QueueSettings,
     Record,
+    Rule,
     filter_json,
     read,
     settings_json,
+    start_json,
 )
+from ._spec import Since
 from ._wire import body_bytes, json_bytes
 
 if TYPE_CHECKING:
@@ -36,9 +41,12 @@ _LOAD_SECONDS = 600
 class Admin:
     """Manages filter sets and queues over HTTP, connecting when it is first used.
 
-    Threads may share it, and it survives a fork. It repeats no request that has failed. The
-    arguments are those of AsyncClient. A set, a filter or a queue that does not exist raises
-    SluiceError with the code NOT_FOUND.
+    Threads may share it, and it survives a fork. The arguments are those of AsyncClient. A set, a
+    filter or a queue that does not exist raises SluiceError with the code NOT_FOUND.
+
+    With one server it repeats no request that has failed. With a list, a call waits up to 10 seconds
+    for one that has a leader. It is repeated on another if it cannot have taken effect, or if it
+    only reads, puts, creates or updates.
     """
 
     def __init__(
@@ -53,7 +61,7 @@ class Admin:
     ) -> None:
         if not timeout > 0:
             raise ValueError("timeout is seconds above 0")
-        self._http = Http(Endpoint.of(address, user, password, token, tls), timeout)
+        self._http = Failover(Servers.of(address, user, password, token, tls), timeout)
 
     def sets(self) -> Iterator[FilterSet]:
         """Lists the sets that the user may see, a page at a time."""
@@ -112,7 +120,8 @@ class Admin:
     def match(self, filter_set: str, body: object, *, topic: str | None = None) -> dict[str, Any]:
         """Returns the ids of the filters that an event would match, each with its payload or None."""
         query = {"topic": topic, "payloads": "true"}
-        answer = self._http.request("POST", path_of("sets", filter_set, "match"), query, body_bytes(body))
+        path = path_of("sets", filter_set, "match")
+        answer = self._http.request("POST", path, query, body_bytes(body), changes_nothing=True)
         payloads = answer.get("payloads", {})
         return {each: payloads.get(each) for each in answer["matches"]}
 
@@ -156,6 +165,55 @@ class Admin:
     def redrive(self, queue: str) -> int:
         """Gives a queue its dead letters again, and returns their count."""
         return int(self._http.request("POST", path_of("queues", queue, "redrive"), body=b"")["redriven"])
+
+    def rules(self) -> Iterator[Rule]:
+        """Lists the live rules that the user may see, a page at a time."""
+        return self._pages(Rule, "rules", "/rules")
+
+    def create_rule(self, name: str, statement: str, *, since: Since | None = None) -> Rule:
+        """Makes a live rule, unless it exists with the same statement. Another statement is a CONFLICT.
+
+        With `since`, it starts in the history: from "earliest", an offset, a time, or a timedelta ago.
+        """
+        fields = {"statement": statement} | ({} if since is None else {"from": start_json(since)})
+        return read(Rule, self._http.request("PUT", path_of("rules", name), body=json_bytes(fields)))
+
+    def get_rule(self, name: str) -> Rule:
+        """Describes one rule."""
+        return read(Rule, self._http.request("GET", path_of("rules", name)))
+
+    def delete_rule(self, name: str) -> None:
+        """Removes a rule with its state. Its open windows give no rows."""
+        self._http.request("DELETE", path_of("rules", name))
+
+    def bridges(self) -> Iterator[Bridge]:
+        """Lists the bridges, which only an admin sees."""
+        return self._pages(Bridge, "bridges", "/bridges")
+
+    def create_bridge(
+        self,
+        name: str,
+        *,
+        source: str | None = None,
+        target: str | None = None,
+        into: str | None = None,
+        topic: str | None = None,
+        where: str | None = None,
+        filter_set: str | None = None,
+        settings: Mapping[str, str] | None = None,
+    ) -> Bridge:
+        """Makes a bridge that pulls from the URL `source`, or pushes to `target`, once the broker has reached it."""
+        fields = {"from": source, "to": target, "into": into, "topic": topic, "where": where, "set": filter_set}
+        body = json_bytes(fields | {"settings": dict(settings or {})})
+        return read(Bridge, self._http.request("PUT", path_of("bridges", name), body=body))
+
+    def get_bridge(self, name: str) -> Bridge:
+        """Describes one bridge."""
+        return read(Bridge, self._http.request("GET", path_of("bridges", name)))
+
+    def delete_bridge(self, name: str) -> list[str]:
+        """Removes a bridge with the events that wait for it. Returns a warning if their broker cannot be reached."""
+        return list(self._http.request("DELETE", path_of("bridges", name)).get("warnings", []))
 
     def close(self) -> None:
         """Closes the connections that are kept for later calls."""

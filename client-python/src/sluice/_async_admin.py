@@ -70,6 +70,14 @@ class AsyncAdmin:
     peek = _threaded(Admin.peek)
     purge = _threaded(Admin.purge)
     redrive = _threaded(Admin.redrive)
+    rules = _paged(Admin.rules)
+    create_rule = _threaded(Admin.create_rule)
+    get_rule = _threaded(Admin.get_rule)
+    delete_rule = _threaded(Admin.delete_rule)
+    bridges = _paged(Admin.bridges)
+    create_bridge = _threaded(Admin.create_bridge)
+    get_bridge = _threaded(Admin.get_bridge)
+    delete_bridge = _threaded(Admin.delete_bridge)
     close = _threaded(Admin.close)
 
     async def __aenter__(self) -> AsyncAdmin:

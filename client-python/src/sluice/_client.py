@@ -10,7 +10,7 @@ from datetime import datetime, timezone
 from types import TracebackType
 
 from . import _wire
-from ._endpoint import Endpoint, Tls
+from ._endpoint import Servers, Tls
 from ._errors import Code, SluiceError, copy_of
 from ._network import Network
 from ._runtime import Runtime, Tasks
@@ -27,13 +27,14 @@ class AsyncClient:
     what was not acknowledged. The broker drops the repeats.
 
     Args:
-        address: HOST or HOST:PORT. The default is $SLUICE_SERVER, or else 127.0.0.1:7373.
+        address: HOST or HOST:PORT, or a cluster's nodes with commas between them. The client then finds
+            the leader, and follows it. The default is $SLUICE_SERVER, or else 127.0.0.1:7373.
         user: Logs in, with `password`.
         password: That user's.
         token: Logs in, in place of both.
         tls: True to trust the system's authorities, the path of a PEM file to trust those, or a context.
         timeout: The seconds that a call waits for the broker.
-        heartbeat: The seconds between heart-beats, or None for the broker's default.
+        heartbeat: The seconds between heart-beats, or None for the broker's default, or 1 with a list of servers.
         reconnect: With False, a lost connection fails every call from then on.
         drop_oldest: Misses events when it reads too slowly, instead of being disconnected.
         keep_newest: The same, and first misses the events that a later one with this field's value replaces.
@@ -59,25 +60,29 @@ class AsyncClient:
     ) -> None:
         if not timeout > 0 or not (heartbeat is None or heartbeat > 0):
             raise ValueError("timeout and heartbeat are seconds above 0")
-        endpoint = Endpoint.of(address, user, password, token, tls)
+        servers = Servers.of(address, user, password, token, tls)
+        if heartbeat is None and servers.is_list:
+            # A failover from a silent leader starts only when its heart-beats are missed.
+            heartbeat = 1
         heartbeat_ms = 0 if heartbeat is None else int(min(max(heartbeat * 1000, 1), _wire.MAX_ID))
         when_slow = keep_newest or ("" if drop_oldest else None)
-        hello = _wire.hello(heartbeat_ms, os.urandom(16), when_slow, endpoint.login)
-        self._network = Network(endpoint, hello, reconnect, on_notice)
+        hello = _wire.hello(heartbeat_ms, os.urandom(16), when_slow, servers.endpoints[0].login)
+        self._network = Network(servers, hello, reconnect, on_notice)
         self._session = self._network.session
         self._runtime = self._new_runtime()
         self._waits = Waits(self._session, self._runtime, timeout)
 
     async def connect(self) -> None:
-        """Makes the first connection, in one attempt."""
+        """Makes the first connection, in one attempt, which succeeds if any server of a list works."""
         self._runtime.start(self._network.run)
         try:
             await self._waits.success(self._session.opened)
             self._session.check_open()
         except BaseException as error:
+            failure = self._network.first_failure(error) if isinstance(error, SluiceError) else None
             await self._stop()
-            if isinstance(error, SluiceError):
-                raise copy_of(error, f"cannot connect to {self._network.endpoint}: ") from None
+            if failure is not None:
+                raise failure from None
             raise
 
     async def publish(
@@ -124,6 +129,7 @@ class AsyncClient:
         since: Since | None = None,
         until: Until | None = None,
         last_values: bool = False,
+        select: str | None = None,
     ) -> AsyncSubscription:
         """Subscribes, and waits until the broker has confirmed it.
 
@@ -138,6 +144,7 @@ class AsyncClient:
             since: First replays the history from "earliest", an offset, a time, or a timedelta ago.
             until: Ends that replay with "now", an offset, a time, or a timedelta ago, which is included.
             last_values: First replays the last event of each key.
+            select: Each body is a JSON object of these columns, such as "symbol, price * quantity AS total".
         """
         if where and filter_set is not None:
             raise ValueError("give only one of where and filter_set")
@@ -152,12 +159,15 @@ class AsyncClient:
             since=since,
             until=until,
             last_values=last_values,
+            select=select,
         )
         return await self._subscribe(spec, where)
 
-    async def join(self, queue: str, *, window: int = 0, payloads: bool = False) -> AsyncSubscription:
+    async def join(
+        self, queue: str, *, window: int = 0, payloads: bool = False, select: str | None = None
+    ) -> AsyncSubscription:
         """Consumes a queue that exists, and changes nothing of its definition. The options are `subscribe`'s."""
-        return await self._subscribe(join_spec(queue, window, payloads), "")
+        return await self._subscribe(join_spec(queue, window, payloads, select), "")
 
     async def ack_and_publish(self, message: Message, results: Results) -> None:
         """Acknowledges a queue's message and publishes its results in one commit, or does neither.

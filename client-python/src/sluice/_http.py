@@ -1,4 +1,4 @@
-"""JSON requests to the broker, over connections that are kept open."""
+"""JSON requests to one server, over connections that are kept open."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ import http.client
 import json
 import os
 import selectors
+import socket
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -41,28 +42,36 @@ def path_of(*segments: str | int) -> str:
 class Http:
     """Threads may share it, and a forked process opens connections of its own."""
 
-    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
-        self.timeout = timeout
+    def __init__(self, endpoint: Endpoint, connect_seconds: float) -> None:
+        self._connect_seconds = connect_seconds
         self._endpoint = endpoint
         self._idle: list[http.client.HTTPConnection] = []
         self._lock = threading.Lock()
         self._pid = os.getpid()
 
-    def request(
+    def exchange(
         self,
         method: str,
         path: str,
-        query: Mapping[str, object] | None = None,
-        body: bytes | Iterable[bytes] | None = None,
-        timeout: float | None = None,
-    ) -> Any:
-        """Streams a body that is an iterable of JSON Lines. If that raises, the broker sees the request cut short."""
+        query: Mapping[str, object] | None,
+        body: bytes | Iterable[bytes] | None,
+        timeout: float,
+        before_sending: Callable[[socket.socket], None] | None = None,
+    ) -> tuple[int, bytes]:
+        """Returns the answer's status and content.
+
+        It streams a body that is an iterable of JSON Lines. If that raises, the broker sees the request cut short.
+        """
         parameters = urlencode(
             {key: value for key, value in (query or {}).items() if value is not None}, quote_via=quote
         )
         connection = self._take()
         try:
-            self._start(connection, method, f"{path}?{parameters}" if parameters else path, body, timeout)
+            self._connect(connection)
+            connection.sock.settimeout(timeout)
+            if before_sending is not None:
+                before_sending(connection.sock)
+            self._start(connection, method, f"{path}?{parameters}" if parameters else path, body)
             if body is not None and not isinstance(body, bytes):
                 self._stream(connection, body)
             status, content = self._finish(connection)
@@ -70,7 +79,7 @@ class Http:
             connection.close()
             raise
         self._keep(connection)
-        return _answer(status, content)
+        return status, content
 
     def close(self) -> None:
         with self._lock:
@@ -78,20 +87,16 @@ class Http:
         for connection in idle:
             connection.close()
 
-    def _start(
-        self,
-        connection: http.client.HTTPConnection,
-        method: str,
-        target: str,
-        body: bytes | Iterable[bytes] | None,
-        timeout: float | None,
-    ) -> None:
+    def _connect(self, connection: http.client.HTTPConnection) -> None:
         if connection.sock is None:
             try:
                 connection.connect()
             except (OSError, UnicodeError) as error:
                 raise copy_of(network_failure(error), f"cannot connect to {self._endpoint}: ") from None
-        connection.sock.settimeout(timeout or self.timeout)
+
+    def _start(
+        self, connection: http.client.HTTPConnection, method: str, target: str, body: bytes | Iterable[bytes] | None
+    ) -> None:
         connection.putrequest(method, target)
         # No web page can send this header, so the broker need not know the name that it was reached by.
         connection.putheader("Sec-Sluice-Client", "python")
@@ -140,8 +145,8 @@ class Http:
                 connection.close()
         host, port, tls = self._endpoint.host, self._endpoint.port, self._endpoint.tls
         if tls is None:
-            return http.client.HTTPConnection(host, port, timeout=self.timeout)
-        return http.client.HTTPSConnection(host, port, timeout=self.timeout, context=tls)
+            return http.client.HTTPConnection(host, port, timeout=self._connect_seconds)
+        return http.client.HTTPSConnection(host, port, timeout=self._connect_seconds, context=tls)
 
     def _keep(self, connection: http.client.HTTPConnection) -> None:
         with self._lock:
@@ -170,14 +175,19 @@ def _authorization(user: str, secret: str) -> str:
     return "Basic " + base64.b64encode(f"{user}:{secret}".encode()).decode()
 
 
-def _answer(status: int, content: bytes) -> Any:
+def json_object(content: bytes) -> dict[str, Any] | None:
     try:
-        answer = json.loads(content) if content else {}
+        value = json.loads(content)
     except ValueError:
-        answer = None
-    if 200 <= status < 300 and isinstance(answer, dict):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def answer_of(status: int, content: bytes) -> Any:
+    answer = json_object(content) if content else {}
+    if 200 <= status < 300 and answer is not None:
         return answer
-    error = answer if isinstance(answer, dict) else {}
+    error = answer or {}
     code = Code.BAD_FILTER if error.get("column") else _CODES.get(status, Code.OTHER)
     reason = error.get("error") or f"an answer with the status {status} that is not the broker's"
     raise SluiceError(reason, code, status in (408, 502, 503, 504, 507), error.get("column"), error.get("line"))

@@ -1,4 +1,4 @@
-"""The state of one connection, from its handshake to its end."""
+"""The state of one connection, from its WELCOME to its end."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from . import _wire
 from ._errors import Code, SluiceError
 from ._outbound import Batch, Outgoing, Request, SendQueue, Step
 
-HANDSHAKE_SECONDS = 10.0
 _MISSED_HEARTBEATS = 3
 _MAX_HANDSHAKE_BYTES = 16 << 10
 # A delivery carries an event and all that it matched, so it can exceed any publish.
@@ -21,20 +20,16 @@ _SETTLEMENTS_PER_FRAME = 64
 class Link:
     """Cuts input into frames, spends credit, keeps the heart-beat, and pairs answers with what was sent."""
 
-    def __init__(self, hello: bytes) -> None:
+    def __init__(self) -> None:
         self.welcome: _wire.Welcome | None = None
         self._input = bytearray()
-        self._control = hello
+        self._control = b""
         self._settlements: list[bytes] = []
         self._credit = 0
         self._silent_intervals = 0
         self._batches: deque[Batch] = deque()
         self._requests: deque[Request] = deque()
         self._steps: dict[int, Step] = {}
-
-    @property
-    def tick_seconds(self) -> float:
-        return HANDSHAKE_SECONDS if self.welcome is None else self.welcome.heartbeat_ms / 1000
 
     def frames(self, data: bytes) -> Iterator[tuple[int, _wire.Reader]]:
         """Yields the type and the fields of each frame that `data` completes."""
@@ -61,8 +56,6 @@ class Link:
         self._credit = welcome.credit
 
     def tick(self, is_reading: bool) -> None:
-        if self.welcome is None:
-            raise SluiceError("no answer to the handshake; is it a Sluice broker?", Code.TIMEOUT, retryable=True)
         # While the client is not reading, silence proves nothing.
         self._silent_intervals += is_reading
         if self._silent_intervals > _MISSED_HEARTBEATS:

@@ -8,23 +8,29 @@ import random
 from collections.abc import Callable
 from typing import cast
 
-from ._endpoint import Endpoint, network_failure
+from ._dialer import dial
+from ._endpoint import Servers, connection_failure
 from ._errors import Code, SluiceError
-from ._link import HANDSHAKE_SECONDS
+from ._race import Race
 from ._session import Session
 from ._values import Notice
 
 log = logging.getLogger("sluice")
+
+# A cluster is soon back, and the pause adds to every failover.
+_LAST_LIST_RETRY_SECONDS = 0.5
 
 
 class Network:
     """Opens connection after connection until the session stops."""
 
     def __init__(
-        self, endpoint: Endpoint, hello: bytes, reconnects: bool, on_notice: Callable[[Notice], object] | None
+        self, servers: Servers, hello: bytes, reconnects: bool, on_notice: Callable[[Notice], object] | None
     ) -> None:
-        self.endpoint = endpoint
-        self.session = Session(hello, reconnects, self._wake)
+        self.session = Session(reconnects, self._wake)
+        self._servers = self._order = servers
+        self._hello = hello
+        self._race: Race | None = None
         self._on_notice = on_notice or self._log
         self._task: asyncio.Task[None] | None = None
         self._connection: _Connection | None = None
@@ -40,13 +46,14 @@ class Network:
                     seconds = session.on_disconnected(ending)
                 self.announce()
                 if seconds is not None:
+                    seconds = min(seconds, _LAST_LIST_RETRY_SECONDS) if self._servers.is_list else seconds
                     # At random, so that the clients of a restarted broker do not all come back at once.
                     await asyncio.sleep(random.uniform(seconds / 2, seconds))
         except asyncio.CancelledError:
             if session.stopped_by is None:
                 raise
         except Exception as error:
-            log.exception("the client of %s has failed", self.endpoint)
+            log.exception("the client of %s has failed", self._servers)
             cause = SluiceError(f"the client has failed: {error!r}")
         finally:
             self._task = None
@@ -62,19 +69,22 @@ class Network:
             except Exception:
                 log.exception("on_notice failed")
 
+    def first_failure(self, cause: SluiceError) -> SluiceError:
+        """For any thread. Why the first connection was not made, given what ended the wait for it."""
+        race = self._race
+        return self._servers.unreachable(cause if race is None or self.session.opened.done else race.causes(cause))
+
     async def _connect_and_serve(self) -> SluiceError:
-        loop = asyncio.get_running_loop()
+        self._race = Race(self._order, asyncio.get_running_loop().time())
+        winner = await dial(self._race, self._hello)
+        if isinstance(winner, SluiceError):
+            return winner
+        # When this connection ends, its server is the least likely to lead.
+        self._order = self._order.after(winner.server)
         connection = self._connection = _Connection(self.session, self.announce)
-        opening = loop.create_connection(
-            lambda: connection, self.endpoint.host, self.endpoint.port, ssl=self.endpoint.tls
-        )
         try:
-            await asyncio.wait_for(opening, HANDSHAKE_SECONDS)
+            winner.hand_over(connection)
             return await connection.ended
-        except asyncio.TimeoutError:
-            return SluiceError(f"no answer within {HANDSHAKE_SECONDS:g} s", Code.TIMEOUT, retryable=True)
-        except (OSError, UnicodeError) as error:
-            return network_failure(error)
         finally:
             self._connection = None
             connection.end(SluiceError("the client is closed", Code.CLOSED))
@@ -94,7 +104,7 @@ class Network:
             self._connection.pump()
 
     def _log(self, notice: Notice) -> None:
-        log.warning("Sluice at %s: %s", self.endpoint, notice.text)
+        log.warning("Sluice at %s: %s", self._servers, notice.text)
 
 
 class _Connection(asyncio.Protocol):
@@ -113,13 +123,8 @@ class _Connection(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
-        if self.ended.done():
-            self.end(SluiceError("the connection came too late"))
-            return
         with self._session.lock:
             self._session.on_connected()
-        self._restart_timer()
-        self.pump()
 
     def data_received(self, data: bytes) -> None:
         was_connected = self._session.is_connected()
@@ -128,7 +133,7 @@ class _Connection(asyncio.Protocol):
             self._restart_timer()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self.end(network_failure(exc or ConnectionError("the connection was closed by the other side")))
+        self.end(connection_failure(exc))
 
     def pause_writing(self) -> None:
         self._can_write = False
@@ -178,5 +183,5 @@ class _Connection(asyncio.Protocol):
     def _restart_timer(self) -> None:
         if self._timer is not None:
             self._timer.cancel()
-        if self.is_open() and (link := self._session.link) is not None:
-            self._timer = self._loop.call_later(link.tick_seconds, self._on_timer)
+        if self.is_open() and (link := self._session.link) is not None and link.welcome is not None:
+            self._timer = self._loop.call_later(link.welcome.heartbeat_ms / 1000, self._on_timer)

@@ -14,7 +14,7 @@ from ._spec import with_zone
 # Seconds, or as the commands take it, like "7d".
 Age: TypeAlias = timedelta | float | str
 
-Record = TypeVar("Record", "FilterSet", "Filter", "LoadResult", "PutResult", "Queue", "QueuedEvent")
+Record = TypeVar("Record", "FilterSet", "Filter", "LoadResult", "PutResult", "Queue", "QueuedEvent", "Rule", "Bridge")
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,9 +134,47 @@ class QueuedEvent:
     reason: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """A live rule, with its counts. `lag` is the number of events that wait for it."""
+
+    name: str
+    statement: str
+    owner: str | None = None
+    input: int = 0
+    output: int = 0
+    lag: int = 0
+    lag_seconds: float = 0
+    keys: int = 0
+    late: int = 0
+    failed: int = 0
+    state_bytes: int = 0
+    watermark: datetime | None = None
+    backfilling: bool = False
+    blocked: bool = False
+    last_failure: str | None = None
+    # Only in the answer to a create.
+    warnings: list[str] = field(default_factory=list, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Bridge:
+    """A bridge, with its counts. `lag` is the number of events that wait at its source, if that can be asked."""
+
+    name: str
+    state: str
+    source: str | None = None
+    target: str | None = None
+    forwarded: int = 0
+    looped: int = 0
+    dead_letters: int = 0
+    lag: int | None = None
+    last_error: str | None = None
+
+
 # The routes' keys that are a keyword or a builtin in Python.
-_KEYS = {"filter_set": "set", "since": "from"}
-_TIMES = ("expires", "time")
+_KEYS = {"filter_set": "set", "since": "from", "source": "from", "target": "to"}
+_TIMES = ("expires", "time", "watermark")
 _FRACTION = re.compile(r"\.(\d+)")
 
 
@@ -166,10 +204,14 @@ def settings_json(settings: QueueSettings) -> dict[str, object]:
     for name in settings.keys() - QueueSettings.__optional_keys__:
         raise TypeError(f"a queue has no setting {name!r}; it has {', '.join(QueueSettings.__annotations__)}")
     fields = {_KEYS.get(name, name): _json_value(value) for name, value in settings.items()}
-    # There, a number is an offset.
-    if isinstance(since := settings.get("since"), timedelta):
-        fields["from"] = f"{round(since.total_seconds())}s"
+    if "since" in settings:
+        fields["from"] = start_json(settings["since"])
     return fields
+
+
+def start_json(since: object) -> object:
+    """An age gets its unit, because a number there is an offset."""
+    return f"{round(since.total_seconds())}s" if isinstance(since, timedelta) else _json_value(since)
 
 
 def _json_value(value: object) -> object:

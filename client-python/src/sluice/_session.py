@@ -43,7 +43,7 @@ class _Attachment:
 class Session:
     """Whoever calls it holds `lock`. It calls `wake` when the network has something to do."""
 
-    def __init__(self, hello: bytes, reconnects: bool, wake: Callable[[], None]) -> None:
+    def __init__(self, reconnects: bool, wake: Callable[[], None]) -> None:
         self.lock = threading.Lock()
         self.queue = SendQueue()
         self.inbound = Inbound()
@@ -54,12 +54,11 @@ class Session:
         # The callers that wait for a message of a stream that has none.
         self.receivers = 0
         self.steps: set[Step] = set()
-        self._hello = hello
         self._reconnects = reconnects
         self._wake = wake
         self._is_awake = False
         self._is_reading = True
-        self._limits = _wire.Welcome(0, 0, 0, 0, 0, False)
+        self._limits = _wire.Welcome(0, 0, 0, 0, 0, False, False)
         self._unreported: SluiceError | None = None
         self._restoring = 0
         self._next_step_id = 0
@@ -188,7 +187,7 @@ class Session:
     # The network's side
 
     def on_connected(self) -> None:
-        self.link = Link(self._hello)
+        self.link = Link()
 
     def on_input(self, data: bytes) -> None:
         """Raises the reason if the connection must end."""
@@ -197,7 +196,7 @@ class Session:
                 self._on_frame(link, kind, reader)
 
     def on_tick(self) -> None:
-        """For every `Link.tick_seconds`. Raises the reason if the connection must end."""
+        """For every heart-beat interval. Raises the reason if the connection must end."""
         if self.link is not None:
             self.link.tick(self._is_reading)
 

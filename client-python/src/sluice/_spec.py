@@ -15,6 +15,7 @@ Until: TypeAlias = Literal["now"] | int | datetime | timedelta
 # The keys of SUBSCRIBE's options.
 DURABLE, GROUP, JOIN = 1, 3, 13
 _EPOCH, _PAYLOADS, _FROM_OFFSET, _FROM_TIME, _LAST_VALUES, _SET, _UNTIL = 2, 4, 5, 7, 9, 11, 15
+_SELECT = 17
 
 _MAX_WINDOW = 65_536
 
@@ -46,9 +47,9 @@ class Spec:
         return _wire.frame(_wire.SUBSCRIBE, *head, start, self.options, end)
 
 
-def join_spec(queue: str, window: int, payloads: bool) -> Spec:
+def join_spec(queue: str, window: int, payloads: bool, select: str | None = None) -> Spec:
     options = _queue_option(JOIN, queue, window) + (option(_PAYLOADS) if payloads else b"")
-    return Spec("#", options, is_queue=True, needs_sets_and_queues=True)
+    return Spec("#", options + _select_option(select), is_queue=True, needs_sets_and_queues=True)
 
 
 def subscribe_spec(
@@ -63,6 +64,7 @@ def subscribe_spec(
     since: Since | None = None,
     until: Until | None = None,
     last_values: bool = False,
+    select: str | None = None,
 ) -> Spec:
     is_queue = durable is not None or group is not None
     if sum([durable is not None, group is not None, since is not None, last_values]) > 1:
@@ -74,7 +76,7 @@ def subscribe_spec(
     if payloads and filter_set is None:
         raise ValueError("payloads needs filter_set")
 
-    options = b""
+    options = _select_option(select)
     if durable is not None:
         options += _queue_option(DURABLE, durable, window)
     if group is not None:
@@ -102,6 +104,10 @@ def _queue_option(key: int, name: str, window: int) -> bytes:
     if not 0 <= window <= _MAX_WINDOW:
         raise ValueError(f"a window is 1 to {_MAX_WINDOW} events, or 0 for the default, not {window}")
     return option(key, number(window) + text(name))
+
+
+def _select_option(columns: str | None) -> bytes:
+    return b"" if columns is None else option(_SELECT, columns.encode())
 
 
 def _start_option(since: Since, now: datetime) -> bytes:

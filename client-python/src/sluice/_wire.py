@@ -209,6 +209,8 @@ class Welcome(NamedTuple):
     credit: int
     epoch: int
     has_sets_and_queues: bool
+    # Whether the connection goes through a follower of a cluster.
+    is_relayed: bool
 
 
 def read_welcome(reader: Reader) -> Welcome:
@@ -217,4 +219,4 @@ def read_welcome(reader: Reader) -> Welcome:
     if version != VERSION or any(key % 2 for key in options):
         raise SluiceError("the broker asks for a version or an option that this client lacks", Code.UNSUPPORTED)
     epoch = Reader(options[2]).number() if 2 in options else 0
-    return Welcome(heartbeat_ms, max_frame, max_event, credit, epoch, 4 in options)
+    return Welcome(heartbeat_ms, max_frame, max_event, credit, epoch, 4 in options, 6 in options)

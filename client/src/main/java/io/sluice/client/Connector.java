@@ -2,22 +2,20 @@ package io.sluice.client;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.bootstrap.Bootstrap;
-import io.netty.channel.ChannelFutureListener;
-import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.ChannelOption;
+import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.sluice.client.SluiceException.Code;
+import io.sluice.client.internal.Address;
 import io.sluice.client.internal.EventLayout;
 import io.sluice.client.internal.FrameReader;
 import io.sluice.client.internal.Hello;
+import io.sluice.client.internal.Servers;
 import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.SubscribeFields;
 import io.sluice.client.internal.Transport;
 import io.sluice.client.internal.Welcome;
 import io.sluice.client.internal.Wire;
-import java.net.UnknownHostException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -30,9 +28,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps a client connected: opens link after link, and restores the subscriptions on each. It runs on the network thread. */
 @SuppressWarnings("FutureReturnValueIgnored") // Outcomes arrive through the link's callbacks.
-final class Connector implements Link.Owner {
+final class Connector implements Link.Owner, Dialer.Owner {
     private static final long FIRST_RETRY_MILLIS = 50;
     private static final long LAST_RETRY_MILLIS = 2000;
+
+    /** A cluster is soon back, and the pause adds to every failover. */
+    private static final long LAST_LIST_RETRY_MILLIS = 500;
 
     final CompletableFuture<Void> firstWelcome = new CompletableFuture<>();
     final AtomicReference<@Nullable SluiceException> firstPublishFailure = new AtomicReference<>();
@@ -49,12 +50,15 @@ final class Connector implements Link.Owner {
     private final EventLayout layout = new EventLayout();
     private volatile @Nullable Welcome limits;
     private volatile @Nullable Link ready;
+    private volatile @Nullable Dialer dialer;
+    private Servers servers;
     private int restoring;
     private long retryMillis = FIRST_RETRY_MILLIS;
     private boolean stopped;
 
     Connector(Session.Settings settings) {
         this.settings = settings;
+        this.servers = settings.servers();
         this.hello = new Hello(
                 (int) Math.min(settings.heartbeat().toMillis(), Integer.MAX_VALUE),
                 settings.reconnect() ? UUID.randomUUID() : null,
@@ -75,6 +79,12 @@ final class Connector implements Link.Owner {
         return requireNonNull(limits);
     }
 
+    /** For any thread. Why the first connection was not made, given what ended the wait for it. */
+    SluiceException firstFailure(SluiceException cause) {
+        Dialer first = dialer;
+        return settings.servers().unreachable(first == null || firstWelcome.isDone() ? cause : first.causes(cause));
+    }
+
     boolean isConnected() {
         return ready != null;
     }
@@ -87,6 +97,22 @@ final class Connector implements Link.Owner {
     /** For any thread. Fails whatever is unanswered, and ends both of the client's threads. */
     void stopSoon(SluiceException cause) {
         Transport.execute(loop, () -> stop(cause));
+    }
+
+    @Override
+    public void startLink(Channel channel, Link.Handshake handshake) {
+        new Link(channel, handshake, this, queue, settlements, handlers).start(hello);
+    }
+
+    @Override
+    public void onWon(Address server) {
+        // When this connection ends, its server is the least likely to lead.
+        servers = servers.after(server);
+    }
+
+    @Override
+    public void onLost(SluiceException cause) {
+        onEnd(cause, List.of());
     }
 
     @Override
@@ -227,37 +253,15 @@ final class Connector implements Link.Owner {
                 this::connect,
                 ThreadLocalRandom.current().nextLong(retryMillis / 2, retryMillis),
                 TimeUnit.MILLISECONDS);
-        retryMillis = Math.min(LAST_RETRY_MILLIS, retryMillis * 2);
+        retryMillis = Math.min(servers.isList() ? LAST_LIST_RETRY_MILLIS : LAST_RETRY_MILLIS, retryMillis * 2);
     }
 
     private void connect() {
-        if (stopped) {
-            return;
+        if (!stopped) {
+            Dialer next = new Dialer(servers, settings.tls(), loop, this);
+            dialer = next;
+            next.dial();
         }
-        new Bootstrap()
-                .group(loop)
-                .channel(Transport.socketType())
-                .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, Link.HANDSHAKE_MILLIS)
-                .option(ChannelOption.RECVBUF_ALLOCATOR, Transport.readSizes())
-                .option(ChannelOption.AUTO_READ, false)
-                .handler(new ChannelInboundHandlerAdapter())
-                .connect(settings.host(), settings.port())
-                .addListener((ChannelFutureListener) attempt -> {
-                    if (attempt.isSuccess()) {
-                        if (settings.tls() != null) {
-                            attempt.channel()
-                                    .pipeline()
-                                    .addLast(settings.tls()
-                                            .newHandler(attempt.channel().alloc(), settings.host(), settings.port()));
-                        }
-                        new Link(attempt.channel(), this, queue, settlements, handlers).start(hello);
-                    } else {
-                        String cause = attempt.cause() instanceof UnknownHostException
-                                ? "unknown host"
-                                : Transport.describe(attempt.cause());
-                        onEnd(new SluiceException(Code.DISCONNECTED, true, cause), List.of());
-                    }
-                });
     }
 
     private void endWith(Subscription subscription, SluiceException cause) {
@@ -279,6 +283,10 @@ final class Connector implements Link.Owner {
         stopped = true;
         firstWelcome.completeExceptionally(cause);
         queue.close(cause).forEach(unsent -> fail(unsent, cause));
+        Dialer last = dialer;
+        if (last != null) {
+            last.stop();
+        }
         Link link = ready;
         if (link != null) {
             link.end(cause);

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -49,6 +50,13 @@ final class Link extends ChannelInboundHandlerAdapter {
         void onEnd(SluiceException cause, List<Outgoing> unanswered);
     }
 
+    /** Hears how the handshake ends. The owner hears only of a link that has been accepted. */
+    interface Handshake {
+        boolean accepts(Welcome welcome);
+
+        void onFailed(SluiceException cause);
+    }
+
     static final int HANDSHAKE_MILLIS = 10_000;
 
     /** A delivery carries an event and the ids of all the subscriptions that it matched, so it can exceed any publish. */
@@ -57,6 +65,7 @@ final class Link extends ChannelInboundHandlerAdapter {
     private static final int REQUEST_BYTES_PER_WRITE = 32 << 10;
 
     private final Channel channel;
+    private final Handshake handshake;
     private final Owner owner;
     private final SendQueue queue;
     private final HandlerThread handlers;
@@ -72,8 +81,15 @@ final class Link extends ChannelInboundHandlerAdapter {
     private long requestsAnswered;
     private int silentIntervals;
 
-    Link(Channel channel, Owner owner, SendQueue queue, Settlements settlements, HandlerThread handlers) {
+    Link(
+            Channel channel,
+            Handshake handshake,
+            Owner owner,
+            SendQueue queue,
+            Settlements settlements,
+            HandlerThread handlers) {
         this.channel = channel;
+        this.handshake = handshake;
         this.owner = owner;
         this.queue = queue;
         this.handlers = handlers;
@@ -205,6 +221,10 @@ final class Link extends ChannelInboundHandlerAdapter {
         SluiceException cause = endedBy != null
                 ? endedBy
                 : new SluiceException(Code.DISCONNECTED, true, "the connection was closed by the other side");
+        if (!welcomed) {
+            handshake.onFailed(cause);
+            return;
+        }
         List<Outgoing> open = new ArrayList<>();
         for (Outgoing.Batch batch : unacknowledged) {
             for (; requestsAnswered < batch.requestsBefore; requestsAnswered++) {
@@ -229,6 +249,10 @@ final class Link extends ChannelInboundHandlerAdapter {
     }
 
     private void welcome(Welcome welcome) {
+        if (!handshake.accepts(welcome)) {
+            end(new SluiceException(Code.CLOSED, true, "another server is preferred"));
+            return;
+        }
         welcomed = true;
         credit = welcome.credit();
         decoder.setMaxFrameBytes(MAX_INCOMING_FRAME_BYTES);
@@ -244,6 +268,8 @@ final class Link extends ChannelInboundHandlerAdapter {
         if (channel.config().isAutoRead() && ++silentIntervals > Wire.MISSED_HEARTBEATS) {
             end(new SluiceException(
                     Code.TIMEOUT, true, "the broker has missed " + Wire.MISSED_HEARTBEATS + " heart-beats"));
+            // Past TLS, which would wait for seconds to say goodbye through a full socket.
+            Optional.ofNullable(channel.pipeline().firstContext()).ifPresent(ChannelHandlerContext::close);
         } else if (channel.isWritable()) {
             write(new FrameWriter().begin(Wire.HEARTBEAT).end());
             channel.flush();

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.handler.ssl.SslContext;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Credentials;
+import io.sluice.client.internal.Servers;
 import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.Transport;
 import io.sluice.client.internal.Welcome;
@@ -26,8 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** The callers' side of a client: checks and queues their calls, and waits for the answers. */
 final class Session {
     record Settings(
-            String host,
-            int port,
+            Servers servers,
             Duration timeout,
             Duration heartbeat,
             boolean reconnect,
@@ -69,11 +69,9 @@ final class Session {
             session.await(() -> session.connector.firstWelcome);
             return session;
         } catch (SluiceException e) {
+            SluiceException failure = session.connector.firstFailure(e);
             session.connector.stopSoon(e);
-            throw new SluiceException(
-                    e.code(),
-                    e.isRetryable(),
-                    "cannot connect to " + Transport.format(settings.host(), settings.port()) + ": " + e.getMessage());
+            throw failure;
         }
     }
 

@@ -6,24 +6,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.sluice.client.internal.HttpTransport;
 import io.sluice.client.internal.JsonObject;
 import io.sluice.client.internal.JsonText;
-import java.util.Collections;
+import java.time.Instant;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Spliterator;
-import java.util.Spliterators;
-import java.util.function.BiFunction;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
-import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Manages a broker's filter sets and queues, through its HTTP routes. Get one from {@link SluiceClient#admin} or {@link
+ * Manages a broker's filter sets, queues, rules and bridges, through its HTTP routes. Get one from {@link SluiceClient#admin} or {@link
  * SluiceClient.Builder#admin}. Thread-safe, and needs no closing.
  *
  * <p>Each call waits for its answer, and a change is stored and in effect when it returns. Failures are {@link
  * SluiceException}s, with {@code NOT_FOUND} for what does not exist. A stream asks for its pages as it is read, so it shows no
  * single moment, and may throw on the way.
+ *
+ * <p>With a list of servers, a call waits up to 10 seconds for one that has a leader. It is repeated on another if it cannot have
+ * taken effect, or if it only reads, puts, creates or updates.
  */
 public final class SluiceAdmin {
     private static final int CHUNK_CHARACTERS = 64 << 10;
@@ -51,7 +49,7 @@ public final class SluiceAdmin {
     }
 
     public Stream<SetFilter> filters(String set) {
-        return listing(setPath(set) + "/filters", "filters").map(SetFilter::new);
+        return http.list(setPath(set) + "/filters", "filters").map(SetFilter::new);
     }
 
     /**
@@ -69,7 +67,7 @@ public final class SluiceAdmin {
 
     /** The filters of the set that an event with this topic and JSON body would match. It publishes nothing. */
     public Matches match(String set, String topic, String body) {
-        return Matches.in(call("POST", setPath(set) + "/match?payloads=true&topic=" + encode(topic), body));
+        return Matches.in(parse(http.query(setPath(set) + "/match?payloads=true&topic=" + encode(topic), body)));
     }
 
     public SetInfo set(String name) {
@@ -78,7 +76,7 @@ public final class SluiceAdmin {
 
     /** Those that the user may use. */
     public Stream<SetInfo> sets() {
-        return listing("/sets", "sets").map(SetInfo::new);
+        return http.list("/sets", "sets").map(SetInfo::new);
     }
 
     /** Returns how many filters it had. */
@@ -102,7 +100,7 @@ public final class SluiceAdmin {
 
     /** Those that the user may use, with durable subscriptions and groups. */
     public Stream<QueueInfo> queues() {
-        return listing("/queues", "queues").map(QueueInfo::new);
+        return http.list("/queues", "queues").map(QueueInfo::new);
     }
 
     /** Removes the queue with its events. */
@@ -130,8 +128,75 @@ public final class SluiceAdmin {
         return call("POST", queuePath(name) + "/redrive", null).number("redriven");
     }
 
+    /** Makes a live rule, which takes the events from now on. Making the same rule again changes nothing. */
+    public PutResult createRule(String name, String statement) {
+        return new PutResult(call("PUT", rulePath(name), ruleOf(statement).toJson()));
+    }
+
+    /** As {@link #createRule(String, String)}, for a rule that starts in the history at that offset. With 0 it takes all. */
+    public PutResult createRule(String name, String statement, long fromOffset) {
+        return createRuleFrom(name, statement, Long.toString(fromOffset));
+    }
+
+    /** As {@link #createRule(String, String)}, for a rule that starts with the events that were stored from that time on. */
+    public PutResult createRule(String name, String statement, Instant from) {
+        return createRuleFrom(name, statement, from.toString());
+    }
+
+    public RuleInfo rule(String name) {
+        return new RuleInfo(get(rulePath(name)));
+    }
+
+    /** In the order of their names, fetched a page at a time. */
+    public Stream<RuleInfo> rules() {
+        return http.list("/rules", "rules").map(RuleInfo::new);
+    }
+
+    /** Deletes its state too, so its open windows give no rows. */
+    public void deleteRule(String name) {
+        call("DELETE", rulePath(name), null);
+    }
+
+    /** Makes a bridge, once the broker has reached the other end. Making the same bridge again changes nothing. It takes an admin. */
+    public PutResult createBridge(String name, BridgeDefinition definition) {
+        return new PutResult(call("PUT", bridgePath(name), definition.json.toJson()));
+    }
+
+    public BridgeInfo bridge(String name) {
+        return new BridgeInfo(get(bridgePath(name)));
+    }
+
+    /** In the order of their names. */
+    public Stream<BridgeInfo> bridges() {
+        return http.list("/bridges", "bridges").map(BridgeInfo::new);
+    }
+
+    /** Deletes the events that wait for it too. Returns a warning if those are on a broker that cannot be reached. */
+    public List<String> deleteBridge(String name) {
+        return call("DELETE", bridgePath(name), null).strings("warnings");
+    }
+
+    private static String bridgePath(String name) {
+        return "/bridges/" + segment(name, "a bridge's name");
+    }
+
+    private PutResult createRuleFrom(String name, String statement, String from) {
+        return new PutResult(call(
+                "PUT",
+                rulePath(name),
+                ruleOf(statement).with("from", JsonText.of(from)).toJson()));
+    }
+
+    private static JsonObject ruleOf(String statement) {
+        return JsonObject.EMPTY.with("statement", JsonText.of(statement));
+    }
+
+    private static String rulePath(String name) {
+        return "/rules/" + segment(name, "a rule's name");
+    }
+
     private Stream<QueuedEvent> peekAt(String start, long fromOffset) {
-        return paged(
+        return http.paged(
                         start + fromOffset,
                         "events",
                         (page, events) -> events.isEmpty()
@@ -160,38 +225,6 @@ public final class SluiceAdmin {
                 return lines.toString().getBytes(UTF_8);
             }
         })));
-    }
-
-    private Stream<JsonObject> listing(String path, String key) {
-        return paged(path, key, (page, items) -> {
-            String next = page.string("next");
-            return next == null ? null : path + "?after=" + encode(next);
-        });
-    }
-
-    /** {@code nextTarget} is given a page and its items, and returns null after the last page. */
-    private Stream<JsonObject> paged(
-            String firstTarget, String key, BiFunction<JsonObject, List<JsonText>, @Nullable String> nextTarget) {
-        Spliterator<JsonObject> pages = new Spliterators.AbstractSpliterator<>(Long.MAX_VALUE, Spliterator.ORDERED) {
-            private @Nullable String target = firstTarget;
-            private Iterator<JsonText> items = Collections.emptyIterator();
-
-            @Override
-            public boolean tryAdvance(Consumer<? super JsonObject> action) {
-                while (!items.hasNext()) {
-                    if (target == null) {
-                        return false;
-                    }
-                    JsonObject page = get(target);
-                    List<JsonText> listed = page.get(key).array();
-                    items = listed.iterator();
-                    target = nextTarget.apply(page, listed);
-                }
-                action.accept(items.next().object());
-                return true;
-            }
-        };
-        return StreamSupport.stream(pages, false);
     }
 
     private JsonObject get(String target) {

@@ -3,9 +3,9 @@ package io.sluice.client;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.handler.ssl.SslContext;
-import io.sluice.client.internal.Address;
 import io.sluice.client.internal.Credentials;
 import io.sluice.client.internal.HttpTransport;
+import io.sluice.client.internal.Servers;
 import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.Tls;
 import java.io.IOException;
@@ -34,15 +34,16 @@ public final class SluiceClient implements AutoCloseable {
         this.settings = settings;
     }
 
-    /** Connects, with the default settings, to {@code HOST:PORT} or {@code HOST}. */
+    /** Connects, with the default settings, to {@code HOST:PORT}, {@code HOST}, or a list as {@link #builder} takes. */
     public static SluiceClient connect(String server) {
         return builder(server).connect();
     }
 
     /**
-     * Starts the settings for a connection to {@code HOST:PORT} or {@code HOST}.
+     * Starts the settings for a connection to {@code HOST:PORT} or {@code HOST}. For a cluster, list its nodes with commas
+     * between them. The client then finds the leader, and follows it when it changes.
      *
-     * @throws IllegalArgumentException if that is no address
+     * @throws IllegalArgumentException if that is no address, or no list of them
      */
     public static Builder builder(String server) {
         return new Builder(server);
@@ -150,19 +151,15 @@ public final class SluiceClient implements AutoCloseable {
     }
 
     private static SluiceAdmin adminWith(Session.Settings settings) {
-        return new SluiceAdmin(new HttpTransport(
-                new Address(settings.host(), settings.port()),
-                settings.credentials(),
-                settings.tls(),
-                settings.timeout()));
+        return new SluiceAdmin(
+                new HttpTransport(settings.servers(), settings.credentials(), settings.tls(), settings.timeout()));
     }
 
     /** The settings of a client. */
     public static final class Builder {
-        final String host;
-        final int port;
+        final Servers servers;
         Duration timeout = Duration.ofSeconds(60);
-        Duration heartbeat = Duration.ofSeconds(10);
+        Duration heartbeat;
         boolean reconnect = true;
 
         @Nullable
@@ -177,9 +174,9 @@ public final class SluiceClient implements AutoCloseable {
         ConnectionListener listener = new ConnectionListener() {};
 
         private Builder(String server) {
-            Address address = Address.parse(server);
-            host = address.host();
-            port = address.port();
+            servers = Servers.parse(server);
+            // A failover from a silent leader starts only when its heart-beats are missed.
+            heartbeat = Duration.ofSeconds(servers.isList() ? 1 : 10);
         }
 
         /** How long a call waits for an answer or for room in the buffer. The default is 60 seconds. */
@@ -188,7 +185,7 @@ public final class SluiceClient implements AutoCloseable {
             return this;
         }
 
-        /** How often each side shows that it is alive; three misses end the connection. The default is 10 seconds. */
+        /** How often each side shows that it is alive; three misses end the connection. The default is 10 seconds, or 1 with a list of servers. */
         public Builder heartbeat(Duration interval) {
             this.heartbeat = positive(interval);
             return this;
@@ -250,7 +247,7 @@ public final class SluiceClient implements AutoCloseable {
             return this;
         }
 
-        /** Connects. This first attempt is not repeated: if it fails, it throws. */
+        /** Connects. This first attempt is not repeated: if it fails, on every server of a list, it throws. */
         public SluiceClient connect() {
             return new SluiceClient(settings());
         }
@@ -267,8 +264,7 @@ public final class SluiceClient implements AutoCloseable {
             } catch (IOException e) {
                 throw new SluiceException(SluiceException.Code.BAD_REQUEST, false, String.valueOf(e.getMessage()));
             }
-            return new Session.Settings(
-                    host, port, timeout, heartbeat, reconnect, whenSlow, credentials, tls, listener);
+            return new Session.Settings(servers, timeout, heartbeat, reconnect, whenSlow, credentials, tls, listener);
         }
 
         private static Duration positive(Duration duration) {

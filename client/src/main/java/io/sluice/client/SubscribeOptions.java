@@ -1,5 +1,7 @@
 package io.sluice.client;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.SubscribeFields;
 import java.time.Instant;
@@ -85,12 +87,28 @@ public final class SubscribeOptions {
         if (fields.joins()) {
             throw new IllegalArgumentException("a queue that is joined has its own filter or filter set");
         }
-        return with(checked(name), fields.wantsPayloads(), fields.end());
+        return with(fields.withSet(checked(name), fields.wantsPayloads()));
     }
 
     /** Asks for the {@link Message#payloads} of the filters that match in a set. */
     public SubscribeOptions payloads() {
-        return with(fields.set(), true, fields.end());
+        return with(fields.withSet(fields.set(), true));
+    }
+
+    /**
+     * Has the broker send, in place of each body, a JSON object with these columns, such as {@code symbol, price * quantity AS
+     * total}. They are written as after a rule's SELECT. The filter still sees the whole event, and a queue keeps it whole.
+     */
+    public SubscribeOptions select(String columns) {
+        return with(fields.withView(requireNonNull(columns), fields.wantsTimes()));
+    }
+
+    /**
+     * Gives each replayed event the header {@code sluice-times}: when the broker received it and when it stored it, in
+     * milliseconds since 1970, with a space between them.
+     */
+    public SubscribeOptions times() {
+        return with(fields.withView(fields.select(), true));
     }
 
     /**
@@ -123,16 +141,15 @@ public final class SubscribeOptions {
         if (!(fields.storage() instanceof Storage.Replay)) {
             throw new IllegalArgumentException("only a replay can have an end; say where it starts");
         }
-        return with(fields.set(), fields.wantsPayloads(), new SubscribeFields.End(kind, value));
+        return with(fields.withEnd(new SubscribeFields.End(kind, value)));
     }
 
-    private SubscribeOptions with(@Nullable String set, boolean wantsPayloads, SubscribeFields.@Nullable End end) {
-        return new SubscribeOptions(
-                new SubscribeFields(fields.storage(), fields.joins(), set, wantsPayloads, end), acksByHand);
+    private SubscribeOptions with(SubscribeFields others) {
+        return new SubscribeOptions(others, acksByHand);
     }
 
     private static SubscribeOptions of(@Nullable Storage storage, boolean joins) {
-        return new SubscribeOptions(new SubscribeFields(storage, joins, null, false, null), false);
+        return new SubscribeOptions(new SubscribeFields(storage, joins, null, false, null, null, false), false);
     }
 
     private static long checked(long offset) {

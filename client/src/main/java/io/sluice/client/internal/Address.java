@@ -12,10 +12,17 @@ public record Address(String host, int port) {
         Matcher parts = FORM.matcher(server);
         int port = !parts.matches() ? 0 : parts.group(3) == null ? Wire.DEFAULT_PORT : Integer.parseInt(parts.group(3));
         if (port < 1 || port > 65_535) {
-            throw new IllegalArgumentException(
-                    "'" + server + "' is not a server's address; write HOST:PORT, like 127.0.0.1:7373");
+            throw new IllegalArgumentException("'" + server
+                    + "' is not a server's address; write HOST:PORT, like 127.0.0.1:7373" + hintFor(server));
         }
         return new Address(parts.group(parts.group(1) != null ? 1 : 2), port);
+    }
+
+    private static String hintFor(String server) {
+        if (server.contains("://")) {
+            return ", with no scheme";
+        }
+        return server.matches("[^\\[\\s]*:\\S*:\\S*") ? ", with an IPv6 address in brackets" : "";
     }
 
     @Override

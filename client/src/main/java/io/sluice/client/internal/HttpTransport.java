@@ -6,6 +6,8 @@ import io.netty.handler.ssl.JdkSslContext;
 import io.netty.handler.ssl.SslContext;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
+import io.sluice.client.internal.HttpFailover.Probe;
+import io.sluice.client.internal.HttpFailover.Repeat;
 import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.URI;
@@ -18,39 +20,56 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublisher;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.net.http.HttpTimeoutException;
 import java.nio.channels.UnresolvedAddressException;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.Base64;
+import java.util.Collections;
 import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.Spliterator;
+import java.util.Spliterators;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 
-/** Requests to one broker's HTTP routes. A call returns the JSON of a success, or throws {@link SluiceException}. Thread-safe. */
+/** Requests to the HTTP routes of a broker or a cluster. A call returns the JSON of a success, or throws {@link SluiceException}. Thread-safe. */
 public final class HttpTransport {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
 
     /** No web page can send a header that starts with Sec-, so the broker does not ask by what name it was called. */
     private static final String CLIENT_HEADER = "Sec-Sluice-Client";
 
-    private final Address address;
+    private static final Set<String> IDEMPOTENT_METHODS = Set.of("GET", "PUT", "PATCH");
+    private static final String CLUSTER = "/cluster";
+
+    private final Servers servers;
     private final @Nullable Credentials credentials;
     private final String scheme;
     private final Duration timeout;
     private final HttpClient http;
 
+    /** Null for one server, to which no request is repeated. */
+    private final @Nullable HttpFailover failover;
+
     /** @param tls from {@link Tls#forClient}, or null */
     public HttpTransport(
-            Address address, @Nullable Credentials credentials, @Nullable SslContext tls, Duration timeout) {
-        this.address = address;
+            Servers servers, @Nullable Credentials credentials, @Nullable SslContext tls, Duration timeout) {
+        this.servers = servers;
         this.credentials = credentials;
         this.scheme = tls == null ? "http" : "https";
         this.timeout = timeout;
@@ -60,6 +79,7 @@ public final class HttpTransport {
                 .connectTimeout(CONNECT_TIMEOUT)
                 .sslContext(contextOf(tls))
                 .build();
+        this.failover = servers.isList() ? new HttpFailover(servers, timeout, this::probe) : null;
     }
 
     /** For one segment of a path, or a parameter's value. */
@@ -71,9 +91,62 @@ public final class HttpTransport {
         return call("GET", target, null);
     }
 
+    /** The objects under that key, of all the pages of a listing. A page is fetched when it is needed. */
+    public Stream<JsonObject> list(String path, String key) {
+        return paged(path, key, (page, items) -> {
+            String next = page.string("next");
+            return next == null ? null : path + (path.contains("?") ? "&" : "?") + "after=" + encode(next);
+        });
+    }
+
+    /** {@code nextTarget} is given a page and its items, and returns null after the last page. */
+    public Stream<JsonObject> paged(
+            String firstTarget, String key, BiFunction<JsonObject, List<JsonText>, @Nullable String> nextTarget) {
+        Spliterator<JsonObject> pages = new Spliterators.AbstractSpliterator<>(Long.MAX_VALUE, Spliterator.ORDERED) {
+            private @Nullable String target = firstTarget;
+            private Iterator<JsonText> items = Collections.emptyIterator();
+
+            @Override
+            public boolean tryAdvance(Consumer<? super JsonObject> action) {
+                while (!items.hasNext()) {
+                    if (target == null) {
+                        return false;
+                    }
+                    JsonObject page = objectOf(get(target));
+                    List<JsonText> listed = page.get(key).array();
+                    items = listed.iterator();
+                    target = nextTarget.apply(page, listed);
+                }
+                action.accept(items.next().object());
+                return true;
+            }
+        };
+        return StreamSupport.stream(pages, false);
+    }
+
+    /** A DELETE is not repeated: the second would report that nothing is there, or close another connection with that id. */
     public byte[] call(String method, String target, @Nullable String json) {
-        BodyPublisher body = json == null ? BodyPublishers.noBody() : BodyPublishers.ofString(json, UTF_8);
-        return await(send(method, target, "application/json", body));
+        return call(IDEMPOTENT_METHODS.contains(method) ? Repeat.ALWAYS : Repeat.IF_NOT_ACTED_ON, method, target, json);
+    }
+
+    /** Posts bytes that are not JSON. */
+    public byte[] post(String target, byte[] body) {
+        return onAnyServer(
+                Repeat.IF_NOT_ACTED_ON,
+                server -> await(
+                        server,
+                        send(server, "POST", target, "application/octet-stream", BodyPublishers.ofByteArray(body))));
+    }
+
+    /** A POST that changes nothing. */
+    public byte[] query(String target, String json) {
+        return call(Repeat.ALWAYS, "POST", target, json);
+    }
+
+    /** As a GET of {@code /cluster}, but it does not wait for a leader. Of a list, a node that has one is preferred. */
+    public byte[] cluster() {
+        byte[] answer = failover == null ? null : failover.cluster();
+        return answer != null ? answer : get(CLUSTER);
     }
 
     /**
@@ -83,16 +156,29 @@ public final class HttpTransport {
      * <p>Java's client reads the answer only after the body, so even an early refusal shows once all has been sent.
      */
     public byte[] upload(String target, Iterator<byte[]> chunks) {
+        return onAnyServer(Repeat.NEVER, server -> upload(server, target, chunks));
+    }
+
+    private byte[] call(Repeat repeat, String method, String target, @Nullable String json) {
+        BodyPublisher body = json == null ? BodyPublishers.noBody() : BodyPublishers.ofString(json, UTF_8);
+        return onAnyServer(repeat, server -> await(server, send(server, method, target, "application/json", body)));
+    }
+
+    private byte[] onAnyServer(Repeat repeat, Function<Address, byte[]> request) {
+        return failover == null ? request.apply(servers.first()) : failover.run(repeat, request);
+    }
+
+    private byte[] upload(Address server, String target, Iterator<byte[]> chunks) {
         StreamedBody body = new StreamedBody();
         CompletableFuture<HttpResponse<byte[]>> response =
-                send("POST", target, "application/x-ndjson", BodyPublishers.fromPublisher(body));
+                send(server, "POST", target, "application/x-ndjson", BodyPublishers.fromPublisher(body));
         CompletableFuture<?> unused = response.whenComplete((answer, failure) -> body.cancel());
         boolean isWritten = false;
         try {
             body.writeAll(chunks, timeout);
             isWritten = true;
         } catch (TimeoutException e) {
-            throw timedOut();
+            throw timedOut(timeout);
         } catch (InterruptedException e) {
             throw interrupted();
         } finally {
@@ -101,7 +187,7 @@ public final class HttpTransport {
                 response.cancel(true);
             }
         }
-        return await(response);
+        return await(server, response);
     }
 
     /** Plain HTTP needs no trust store, which the default context would load. */
@@ -119,7 +205,7 @@ public final class HttpTransport {
     }
 
     /** A URI cannot have some host names, such as a container's with an underscore. Without TLS, its address will do. */
-    private URI uriOf(String target) {
+    private URI uriOf(Address address, String target) {
         try {
             return new URI(scheme + "://" + address + target).parseServerAuthority();
         } catch (URISyntaxException e) {
@@ -136,55 +222,126 @@ public final class HttpTransport {
         }
     }
 
-    private CompletableFuture<HttpResponse<byte[]>> send(
-            String method, String target, String type, BodyPublisher body) {
-        HttpRequest.Builder request = HttpRequest.newBuilder(uriOf(target));
+    private HttpRequest.Builder request(Address server, String method, String target, BodyPublisher body) {
+        HttpRequest.Builder request = HttpRequest.newBuilder(uriOf(server, target));
         request.method(method, body).header(CLIENT_HEADER, "java");
-        if (body.contentLength() != 0) {
-            request.header("Content-Type", type);
-        }
         if (credentials != null) {
             byte[] pair = (credentials.user() + ":" + credentials.secret()).getBytes(UTF_8);
             request.header("Authorization", "Basic " + Base64.getEncoder().encodeToString(pair));
         }
-        return http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofByteArray());
+        return request;
     }
 
-    private byte[] await(CompletableFuture<HttpResponse<byte[]>> answer) {
-        HttpResponse<byte[]> response;
+    /** Ending the answer in any way ends the exchange. */
+    private CompletableFuture<HttpResponse<byte[]>> send(
+            Address server, String method, String target, String type, BodyPublisher body) {
+        HttpRequest.Builder request = request(server, method, target, body);
+        if (body.contentLength() != 0) {
+            request.header("Content-Type", type);
+        }
+        CompletableFuture<HttpResponse<byte[]>> exchange = http.sendAsync(request.build(), BodyHandlers.ofByteArray());
+        if (failover == null) {
+            return exchange;
+        }
+        CompletableFuture<HttpResponse<byte[]>> answer = exchange.copy();
+        CompletableFuture<?> unused = answer.whenComplete((response, failure) -> exchange.cancel(true));
+        failover.watch(server, answer);
+        return answer;
+    }
+
+    private CompletableFuture<Probe> probe(Address server, Duration limit) {
+        HttpRequest request;
         try {
-            response = resultOf(answer);
+            request = request(server, "GET", CLUSTER, BodyPublishers.noBody())
+                    .timeout(limit)
+                    .build();
+        } catch (SluiceException badHost) {
+            return CompletableFuture.completedFuture(new Probe(server, null, badHost));
+        }
+        // The request's own timeout frees the connection, but does not cover a body that stalls.
+        return http.sendAsync(request, BodyHandlers.ofByteArray())
+                .orTimeout(limit.multipliedBy(2).toNanos(), TimeUnit.NANOSECONDS)
+                .thenApply(response -> probeOf(server, response))
+                .exceptionally(error -> new Probe(server, null, probeFailure(error, limit)));
+    }
+
+    /** A single broker answers 404, and can take a request as well as a node that has a leader. */
+    private static Probe probeOf(Address server, HttpResponse<byte[]> response) {
+        if (isFromBroker(response) && response.statusCode() == 404) {
+            return new Probe(server, null, null);
+        }
+        byte[] cluster = bodyOf(server, response);
+        boolean hasLeader = !objectOf(cluster).get("leader").isNull();
+        return new Probe(
+                server, cluster, hasLeader ? null : new SluiceException(Code.DISCONNECTED, true, "it has no leader"));
+    }
+
+    private static SluiceException probeFailure(Throwable error, Duration limit) {
+        if (error.getCause() instanceof SluiceException refusal) {
+            return refusal;
+        }
+        return error.getCause() instanceof HttpTimeoutException || error.getCause() instanceof TimeoutException
+                ? timedOut(limit)
+                : networkFailure(error);
+    }
+
+    private byte[] await(Address server, CompletableFuture<HttpResponse<byte[]>> answer) {
+        try {
+            return bodyOf(server, answer.get(timeout.toNanos(), TimeUnit.NANOSECONDS));
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof SluiceException silence ? silence : failure(server, e);
+        } catch (TimeoutException e) {
+            throw timedOut(timeout);
+        } catch (InterruptedException e) {
+            throw interrupted();
         } finally {
             answer.cancel(true);
         }
-        if (!response.headers().firstValue("Content-Type").orElse("").equals("application/json")) {
+    }
+
+    private static byte[] bodyOf(Address server, HttpResponse<byte[]> response) {
+        if (!isFromBroker(response)) {
             throw new SluiceException(
-                    Code.PROTOCOL_ERROR, false, "what answers at " + address + " is not a Sluice broker");
+                    Code.PROTOCOL_ERROR, false, "what answers at " + server + " is not a Sluice broker");
         }
         if (response.statusCode() != 200) {
-            throw refusal(response.statusCode(), new JsonText(new String(response.body(), UTF_8)).object());
+            throw refusal(response.statusCode(), objectOf(response.body()));
         }
         return response.body();
     }
 
-    private <T> T resultOf(Future<T> future) {
-        try {
-            return future.get(timeout.toNanos(), TimeUnit.NANOSECONDS);
-        } catch (ExecutionException e) {
-            throw failure(e);
-        } catch (TimeoutException e) {
-            throw timedOut();
-        } catch (InterruptedException e) {
-            throw interrupted();
-        }
+    /** A backup's files and a bridge's batches are the only answers that are not JSON. */
+    private static boolean isFromBroker(HttpResponse<byte[]> response) {
+        return response.headers().firstValue("Content-Type").orElse("").matches("application/(json|octet-stream)");
     }
 
-    private SluiceException failure(Throwable error) {
+    private static JsonObject objectOf(byte[] json) {
+        return new JsonText(new String(json, UTF_8)).object();
+    }
+
+    /** Its cause is a {@link ConnectException} if the request was never sent. */
+    private static SluiceException failure(Address server, Throwable error) {
         boolean isConnecting = false;
+        for (Throwable each = error.getCause(); each != null; each = each.getCause()) {
+            isConnecting |= each instanceof ConnectException || each instanceof HttpConnectTimeoutException;
+        }
+        SluiceException cause = networkFailure(error);
+        SluiceException failure = new SluiceException(
+                Code.DISCONNECTED,
+                cause.isRetryable(),
+                (isConnecting || !cause.isRetryable() ? "cannot connect to " : "lost the connection to ") + server
+                        + ": " + cause.getMessage());
+        if (isConnecting) {
+            failure.initCause(new ConnectException(cause.getMessage()));
+        }
+        return failure;
+    }
+
+    /** Only a failure of TLS is not retryable. */
+    private static SluiceException networkFailure(Throwable error) {
         boolean isTls = false;
         String cause = "Connection refused";
         for (Throwable each = error.getCause(); each != null; each = each.getCause()) {
-            isConnecting |= each instanceof ConnectException || each instanceof HttpConnectTimeoutException;
             if (each instanceof UnresolvedAddressException) {
                 cause = "unknown host";
             } else if (!isTls && each.getMessage() != null) {
@@ -192,10 +349,7 @@ public final class HttpTransport {
                 cause = (isTls ? "TLS failed: " : "") + each.getMessage();
             }
         }
-        return new SluiceException(
-                Code.DISCONNECTED,
-                !isTls,
-                (isConnecting || isTls ? "cannot connect to " : "lost the connection to ") + address + ": " + cause);
+        return new SluiceException(Code.DISCONNECTED, !isTls, cause);
     }
 
     private static SluiceException refusal(int status, JsonObject body) {
@@ -217,12 +371,12 @@ public final class HttpTransport {
         return new SluiceException(code, status >= 500 || status == 408, reason, column, body.number("line"));
     }
 
-    private SluiceException timedOut() {
+    private static SluiceException timedOut(Duration timeout) {
         return new SluiceException(
                 Code.TIMEOUT, true, "no answer from the broker within " + timeout.toMillis() + " ms");
     }
 
-    private static SluiceException interrupted() {
+    static SluiceException interrupted() {
         Thread.currentThread().interrupt();
         return new SluiceException(Code.CLOSED, true, "interrupted while waiting for the broker");
     }

@@ -11,18 +11,24 @@ import org.jspecify.annotations.Nullable;
  * @param joins whether {@code storage} names a queue that exists, which is taken as it is
  * @param set the filter set to read through, or null
  * @param end where a replay stops, or null
+ * @param select the columns to get in place of each body, or null
+ * @param wantsTimes whether replayed events have the header {@link Wire#TIMES_HEADER}
  */
 public record SubscribeFields(
         @Nullable Storage storage,
         boolean joins,
         @Nullable String set,
         boolean wantsPayloads,
-        @Nullable End end) {
+        @Nullable End end,
+        @Nullable String select,
+        boolean wantsTimes) {
     // The keys that Storage does not have.
     private static final int PAYLOADS = 4;
     private static final int SET = 11;
     private static final int JOIN = 13;
     private static final int END = 15;
+    private static final int SELECT = 17;
+    private static final int TIMES = 19;
 
     /** {@code value} is an offset, or milliseconds since 1970. For now it is 0 or, to resume, the limit from a BOUNDED. */
     public record End(int kind, long value) {
@@ -38,6 +44,8 @@ public record SubscribeFields(
         String set = null;
         boolean wantsPayloads = false;
         End end = null;
+        String select = null;
+        boolean wantsTimes = false;
         long epoch = 0;
         SluiceException fault = null;
         while (frame.hasMore()) {
@@ -46,11 +54,16 @@ public record SubscribeFields(
                 if (option == SET) {
                     set = frame.text();
                     continue;
+                } else if (option == SELECT) {
+                    select = frame.text();
+                    continue;
                 }
                 FrameReader value = frame.nested();
                 if (option % 2 == 0) {
                     epoch = option == Storage.EPOCH ? Wire.epochIn(value) : epoch;
                     wantsPayloads |= option == PAYLOADS;
+                } else if (option == TIMES) {
+                    wantsTimes = true;
                 } else if (option > END) {
                     throw Storage.unknownOption(option);
                 } else if (option == END) {
@@ -72,15 +85,23 @@ public record SubscribeFields(
         if (storage instanceof Storage.FromOffset from) {
             storage = new Storage.FromOffset(from.lastValues(), from.offset(), epoch);
         }
-        return new SubscribeFields(storage, joins, set, wantsPayloads, end);
+        return new SubscribeFields(storage, joins, set, wantsPayloads, end, select, wantsTimes);
     }
 
     public SubscribeFields withStorage(@Nullable Storage other) {
-        return new SubscribeFields(other, joins, set, wantsPayloads, end);
+        return new SubscribeFields(other, joins, set, wantsPayloads, end, select, wantsTimes);
     }
 
     public SubscribeFields withEnd(@Nullable End other) {
-        return new SubscribeFields(storage, joins, set, wantsPayloads, other);
+        return new SubscribeFields(storage, joins, set, wantsPayloads, other, select, wantsTimes);
+    }
+
+    public SubscribeFields withSet(@Nullable String other, boolean withPayloads) {
+        return new SubscribeFields(storage, joins, other, withPayloads, end, select, wantsTimes);
+    }
+
+    public SubscribeFields withView(@Nullable String columns, boolean withTimes) {
+        return new SubscribeFields(storage, joins, set, wantsPayloads, end, columns, withTimes);
     }
 
     /** Whether only a broker that {@link Welcome#hasSets has sets} understands them. */
@@ -100,6 +121,12 @@ public record SubscribeFields(
         }
         if (set != null) {
             out.varint(SET).text(set);
+        }
+        if (select != null) {
+            out.varint(SELECT).text(select);
+        }
+        if (wantsTimes) {
+            out.varint(TIMES).bytes(new byte[0]);
         }
         if (wantsPayloads) {
             out.varint(PAYLOADS).bytes(new byte[0]);

@@ -11,14 +11,26 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyFactory;
+import java.security.PrivateKey;
+import java.security.PublicKey;
+import java.security.Signature;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
-import java.util.function.BiFunction;
+import java.security.interfaces.RSAKey;
+import java.security.spec.PKCS8EncodedKeySpec;
+import java.util.Base64;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** TLS from PEM files. */
 public final class Tls {
+    private static final Pattern PRIVATE_KEY = Pattern.compile("-----BEGIN PRIVATE KEY-----([^-]+)-----END");
+
     private Tls() {}
 
     /**
@@ -35,34 +47,65 @@ public final class Tls {
             builder.trustManager(certificates(authorities));
         }
         if (certificate != null && key != null) {
-            withKey(certificate, key, builder::keyManager);
+            X509Certificate[] chain = certificates(certificate);
+            builder.keyManager(keyOf(chain[0], certificate, key), chain);
         }
         return builder.build();
     }
 
-    /** With authorities, every client must show a certificate from one of them. */
-    public static SslContext forServer(Path certificate, Path key, @Nullable Path clientAuthorities)
+    /** With authorities, every client is asked for a certificate from one of them. The caller decides about one that shows none. */
+    public static SslContext forServer(Path certificate, Path key, List<X509Certificate> clientAuthorities)
             throws IOException {
-        SslContextBuilder builder = withKey(certificate, key, SslContextBuilder::forServer);
-        if (clientAuthorities != null) {
-            builder.trustManager(certificates(clientAuthorities)).clientAuth(ClientAuth.REQUIRE);
+        X509Certificate[] chain = certificates(certificate);
+        SslContextBuilder builder = SslContextBuilder.forServer(keyOf(chain[0], certificate, key), chain);
+        if (!clientAuthorities.isEmpty()) {
+            builder.trustManager(clientAuthorities).clientAuth(ClientAuth.OPTIONAL);
         }
         return builder.build();
     }
 
-    private static SslContextBuilder withKey(
-            Path certificate, Path key, BiFunction<InputStream, InputStream, SslContextBuilder> step)
+    /** Netty reads no Ed25519 keys, and takes a key that does not fit its certificate, after which every handshake fails. */
+    private static PrivateKey keyOf(X509Certificate certificate, Path certificateFile, Path keyFile)
             throws IOException {
-        certificates(certificate);
-        try {
-            return step.apply(read(certificate), read(key));
-        } catch (IllegalArgumentException e) {
+        Matcher block = PRIVATE_KEY.matcher(new String(read(keyFile).readAllBytes(), ISO_8859_1));
+        if (!block.find()) {
             throw new IOException(
-                    key + " holds no unencrypted PKCS #8 key; 'openssl pkcs8 -topk8 -nocrypt' converts one", e);
+                    keyFile + " holds no unencrypted PKCS #8 key; 'openssl pkcs8 -topk8 -nocrypt' converts one");
+        }
+        String kind = certificate.getPublicKey().getAlgorithm();
+        String mismatch = keyFile + " does not hold the key of the first certificate in " + certificateFile;
+        try {
+            PrivateKey key = KeyFactory.getInstance(kind)
+                    .generatePrivate(
+                            new PKCS8EncodedKeySpec(Base64.getMimeDecoder().decode(block.group(1))));
+            if (!isPair(key, certificate.getPublicKey())) {
+                throw new IOException(mismatch);
+            }
+            return key;
+        } catch (GeneralSecurityException | IllegalArgumentException e) {
+            throw new IOException(mismatch, e);
         }
     }
 
-    private static X509Certificate[] certificates(Path file) throws IOException {
+    private static boolean isPair(PrivateKey key, PublicKey other) throws GeneralSecurityException {
+        if (key instanceof RSAKey own && other instanceof RSAKey theirs) {
+            return own.getModulus().equals(theirs.getModulus());
+        }
+        Signature signature = Signature.getInstance(
+                switch (key.getAlgorithm()) {
+                    case "EC" -> "SHA256withECDSA";
+                    case "DSA" -> "SHA256withDSA";
+                    default -> key.getAlgorithm();
+                });
+        signature.initSign(key);
+        signature.update((byte) 1);
+        byte[] signed = signature.sign();
+        signature.initVerify(other);
+        signature.update((byte) 1);
+        return signature.verify(signed);
+    }
+
+    public static X509Certificate[] certificates(Path file) throws IOException {
         // A file may hold the key too, which Java's reader would trip over.
         byte[] text = new String(read(file).readAllBytes(), ISO_8859_1)
                 .replaceAll("(?s)-----BEGIN [A-Z ]*KEY-----.*?KEY-----\\s*", "")

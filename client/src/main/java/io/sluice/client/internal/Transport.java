@@ -14,6 +14,7 @@ import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.DuplexChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.codec.DecoderException;
@@ -85,5 +86,12 @@ public final class Transport {
     /** The failure itself, if a decoder has wrapped it. */
     public static Throwable unwrap(Throwable failure) {
         return failure instanceof DecoderException && failure.getCause() != null ? failure.getCause() : failure;
+    }
+
+    /** Turns reading on or off. Once the input has ended it does nothing, since Netty's epoll would close the socket. */
+    public static void setReading(Channel channel, boolean isOn) {
+        if (!(channel instanceof DuplexChannel duplex && duplex.isInputShutdown())) {
+            channel.config().setAutoRead(isOn);
+        }
     }
 }

@@ -5,6 +5,7 @@ package io.sluice.client.internal;
  *
  * @param epoch the store's epoch, or 0 unless the client asked for it and the broker has one
  * @param hasSets whether the broker has filter sets, joins, replays with an end and steps; false unless the client asked
+ * @param isRelayed whether the connection goes through a follower of a cluster
  */
 public record Welcome(
         int version,
@@ -14,9 +15,11 @@ public record Welcome(
         int maxFilterBytes,
         int credit,
         long epoch,
-        boolean hasSets) {
+        boolean hasSets,
+        boolean isRelayed) {
     private static final int EPOCH = 2;
     private static final int HAS_SETS = 4;
+    private static final int RELAYED = 6;
 
     public static Welcome read(FrameReader frame) {
         int version = frame.varint();
@@ -27,19 +30,29 @@ public record Welcome(
         int credit = frame.varint();
         long epoch = 0;
         boolean hasSets = false;
+        boolean isRelayed = false;
         boolean isUnderstood = version == Wire.VERSION && heartbeatMillis != 0;
         while (frame.hasMore()) {
             int option = frame.varint();
             FrameReader value = frame.nested();
             epoch = option == EPOCH ? Wire.epochIn(value) : epoch;
             hasSets |= option == HAS_SETS;
+            isRelayed |= option == RELAYED;
             isUnderstood &= option % 2 == 0;
         }
         if (!isUnderstood) {
             throw frame.malformed("the broker chose a version, heart-beat or option that was not offered");
         }
         return new Welcome(
-                version, heartbeatMillis, maxFrameBytes, maxEventBytes, maxFilterBytes, credit, epoch, hasSets);
+                version,
+                heartbeatMillis,
+                maxFrameBytes,
+                maxEventBytes,
+                maxFilterBytes,
+                credit,
+                epoch,
+                hasSets,
+                isRelayed);
     }
 
     public FrameWriter write() {
@@ -56,6 +69,9 @@ public record Welcome(
         }
         if (hasSets) {
             out.varint(HAS_SETS).bytes(new byte[0]);
+        }
+        if (isRelayed) {
+            out.varint(RELAYED).bytes(new byte[0]);
         }
         return out.end();
     }

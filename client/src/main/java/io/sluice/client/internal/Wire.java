@@ -49,6 +49,12 @@ public final class Wire {
     /** A peer that has been silent for this many heart-beat intervals is taken for dead. */
     public static final int MISSED_HEARTBEATS = 3;
 
+    /** When a replayed event was received and when it was stored, in milliseconds since 1970, with a space between them. */
+    public static final String TIMES_HEADER = "sluice-times";
+
+    /** The name of the rule that made an event. */
+    public static final String RULE_HEADER = "sluice-rule";
+
     private Wire() {}
 
     /** The epoch in an option's value. An optional key must never fail a request, so any other value counts as 0. */

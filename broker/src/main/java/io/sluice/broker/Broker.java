@@ -2,19 +2,23 @@ package io.sluice.broker;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.handler.ssl.SslContext;
 import io.sluice.broker.internal.event.KeyField;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.protocol.ProtocolProvider;
 import io.sluice.broker.internal.queue.QueuePolicy;
+import io.sluice.broker.internal.replication.ClusterSettings;
+import io.sluice.broker.internal.rule.RuleSettings;
+import io.sluice.broker.internal.security.JwtSettings;
 import io.sluice.broker.internal.security.PostTargets;
 import io.sluice.broker.internal.security.SignedTopics;
 import io.sluice.broker.internal.server.CoreSettings;
 import io.sluice.broker.internal.server.Port;
 import io.sluice.broker.internal.server.Server;
 import io.sluice.broker.internal.server.ServerSettings;
+import io.sluice.broker.internal.server.StorageSettings;
+import io.sluice.broker.internal.server.TlsFiles;
+import io.sluice.broker.internal.server.TrustedProxies;
 import io.sluice.broker.internal.store.StoreSettings;
-import io.sluice.client.internal.Tls;
 import io.sluice.client.internal.Wire;
 import io.sluice.core.internal.match.EngineProvider;
 import io.sluice.core.internal.syntax.Parser;
@@ -74,6 +78,16 @@ public final class Broker implements AutoCloseable {
         return server.stopped();
     }
 
+    /**
+     * Reads the files of users, JWT keys and certificates again, as the broker does by itself when they change. Connections
+     * whose login no longer holds are then closed.
+     *
+     * @throws IOException if a file is bad. Its settings stay as they were.
+     */
+    public void reload() throws IOException {
+        server.reload();
+    }
+
     /** Stops taking events, gives subscribers up to five seconds to read those already taken, and ends every connection. */
     @Override
     public void close() {
@@ -113,7 +127,16 @@ public final class Broker implements AutoCloseable {
         private final Map<TopicPattern, QueuePolicy.History> retentions = new LinkedHashMap<>();
         private final Set<QueuePolicy.KeepLast> keepLast = new LinkedHashSet<>();
 
+        private int maxRules = RuleSettings.DEFAULT.maxRules();
+        private long maxRuleKeys = RuleSettings.DEFAULT.maxKeys();
+        private long maxRuleStateBytes = RuleSettings.DEFAULT.maxStateBytes();
+        private Duration ruleIdle = RuleSettings.DEFAULT.idle();
         private @Nullable Path users;
+        private @Nullable Path jwtKeys;
+        private @Nullable String jwtIssuer;
+        private @Nullable String jwtAudience;
+        private TrustedProxies proxies = TrustedProxies.NONE;
+        private Duration maxSessionExpiry = CoreSettings.NO_MAX_EXPIRY;
         private boolean insecure;
         private @Nullable Path certificate;
         private @Nullable Path key;
@@ -124,6 +147,11 @@ public final class Broker implements AutoCloseable {
         private final List<SignedTopics.Setting> webhooks = new ArrayList<>();
         private final Set<String> postHosts = new HashSet<>();
         private final Map<Integer, Set<String>> protocols = new HashMap<>();
+
+        private @Nullable String node;
+        private List<String> seeds = List.of();
+        private ClusterSettings.@Nullable PeerTls peerTls;
+        private long clusterLogBytes = 128 << 20;
 
         private Builder() {}
 
@@ -142,6 +170,31 @@ public final class Broker implements AutoCloseable {
             return this;
         }
 
+        /**
+         * Makes it a node of a cluster, which needs {@code sluice-cluster} on the class path. {@link #start} then returns
+         * without waiting for the other nodes.
+         *
+         * @param node this node's address for its peers, as {@code HOST:PORT}
+         * @param nodes those of all the nodes
+         */
+        public Builder cluster(String node, String... nodes) {
+            this.node = ClusterSettings.nameOf(node);
+            this.seeds = Arrays.stream(nodes).map(ClusterSettings::nameOf).toList();
+            return this;
+        }
+
+        /** The PEM files for mutual TLS between nodes, which they need beyond loopback. */
+        public Builder clusterTls(Path certificate, Path key, Path authorities) {
+            this.peerTls = new ClusterSettings.PeerTls(certificate, key, authorities);
+            return this;
+        }
+
+        /** How much of the replicated log is kept. A node that is further behind copies the store. The default is 128 MiB. */
+        public Builder clusterLogBytes(long bytes) {
+            this.clusterLogBytes = inRange("the cluster's log", bytes, 1 << 20, 1L << 40);
+            return this;
+        }
+
         /** Restricts one of the ports to some of {@code native}, {@code stomp}, {@code mqtt} and {@code http}. */
         public Builder protocols(int port, String... names) {
             List<String> known = protocolNames();
@@ -156,6 +209,36 @@ public final class Broker implements AutoCloseable {
         /** Lets in only the users of this file, which {@code sluice passwd} writes. By default anyone may do anything. */
         public Builder users(Path file) {
             this.users = requireNonNull(file);
+            return this;
+        }
+
+        /** Lets in the holders of JWTs that are signed with a key in this file: a JWK Set, a JWK, or public keys in PEM form. */
+        public Builder jwtKeys(Path file) {
+            this.jwtKeys = requireNonNull(file);
+            return this;
+        }
+
+        /** What a JWT's {@code iss} must be. By default it may be anything. */
+        public Builder jwtIssuer(String issuer) {
+            this.jwtIssuer = requireNonNull(issuer);
+            return this;
+        }
+
+        /** What a JWT's {@code aud} must include. By default it must have none. */
+        public Builder jwtAudience(String audience) {
+            this.jwtAudience = requireNonNull(audience);
+            return this;
+        }
+
+        /** Believes the PROXY protocol's header on connections from this address, or from a network such as {@code 10.0.0.0/24}. */
+        public Builder proxyFrom(String address) {
+            this.proxies = proxies.with(address);
+            return this;
+        }
+
+        /** Ends an MQTT session that has been offline for this long, whatever its client has asked for. By default there is no such limit. */
+        public Builder maxSessionExpiry(Duration expiry) {
+            this.maxSessionExpiry = inRange("a session's expiry", expiry, 1000, FOR_EVER);
             return this;
         }
 
@@ -394,6 +477,30 @@ public final class Broker implements AutoCloseable {
             return this;
         }
 
+        /** How many live rules there may be. The default is 100,000. */
+        public Builder maxRules(int rules) {
+            this.maxRules = (int) inRange("the number of rules", rules, 0, 10_000_000);
+            return this;
+        }
+
+        /** How many keys one rule may hold. An event for a further key becomes a dead letter. The default is 100 million. */
+        public Builder maxRuleKeys(long keys) {
+            this.maxRuleKeys = inRange("the number of a rule's keys", keys, 1, 1L << 40);
+            return this;
+        }
+
+        /** How large one rule's state may grow, which is on disk. The default is 16 GiB. */
+        public Builder maxRuleStateBytes(long bytes) {
+            this.maxRuleStateBytes = inRange("a rule's state in bytes", bytes, MIN_BYTES, 1L << 60);
+            return this;
+        }
+
+        /** How long a rule with TIME BY may have no event before its watermark moves on by the clock. The default is a minute. */
+        public Builder ruleIdle(Duration idle) {
+            this.ruleIdle = inRange("a rule's idle time", idle, 1, FOR_EVER);
+            return this;
+        }
+
         /**
          * Starts the broker, and returns once it is listening.
          *
@@ -424,9 +531,17 @@ public final class Broker implements AutoCloseable {
             EngineProvider provider = EngineProvider.find(engine).with(engineOptions);
             Set<String> names = new HashSet<>(hosts);
             names.add(bind.toLowerCase(Locale.ROOT));
+            CoreSettings core = new CoreSettings(
+                    limits,
+                    new StoreSettings(syncInterval, maxDataBytes, minFreeBytes),
+                    policy,
+                    new RuleSettings(maxRules, maxRuleKeys, maxRuleStateBytes, ruleIdle),
+                    maxSessionExpiry);
             return new Broker(Server.start(new ServerSettings(
                     bind,
                     listeners,
+                    certificate == null || key == null ? null : new TlsFiles(certificate, key, clientAuthorities),
+                    proxies,
                     names,
                     Set.copyOf(origins),
                     SignedTopics.load(webhooks),
@@ -435,29 +550,46 @@ public final class Broker implements AutoCloseable {
                     threads == null ? provider.defaultThreads() : threads,
                     data,
                     users,
+                    jwtKeys == null ? null : new JwtSettings(jwtKeys, jwtIssuer, jwtAudience),
                     recentEventBytes,
-                    new CoreSettings(limits, new StoreSettings(syncInterval, maxDataBytes, minFreeBytes), policy))));
+                    core,
+                    clusterSettings(core))));
         }
 
-        private List<Port> listeners() throws IOException {
+        private @Nullable ClusterSettings clusterSettings(CoreSettings core) {
+            if (node == null && peerTls != null) {
+                throw new IllegalArgumentException("--cluster-cert goes with --node and --cluster");
+            }
+            if (node != null && !syncInterval.isZero()) {
+                throw new IllegalArgumentException(
+                        "a cluster acknowledges only what a majority has synced, so it takes no --sync-interval");
+            }
+            return node == null
+                    ? null
+                    : new ClusterSettings(node, seeds, peerTls, clusterLogBytes, StorageSettings.of(core));
+        }
+
+        private List<Port> listeners() {
+            boolean isOpen = users == null && jwtKeys == null;
+            if (jwtKeys == null && (jwtIssuer != null || jwtAudience != null)) {
+                throw new IllegalArgumentException("--jwt-issuer and --jwt-audience go with --jwt-keys");
+            }
             InetAddress address = new InetSocketAddress(bind, 0).getAddress();
-            if (address != null && !address.isLoopbackAddress() && users == null && !insecure) {
+            if (address != null && !address.isLoopbackAddress() && isOpen && !insecure) {
                 throw new IllegalArgumentException(
                         "on " + bind
                                 + " and with no users, anyone could publish and read everything; give --users (see sluice passwd), or --insecure");
             }
-            if (clientAuthorities != null && (certificate == null || (allowsPlain && users == null))) {
+            if (clientAuthorities != null && (certificate == null || (allowsPlain && isOpen))) {
                 throw new IllegalArgumentException(
                         "client certificates need --tls-cert, and keep nobody out with --allow-plain and no --users");
             }
             if (!ports.containsAll(protocols.keySet())) {
                 throw new IllegalArgumentException("protocols are given for a port that the broker does not listen on");
             }
-            SslContext tls =
-                    certificate == null || key == null ? null : Tls.forServer(certificate, key, clientAuthorities);
             Set<String> all = Set.copyOf(protocolNames());
             return ports.stream()
-                    .map(port -> new Port(port, protocols.getOrDefault(port, all), tls, allowsPlain))
+                    .map(port -> new Port(port, protocols.getOrDefault(port, all), allowsPlain))
                     .toList();
         }
 

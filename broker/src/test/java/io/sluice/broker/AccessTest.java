@@ -24,7 +24,10 @@ import org.junit.jupiter.api.Test;
 /** Ann has the topics under a/, Bob those under b/, and root is an admin. Each has the password "pw". */
 class AccessTest extends StoreFixture {
     private static final Secret PASSWORD = Secret.of("pw");
-    private static final String TOKEN = Secret.newToken("sensor");
+
+    /** As the first release made and hashed them. */
+    private static final String TOKEN = "sluice_73656e736f72_" + "q".repeat(43);
+
     private static final Secret HASHED_TOKEN = Secret.of(TOKEN);
 
     private void startWith(String annReads) throws IOException {
@@ -270,8 +273,17 @@ class AccessTest extends StoreFixture {
         as("bob").subscribe("#", "secret > 1", got::add);
         as("ann").publish("a/hidden", "{\"secret\":\"swordfish\"}");
         as("bob").publish("b/x", "{\"n\":1}");
-        for (String target :
-                List.of("/", "/metrics", "/status", "/subscriptions", "/subscriptions/0", "/console/check")) {
+        for (String target : List.of(
+                "/",
+                "/connections",
+                "/sessions",
+                "/users",
+                "/console/session",
+                "/metrics",
+                "/status",
+                "/subscriptions",
+                "/subscriptions/0",
+                "/console/check")) {
             assertThat(RawText.get(broker, target, "")).as(target).startsWith("HTTP/1.1 401");
         }
         assertThat(RawText.get(broker, "/health", "")).endsWith("{\"status\":\"ok\"}");

@@ -39,7 +39,7 @@ abstract class HttpFixture extends StoreFixture {
 
         void isError(int expected, String... parts) {
             assertThat(status).as(body).isEqualTo(expected);
-            assertThat(body).contains(parts);
+            Stream.of(parts).forEach(part -> assertThat(body).contains(part));
         }
     }
 

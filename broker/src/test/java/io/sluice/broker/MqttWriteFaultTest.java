@@ -72,7 +72,7 @@ class MqttWriteFaultTest extends EmbeddedFixture {
         broker.failWrites();
         RawMqtt clean = mqtt();
         clean.connect(RawMqtt.CLEAN, 0, clean.with(), "stored");
-        assertThat(broker.queuesWith("$mqtt")).hasSize(1);
+        assertThat(broker.queuesWith("$mqtt")).hasSize(2);
         broker.mendDisk();
 
         assertThat(broker.queuesWith("$mqtt")).isEmpty();

@@ -54,7 +54,9 @@ public final class OpenApi {
     static @Nullable String operationOf(String method, String target) {
         String line = method + " " + target.split("\\?", 2)[0];
         return operations().keySet().stream()
-                .filter(name -> line.matches(name.replace("{topic}", ".*").replaceAll("\\{\\w+}", "[^/]*")))
+                .filter(name -> line.matches(name.replace("{topic}", ".*")
+                        .replace("files/{name}", "files/.*")
+                        .replaceAll("\\{\\w+}", "[^/]*")))
                 .findFirst()
                 .orElse(null);
     }

@@ -27,7 +27,7 @@ class QueueRoutesTest extends HttpFixture {
                 .isEqualTo(json("{`name`:`a/b`,`owner`:null,`topic`:`a/#`,`where`:`n > 1`,`set`:null,`exclusive`:false,"
                         + "`max_backlog`:67108864,`when_full`:`drop-oldest`,`expire`:604800,`ack_timeout`:1.5,"
                         + "`retry_first`:0.1,`retry_longest`:600,`max_tries`:3,`post`:null,`signed`:false,`events`:0,"
-                        + "`bytes`:0,`oldest_age`:null,`consumers`:0,`in_flight`:0,`delayed`:0,`matches`:0,`refusals`:0,`dead_letters`:0,"
+                        + "`bytes`:0,`oldest_age`:null,`consumers`:0,`in_flight`:0,`delayed`:0,`matches`:0,`refusals`:0,`full`:false,`dead_letters`:0,"
                         + "`backfilling`:false,`last_failure`:null,`created`:true}"));
         assertThat(call("PUT /queues/a%2Fb", definition).at("created")).isEqualTo("false");
         call("PUT /queues/a%2Fb").isError(409, "a/b");

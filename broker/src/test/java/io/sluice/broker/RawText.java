@@ -64,6 +64,11 @@ final class RawText implements AutoCloseable {
         return read.toString(UTF_8);
     }
 
+    RawText finishWriting() throws IOException {
+        socket.shutdownOutput();
+        return this;
+    }
+
     String rest() throws IOException {
         return new String(in.readAllBytes(), UTF_8);
     }

@@ -1,10 +1,13 @@
 package io.sluice.broker.fuzz;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.broker.Broker;
+import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketException;
@@ -80,7 +83,11 @@ public final class WireTarget {
             socket.setSoLinger(true, 0);
             socket.getOutputStream().write(bytes);
             socket.shutdownOutput();
-            socket.getInputStream().readAllBytes();
+            // An event stream goes on for a client that still reads, so its first line counts as its end.
+            BufferedReader answer = new BufferedReader(new InputStreamReader(socket.getInputStream(), ISO_8859_1));
+            for (String line = ""; line != null && !line.equals(": subscribed"); ) {
+                line = answer.readLine();
+            }
         } catch (
                 SocketException
                         e) { // The broker closes at once on bytes of no protocol, which resets what it has not read.

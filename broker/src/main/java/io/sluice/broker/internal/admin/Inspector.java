@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.admin;
 
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.sluice.broker.internal.bridge.Bridges;
 import io.sluice.broker.internal.delivery.OutboundMemory;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.limits.Quota;
@@ -8,7 +9,9 @@ import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.queue.QueueAdmin;
 import io.sluice.broker.internal.queue.QueueService;
+import io.sluice.broker.internal.replication.ClusterStatus;
 import io.sluice.broker.internal.routing.Router;
+import io.sluice.broker.internal.rule.Rules;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.security.Users;
@@ -17,6 +20,7 @@ import io.sluice.broker.internal.store.Database;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.eval.OverLimitException;
+import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -24,6 +28,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -53,6 +58,9 @@ public final class Inspector implements AutoCloseable {
     private final QueueService queues;
     private final QueueAdmin queueAdmin;
     private final FilterSets sets;
+    private final Rules rules;
+    private final Bridges bridges;
+    private final Clients clients;
     private final OutboundMemory outbound;
     private final SubscriptionQuota quota;
     private final Users users;
@@ -72,6 +80,8 @@ public final class Inspector implements AutoCloseable {
     /** Only the thread of {@link #figures} uses this. */
     private @Nullable SubscriptionStats stats;
 
+    private volatile boolean isServing = true;
+
     private CompletableFuture<Void> probe = CompletableFuture.completedFuture(null);
 
     public Inspector(
@@ -80,6 +90,9 @@ public final class Inspector implements AutoCloseable {
             QueueService queues,
             QueueAdmin queueAdmin,
             FilterSets sets,
+            Rules rules,
+            Bridges bridges,
+            Clients clients,
             OutboundMemory outbound,
             SubscriptionQuota quota,
             Users users,
@@ -91,6 +104,9 @@ public final class Inspector implements AutoCloseable {
         this.queues = queues;
         this.queueAdmin = queueAdmin;
         this.sets = sets;
+        this.rules = rules;
+        this.bridges = bridges;
+        this.clients = clients;
         this.outbound = outbound;
         this.quota = quota;
         this.users = users;
@@ -99,8 +115,16 @@ public final class Inspector implements AutoCloseable {
         this.clock = clock;
     }
 
+    /** A node that does not lead has no store's thread to ask, and no figures but its own and the cluster's. */
+    public void setServing(boolean serves) {
+        isServing = serves;
+    }
+
     /** Sends an empty job through the engine and the store's queue. Callers that come meanwhile share its result. */
     public synchronized CompletableFuture<Health> health() {
+        if (!isServing) {
+            return CompletableFuture.completedFuture(Health.OK);
+        }
         if (probe.isDone()) {
             probe = router.probe();
         }
@@ -112,12 +136,41 @@ public final class Inspector implements AutoCloseable {
         return on(figures, () -> Status.of(meters, engine, snapshot(viewer)));
     }
 
-    public CompletableFuture<byte[]> metrics(User viewer) {
-        return on(figures, () -> Metrics.of(meters, engine, snapshot(viewer)));
+    /** The cluster is null on a single broker. */
+    public CompletableFuture<byte[]> metrics(User viewer, @Nullable ClusterStatus cluster) {
+        return on(figures, () -> {
+            Metrics metrics = new Metrics(meters, engine);
+            if (cluster != null) {
+                metrics.addCluster(cluster, meters);
+            }
+            if (isServing) {
+                metrics.addBroker(
+                        meters,
+                        snapshot(viewer),
+                        rules.count(),
+                        rules.list(viewer, "").toList());
+                metrics.addBridges(bridges.list(viewer));
+            }
+            return metrics.toText();
+        });
     }
 
-    public CompletableFuture<Json> subscriptions(User viewer, int from, int limit, String search) {
-        return on(listings, () -> listing(viewer).page(from, limit, search));
+    public CompletableFuture<Json> subscriptions(User viewer, SubscriptionQuery query) {
+        return list(() -> listing(viewer).page(query));
+    }
+
+    /** Runs a listing that may take too long for a network thread. */
+    public <T> CompletableFuture<T> list(Supplier<T> listing) {
+        return on(listings, listing);
+    }
+
+    /** Passes on the {@link SystemFigures}, unless too many requests wait already. */
+    void figures(Consumer<Map<String, Object>> whenTaken) {
+        try {
+            figures.execute(() -> whenTaken.accept(SystemFigures.of(meters, snapshot(User.ANYONE))));
+        } catch (RejectedExecutionException busy) {
+            // The next round follows in seconds.
+        }
     }
 
     public CompletableFuture<Json> subscription(User viewer, String nameOrId) {
@@ -168,7 +221,13 @@ public final class Inspector implements AutoCloseable {
     }
 
     private Snapshot snapshot(User viewer) {
-        return new Snapshot(viewer, gauges(), stats(), SetStats.of(sets, viewer), queueAdmin.fullQueues());
+        return new Snapshot(
+                viewer,
+                gauges(),
+                stats(),
+                SetStats.of(sets, viewer),
+                queueAdmin.fullQueues(),
+                new Snapshot.ClientFigures(clients.sessionCounts(), clients.limitRefusals(), clients.waitingLogins()));
     }
 
     private Gauges gauges() {

@@ -14,13 +14,18 @@ import org.jspecify.annotations.Nullable;
 public final class Json {
     private static final JsonFactory FACTORY = new JsonFactory();
 
-    private final Map<String, Object> members = new LinkedHashMap<>();
+    private final Map<String, @Nullable Object> members = new LinkedHashMap<>();
 
     /** Null leaves the member out. */
     public Json with(String name, @Nullable Object value) {
         if (value != null) {
             members.put(name, value);
         }
+        return this;
+    }
+
+    public Json withOrNull(String name, @Nullable Object value) {
+        members.put(name, value);
         return this;
     }
 
@@ -40,7 +45,7 @@ public final class Json {
         return text.toString();
     }
 
-    private static void write(Object value, JsonGenerator out) throws IOException {
+    private static void write(@Nullable Object value, JsonGenerator out) throws IOException {
         if (value instanceof Json object) {
             write(object.members, out);
         } else if (value instanceof Map<?, ?> map) {

@@ -48,17 +48,45 @@ final class Listing {
         this.clock = clock;
     }
 
-    /** The subscriptions from that id on whose name, user, client, pattern, filter or set holds the text. */
-    Json page(int from, int limit, String search) {
-        long start = clock.nanoTime();
-        List<Json> rows = new ArrayList<>();
-        for (int id = from; id < engine.idLimit(); id++) {
+    Json page(SubscriptionQuery query) {
+        return query.order() == SubscriptionQuery.Order.ID ? pageById(query) : top(query);
+    }
+
+    private Json top(SubscriptionQuery query) {
+        record Row(int id, Binding binding, SubscriptionInfo info) {}
+        Ranking<Row> top = new Ranking<>(query.limit());
+        for (int id = query.from(); id < engine.idLimit(); id++) {
             Binding binding = engine.binding(id);
             SubscriptionInfo info = visible(binding);
-            if (binding == null || info == null || !mentions(info, search)) {
+            if (binding != null && info != null && query.takes(id, binding, info)) {
+                top.add(new Row(id, binding, info), (double)
+                        (query.order() == SubscriptionQuery.Order.MATCHES ? info.matches() : info.backlogEvents()));
+            }
+        }
+        long start = clock.nanoTime();
+        return new Json()
+                .with(
+                        "subscriptions",
+                        top.highestFirst().stream()
+                                .map(row -> describe(row.id(), row.binding(), row.info(), MAX_LISTED_CHARACTERS)
+                                        .with(
+                                                "findings",
+                                                clock.nanoTime() - start > PAGE_NANOS
+                                                        ? List.of()
+                                                        : briefFindings(row.info())))
+                                .toList());
+    }
+
+    private Json pageById(SubscriptionQuery query) {
+        long start = clock.nanoTime();
+        List<Json> rows = new ArrayList<>();
+        for (int id = query.from(); id < engine.idLimit(); id++) {
+            Binding binding = engine.binding(id);
+            SubscriptionInfo info = visible(binding);
+            if (binding == null || info == null || !query.takes(id, binding, info)) {
                 continue;
             }
-            if (rows.size() == limit || (!rows.isEmpty() && clock.nanoTime() - start > PAGE_NANOS)) {
+            if (rows.size() == query.limit() || (!rows.isEmpty() && clock.nanoTime() - start > PAGE_NANOS)) {
                 return new Json().with("subscriptions", rows).with("next", id);
             }
             rows.add(describe(id, binding, info, MAX_LISTED_CHARACTERS).with("findings", briefFindings(info)));
@@ -129,15 +157,6 @@ final class Listing {
 
     private List<Samples.Entry> eventsFor(SubscriptionInfo info) {
         return samples.on(info.topicPattern(), users.named(info.user()));
-    }
-
-    private static boolean mentions(SubscriptionInfo info, String text) {
-        return info.filter().contains(text)
-                || info.set().contains(text)
-                || info.name().contains(text)
-                || info.topicPattern().contains(text)
-                || info.user().contains(text)
-                || info.client().contains(text);
     }
 
     private static Json describe(int id, Binding binding, SubscriptionInfo info, int maxCharacters) {

@@ -21,6 +21,7 @@ import java.util.Map;
 /** What the console asks about a filter that is being typed. */
 final class Playground {
     private static final int MAX_EVENTS_SHOWN = 40;
+    private static final int MAX_MATCHES_SOUGHT = 20;
     private static final int MAX_BYTES_SHOWN = 512 << 10;
     private static final int MAX_LINES = 500;
 
@@ -42,21 +43,36 @@ final class Playground {
             return new Json().with("error", e.getMessage());
         }
         List<Samples.Entry> events = samples.on(topicPattern, viewer);
-        List<Json> shown = new ArrayList<>();
-        int[] bytes = {0};
-        diagnosis.forSome(events.subList(0, Math.min(events.size(), MAX_EVENTS_SHOWN)), entry -> {
-            if (bytes[0] < MAX_BYTES_SHOWN) {
-                bytes[0] += entry.bytes();
-                shown.add(describe(entry).with("matches", diagnosis.matches(condition, entry)));
-            }
-        });
+        List<Json> shown = shown(events, condition, diagnosis);
         return diagnosis
                 .inFull(new Json(), condition, FieldCheck.Absence.COMPARED, topicPattern, events, samples)
                 .with("indexed", Plan.compile(topicPattern, filter).isIndexed())
                 .with("events", shown);
     }
 
-    /** {@code envelope} is an event as {@link #check} gives it. One without a time is received now. */
+    /** The newest events, and after them older ones that match, so that a rare match can be looked at too. */
+    private static List<Json> shown(List<Samples.Entry> events, Diagnosis.Parsed condition, Diagnosis diagnosis) {
+        List<Json> shown = new ArrayList<>();
+        int[] bytes = {0};
+        int[] matched = {0};
+        diagnosis.forSome(events, entry -> {
+            boolean isAmongNewest = shown.size() < MAX_EVENTS_SHOWN;
+            if (bytes[0] < MAX_BYTES_SHOWN && (isAmongNewest || matched[0] < MAX_MATCHES_SOUGHT)) {
+                boolean matches = diagnosis.matches(condition, entry);
+                if (isAmongNewest || matches) {
+                    bytes[0] += entry.bytes();
+                    matched[0] += matches ? 1 : 0;
+                    shown.add(describe(entry).with("matches", matches));
+                }
+            }
+        });
+        return shown;
+    }
+
+    /**
+     * {@code envelope} is an event as {@link #check} gives it. One without a time is received now. Its topic is held
+     * against the envelope's {@code pattern}, if there is one.
+     */
     static Json explain(String filter, byte[] envelope, long nowMillis, WorkLimit limit) {
         Map<String, Value> parts = JsonValues.parse(envelope, 0, envelope.length) instanceof Value.Obj object
                 ? object.members()
@@ -77,9 +93,12 @@ final class Playground {
         }
         long timeMillis = parts.get("time") instanceof Value.Num time && time.isLong() ? time.toLong() : nowMillis;
         try {
+            boolean isOnTopic = !(parts.get("pattern") instanceof Value.Text pattern)
+                    || TopicPattern.parse(pattern.value()).matches(topic.value());
             Explanation explanation = new Explanation(limit.parse(filter), event, timeMillis, limit);
             return new Json()
                     .with("result", explanation.result().name())
+                    .with("on_topic", isOnTopic)
                     .with("note", explanation.remarkOnBody())
                     .with(
                             "lines",
@@ -96,6 +115,8 @@ final class Playground {
                                     .toList());
         } catch (FilterSyntaxException e) {
             return new Json().with("error", e.reason());
+        } catch (IllegalArgumentException e) {
+            return new Json().with("error", e.getMessage());
         }
     }
 

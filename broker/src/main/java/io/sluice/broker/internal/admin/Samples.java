@@ -66,7 +66,7 @@ final class Samples {
     Samples(RecentEvents recent, User viewer, WorkLimit limit) {
         this.limit = limit;
         this.all = recent.all().stream()
-                .filter(sample -> viewer.mayRead(sample.events(), 0))
+                .filter(sample -> Events.isReadableBy(viewer, sample.events(), 0))
                 .map(sample -> new Entry(sample))
                 .toList();
     }
@@ -79,8 +79,8 @@ final class Samples {
         return selections.computeIfAbsent(List.of(topicPattern, subscriber.name()), key -> {
             TopicPattern pattern = TopicPattern.parse(topicPattern);
             return all.stream()
-                    .filter(entry ->
-                            pattern.matches(entry.sample.topic()) && subscriber.mayRead(entry.sample.events(), 0))
+                    .filter(entry -> pattern.matches(entry.sample.topic())
+                            && Events.isReadableBy(subscriber, entry.sample.events(), 0))
                     .toList();
         });
     }

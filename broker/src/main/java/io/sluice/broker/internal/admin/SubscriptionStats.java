@@ -42,7 +42,9 @@ final class SubscriptionStats {
             if (binding != null && info != null) {
                 subscriptions[info.kind().ordinal()]++;
                 unindexed += binding.isIndexed() ? 0 : 1;
-                addBacklog(info);
+                if (!binding.sharesBacklog()) {
+                    addBacklog(info);
+                }
             } else if (binding instanceof SetFilter && !binding.isIndexed()) {
                 unindexedInSets++;
             }

@@ -13,6 +13,7 @@ public final class Delivery {
     private final int entry;
     private final int firstId;
     private final int idCount;
+    private boolean hidesMatches;
 
     Delivery(DeliveryBatch batch, int entry, int firstId, int idCount) {
         this.batch = batch;
@@ -39,9 +40,16 @@ public final class Delivery {
         return batch.id(entry, firstId + index);
     }
 
-    /** The filters that the event matched, if it comes through a filter set. It then has only one id. */
+    /** The filters that the event matched, if it comes through a filter set, or the bindings of its queue. It then has only one id. */
     public @Nullable MatchList matches() {
-        return batch.matches(entry);
+        return hidesMatches ? null : batch.matches(entry);
+    }
+
+    /** For a match list that was only for the protocol, and not for its client. */
+    public Delivery withoutMatches() {
+        Delivery plain = new Delivery(batch, entry, firstId, idCount);
+        plain.hidesMatches = true;
+        return plain;
     }
 
     /** Is 0 for an event that is not stored. */
@@ -49,7 +57,7 @@ public final class Delivery {
         return OffsetAndFlags.offset(batch.offsetAndFlags(entry));
     }
 
-    /** When the event was stored. Only a webhook's consumer is told; for others it is -1. */
+    /** When the event was stored. Only replays and a webhook's consumer are told; for others it is -1. */
     public long storedAtMillis() {
         return batch.storedTime(offset());
     }

@@ -149,6 +149,13 @@ public final class DeliveryBatch implements Outbox.Item {
         memory.release(requireNonNull(shared));
     }
 
+    /** A batch with the one entry, for one id and with another event. */
+    DeliveryBatch replacing(int entry, int id, EventBatch event) {
+        DeliveryBatch copy = new DeliveryBatch(event, null, readNanos, isFromStore);
+        copy.add(0, offsetAndFlags(entry), id, matches(entry));
+        return copy;
+    }
+
     /** Entries are at positions from 0 up to this. */
     int end() {
         return entries.size;
@@ -235,6 +242,7 @@ public final class DeliveryBatch implements Outbox.Item {
         EventBatch copy = new EventBatch(new byte[length], 0, count);
         for (int entry = 0; entry < end(); entry = next(entry)) {
             copy.add(events, event(entry));
+            copy.setTime(copy.size() - 1, events.timeMillis(event(entry)));
             entries.items[entry] = copy.size() - 1;
         }
         events = copy;

@@ -1,6 +1,9 @@
 package io.sluice.broker.internal.delivery;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.limits.RateMeter;
 import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.runtime.SerialExecutor;
@@ -11,6 +14,7 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,10 +102,14 @@ public final class Outbox {
     private final Owner owner;
     private final long limit;
     private final SlowConsumerPolicy slowConsumer;
+    private final RateMeter delivered;
     private ArrayDeque<Item> items = new ArrayDeque<>(0);
     private final Set<Publisher> held = new LinkedHashSet<>(0);
     private final Set<Runnable> awaitingRoom = new LinkedHashSet<>(0);
     private @Nullable OverflowPolicy overflow;
+
+    /** By subscription. Null while none has one. Only the connection's thread uses this. */
+    private @Nullable Int2ObjectHashMap<Reshaper> reshapers;
 
     /** The batch that was polled last. The connection may still be writing it. */
     private @Nullable DeliveryBatch writing;
@@ -132,6 +140,31 @@ public final class Outbox {
         this.owner = owner;
         this.limit = limits.subscriberBufferBytes();
         this.slowConsumer = new SlowConsumerPolicy(limits);
+        this.delivered = new RateMeter(clock.nanoTime());
+    }
+
+    /** Only for the connection's thread. Has the subscription's events reshaped as they are read or, with null, no longer. */
+    public void reshape(int id, @Nullable Reshaper reshaper) {
+        if (reshaper != null) {
+            reshapers = requireNonNullElseGet(reshapers, Int2ObjectHashMap::new);
+            reshapers.put(id, reshaper);
+        } else if (reshapers != null) {
+            reshapers.remove(id);
+        }
+    }
+
+    /** Only for the connection's thread. */
+    public boolean isReshaped(int id) {
+        return reshaperOf(id) != null;
+    }
+
+    boolean hasReshapers() {
+        return reshapers != null;
+    }
+
+    @Nullable
+    Reshaper reshaperOf(int id) {
+        return reshapers == null ? null : reshapers.get(id);
     }
 
     /** From now on a full outbox drops events, and holds no publisher. */
@@ -251,6 +284,20 @@ public final class Outbox {
         return memory.linger(change);
     }
 
+    public synchronized boolean isClosed() {
+        return isClosed;
+    }
+
+    /** The memory of all that waits for the subscriber. */
+    public synchronized long bytes() {
+        return liveBytes + storedBytes + backlogOutside();
+    }
+
+    /** The events that the connection has taken from here. */
+    public RateMeter delivered() {
+        return delivered;
+    }
+
     /** Drops what waits, and whatever is added later. */
     public synchronized void close() {
         isClosed = true;
@@ -335,8 +382,10 @@ public final class Outbox {
 
     private void countAsDelivered(DeliveryBatch batch) {
         meters.delivered.add(batch.count());
+        long now = clock.nanoTime();
+        delivered.add(batch.count(), now);
         if (!batch.isFromStore()) {
-            meters.deliveryLatency.record(clock.nanoTime() - batch.readNanos, batch.count());
+            meters.deliveryLatency.record(now - batch.readNanos, batch.count());
         }
     }
 
@@ -374,7 +423,7 @@ public final class Outbox {
             isCheckDue = false;
             dropIfFull();
             long now = clock.nanoTime();
-            long backlog = liveBytes + storedBytes + backlogOutside();
+            long backlog = bytes();
             if (!isFull && stalledBytes > 0 && memory.isExhausted()) {
                 slowConsumer.held(now - TimeUnit.MILLISECONDS.toNanos(CHECK_MILLIS), now);
             }

@@ -20,9 +20,15 @@ public final class OutboxCursor {
         return batch != null;
     }
 
-    /** The next event, with all its ids. */
+    /** The next event, with all its ids. A subscription whose events are reshaped gets a delivery of its own. */
     public Delivery nextDelivery() {
-        return take(requireNonNull(batch).idCount(entry) - id);
+        DeliveryBatch from = requireNonNull(batch);
+        int left = from.idCount(entry) - id;
+        int plain = outbox.hasReshapers() ? 0 : left;
+        while (plain < left && !outbox.isReshaped(from.id(entry, id + plain))) {
+            plain++;
+        }
+        return take(Math.max(1, plain));
     }
 
     /** The next event with one of its ids, for a protocol that sends it again for each subscription. */
@@ -60,6 +66,10 @@ public final class OutboxCursor {
     private Delivery take(int ids) {
         DeliveryBatch from = requireNonNull(batch);
         Delivery delivery = new Delivery(from, entry, id, ids);
+        Reshaper reshaper = outbox.reshaperOf(delivery.id(0));
+        if (reshaper != null) {
+            delivery = new Delivery(from.replacing(entry, delivery.id(0), reshaper.apply(delivery)), 0, 0, 1);
+        }
         id += ids;
         if (id == from.idCount(entry)) {
             id = 0;

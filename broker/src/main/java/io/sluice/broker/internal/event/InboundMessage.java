@@ -45,6 +45,15 @@ public final class InboundMessage {
         return header(PROPERTIES_NAME, properties.encode());
     }
 
+    /** The same topic and headers. */
+    public InboundMessage withoutBody() {
+        InboundMessage bare = new InboundMessage(new String(topic, UTF_8), new byte[0]);
+        for (int i = 0; i < headers.size(); i += 2) {
+            bare.header(headers.get(i), headers.get(i + 1));
+        }
+        return bare;
+    }
+
     public long size() {
         return size;
     }

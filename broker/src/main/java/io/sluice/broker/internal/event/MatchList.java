@@ -3,15 +3,16 @@ package io.sluice.broker.internal.event;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
-import io.sluice.broker.internal.codec.RecordReader;
-import io.sluice.broker.internal.codec.RecordWriter;
+import io.sluice.core.internal.codec.RecordReader;
+import io.sluice.core.internal.codec.RecordWriter;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The filters of a set that one event matched, in no particular order: each one's id, and its payload if it has one. It
+ * The filters of a set, or the bindings of a queue, that one event matched, in no particular order: each one's id, and its payload if it has one. It
  * is immutable, and all who get the event share it.
  */
 public final class MatchList {
@@ -77,6 +78,13 @@ public final class MatchList {
     /** One filter's part of a list. A filter keeps it ready, so that making a list only copies bytes. */
     public static byte[] entry(String id, String payload) {
         return new RecordWriter().text(id).text(payload).toArray();
+    }
+
+    /** A list without payloads. */
+    public static MatchList ofIds(Collection<String> ids) {
+        RecordWriter entries = new RecordWriter();
+        ids.forEach(id -> entries.text(id).text(""));
+        return new MatchList(entries.toArray(), ids.size());
     }
 
     public static MatchList read(RecordReader in) {

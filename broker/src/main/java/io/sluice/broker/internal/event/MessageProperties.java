@@ -1,7 +1,7 @@
 package io.sluice.broker.internal.event;
 
-import io.sluice.broker.internal.codec.RecordReader;
-import io.sluice.broker.internal.codec.RecordWriter;
+import io.sluice.core.internal.codec.RecordReader;
+import io.sluice.core.internal.codec.RecordWriter;
 import io.sluice.core.internal.read.EventBatch;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param qos 0 for at most once, 1 for at least once, 2 for exactly once
  * @param retain whether the event is kept as the last of its topic; with an empty body, it deletes the one that is
  * @param expiresAtMillis 0 for never
- * @param publisher the session that published it, or 0
+ * @param publisher the session that published it, {@link #BROKER}, or 0
  */
 public record MessageProperties(
         int qos,
@@ -27,6 +27,9 @@ public record MessageProperties(
         @Nullable ByteBuffer correlation) {
     /** For an event whose protocol has no such properties. */
     public static final MessageProperties NONE = new MessageProperties(1, false, false, 0, 0, null, null, null);
+
+    /** The publisher of the broker's own events. Sessions have odd numbers. */
+    public static final long BROKER = 2;
 
     static final byte HEADER_NAME = (byte) 0xFF;
 
@@ -54,6 +57,13 @@ public record MessageProperties(
         return (flags(events, event) & RETAIN) != 0;
     }
 
+    /** Whether it is one of the broker's own events, under {@code $SYS}. */
+    public static boolean isSystem(EventBatch events, int event) {
+        return events.topicLength(event) > 0
+                && events.data()[events.topicAt(event)] == '$'
+                && of(events, event).publisher == BROKER;
+    }
+
     /** As {@link #expiresAtMillis()}, without decoding the rest. */
     public static long expiryOf(EventBatch events, int event) {
         RecordReader in = reader(events, event);
@@ -66,9 +76,10 @@ public record MessageProperties(
 
     public static MessageProperties of(EventBatch events, int event) {
         RecordReader in = reader(events, event);
-        if (in == null) {
-            return NONE;
-        }
+        return in == null ? NONE : read(in);
+    }
+
+    public static MessageProperties read(RecordReader in) {
         int flags = in.intNumber();
         return new MessageProperties(
                 flags & QOS_MASK,
@@ -96,8 +107,11 @@ public record MessageProperties(
     }
 
     byte[] encode() {
-        RecordWriter out = new RecordWriter()
-                .number(qos
+        return writeTo(new RecordWriter()).toArray();
+    }
+
+    public RecordWriter writeTo(RecordWriter out) {
+        out.number(qos
                         | (retain ? RETAIN : 0)
                         | (isUtf8 ? UTF8 : 0)
                         | (contentType == null ? 0 : HAS_CONTENT_TYPE)
@@ -112,7 +126,7 @@ public record MessageProperties(
             out.text(responseTopic);
         }
         byte[] data = correlationBytes();
-        return (data == null ? out : out.bytes(data)).toArray();
+        return data == null ? out : out.bytes(data);
     }
 
     private static @Nullable RecordReader reader(EventBatch events, int event) {

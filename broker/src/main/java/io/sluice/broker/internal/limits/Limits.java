@@ -21,6 +21,9 @@ public record Limits(
         long heapBytes) {
     public static final Duration HANDSHAKE_TIMEOUT = Duration.ofSeconds(10);
 
+    /** For the expressions of one event or row, in a rule or in a subscription's columns. That is about 30 ms. */
+    public static final long MAX_ROW_STEPS = 2_000_000;
+
     /** A PUBLISH frame's type and sequence number, rounded up. */
     private static final int FRAME_OVERHEAD_BYTES = 16;
 
@@ -46,6 +49,11 @@ public record Limits(
     /** For the fields that many filters share, and once more for their constants. */
     public long sharedFilterPartBytes() {
         return subscriptionMemoryBytes / 32;
+    }
+
+    /** For the rules that are loaded, with the part of their state that is cached. */
+    public long ruleCacheBytes() {
+        return heapBytes / 16;
     }
 
     /** For recently stored events, from which consumers that have caught up are served. */

@@ -1,6 +1,8 @@
 package io.sluice.broker.internal.protocol;
 
 import io.sluice.broker.internal.session.PendingConnection;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** One protocol of a running broker. For any thread. */
@@ -19,6 +21,21 @@ public interface Protocol {
 
     /** The most that {@link #recognize} is shown. */
     int MAX_START_BYTES = 16;
+
+    /** A protocol of these two methods. */
+    static Protocol of(Function<String, Recognition> recognize, BiConsumer<PendingConnection, Runnable> install) {
+        return new Protocol() {
+            @Override
+            public Recognition recognize(String start) {
+                return recognize.apply(start);
+            }
+
+            @Override
+            public void install(PendingConnection pending, Runnable detectInWebSocket) {
+                install.accept(pending, detectInWebSocket);
+            }
+        };
+    }
 
     /** Whether a connection that starts like this is its own. Each character stands for one byte. */
     Recognition recognize(String start);

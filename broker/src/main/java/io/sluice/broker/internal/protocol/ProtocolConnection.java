@@ -18,6 +18,7 @@ import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.JoinSpec;
 import io.sluice.broker.internal.session.PendingConnection;
 import io.sluice.broker.internal.session.SubscriptionSpec;
+import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import java.util.LinkedList;
@@ -174,13 +175,22 @@ public abstract class ProtocolConnection extends Connection {
         requests.add(outcome);
         session.subscribe(
                 spec,
-                REQUEST_BYTES + spec.topicPattern().length() + spec.filter().length());
+                REQUEST_BYTES
+                        + spec.topicPattern().length()
+                        + spec.filter().length()
+                        + spec.view().length());
     }
 
     /** As {@link #subscribe}, for a queue that exists. */
     public final void join(JoinSpec spec, CompletionCallback outcome) {
         requests.add(outcome);
-        session.join(spec, REQUEST_BYTES + spec.queue().length());
+        session.join(spec, REQUEST_BYTES + spec.queue().length() + spec.view().length());
+    }
+
+    /** As {@link ClientSession#open}. */
+    public final void open(int id, String queue, QueueAttributes attributes, CompletionCallback outcome) {
+        requests.add(outcome);
+        session.open(id, queue, attributes, REQUEST_BYTES);
     }
 
     public final void unsubscribe(int id, CompletionCallback outcome) {
@@ -224,6 +234,16 @@ public abstract class ProtocolConnection extends Connection {
             writeSoon();
         } else {
             abort(reason);
+        }
+    }
+
+    @Override
+    protected void onInputEnded() {
+        stopReading();
+        if (requests.isEmpty()) {
+            abortAfterResponses(null);
+        } else {
+            afterAnswers(() -> reserve().set(ending(null)));
         }
     }
 

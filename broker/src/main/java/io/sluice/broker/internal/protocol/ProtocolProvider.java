@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.protocol;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.ServiceLoader;
 
 /** A wire protocol that the broker can speak. Providers are found with {@link ServiceLoader}. */
@@ -10,6 +11,11 @@ public interface ProtocolProvider {
 
     /** Is called once the store has been loaded, and before any client connects. */
     Protocol start(BrokerContext broker);
+
+    /** What a node of a cluster speaks itself while it does not lead, if anything. Nothing has been loaded then. */
+    default Optional<Protocol> startStandby(BrokerContext broker) {
+        return Optional.empty();
+    }
 
     /** All that are on the class path. */
     static List<ProtocolProvider> all() {

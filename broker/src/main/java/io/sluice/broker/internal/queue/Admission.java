@@ -2,10 +2,12 @@ package io.sluice.broker.internal.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.broker.internal.event.Events;
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.broker.internal.routing.MatchedBatch;
 import io.sluice.broker.internal.routing.PublishBatch;
+import io.sluice.broker.internal.security.UserLimits;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.LastValueIndex;
@@ -15,6 +17,7 @@ import io.sluice.client.SluiceException;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +37,12 @@ public final class Admission {
     // About the event that was last given to select.
     private final List<DurableQueue> queues = new ArrayList<>();
     private final Map<DurableQueue, String> keys = new HashMap<>();
-    private final Map<DurableQueue, MatchList> matchLists = new HashMap<>();
+    private Map<DurableQueue, MatchList> matchLists = new HashMap<>();
+    private Set<DurableQueue> bindings = new LinkedHashSet<>();
+    private int skipped;
+
+    /** What users with a limit on stored bytes would get, from the event or from its all-or-nothing batch so far. */
+    private final Map<Payer, Long> charges = new HashMap<>();
 
     public Admission(
             Database database,
@@ -59,20 +67,32 @@ public final class Admission {
         EventBatch events = batch.events();
         queues.clear();
         keys.clear();
-        matchLists.clear();
+        // Clearing a table takes time for its largest size, so those that one wide event may have grown are made anew.
+        matchLists = matchLists.isEmpty() ? matchLists : new HashMap<>();
+        bindings = bindings.isEmpty() ? bindings : new LinkedHashSet<>();
+        skipped = 0;
         boolean mayRepeat = false;
         for (int match = matched.firstMatch(event), end = matched.endOfMatches(event); match < end; match++) {
             if (matched.binding(match) instanceof QueueBinding binding) {
                 DurableQueue queue = binding.queueAt(matched.version());
                 // A queue's old and new bindings both count for a batch that was matched across the change.
                 mayRepeat |= queue != null && !binding.equals(queue.binding);
-                if (queue != null && wants(queue, batch, event)) {
+                if (queue != null && queue.target != null) {
+                    if ((queue.target.isOnline()
+                                    || !queue.definition().attributes().takesOnlyWhileOnline())
+                            && wants(queue.target, batch, event)) {
+                        bindings.add(queue);
+                    }
+                } else if (queue != null && wants(queue, batch, event)) {
                     queues.add(queue);
                     keep(queue, matched.matchList(match));
                 }
             }
         }
-        if (batch.kind() == PublishBatch.Kind.DEAD_LETTERS && database.refusalToWrite() == null) {
+        if (!bindings.isEmpty()) {
+            addTargetsOfBindings();
+        }
+        if (batch.isDeadLetter(event) && database.refusalToWrite() == null) {
             queues.add(retention.deadLetters());
             keep(retention.deadLetters(), batch.keptWith(event));
             mayRepeat = true;
@@ -83,6 +103,16 @@ public final class Admission {
             keys.put(retained, events.topic(event));
         }
         return mayRepeat ? withoutRepeats() : queues;
+    }
+
+    /** The bindings through which queues that have many take the selected event. */
+    Set<DurableQueue> bindings() {
+        return bindings;
+    }
+
+    /** How many full queues go without the selected event. */
+    int skipped() {
+        return skipped;
     }
 
     /** The selected event's key in a queue of last values. */
@@ -96,13 +126,15 @@ public final class Admission {
         return matchLists.isEmpty() ? null : matchLists.get(queue);
     }
 
-    /**
-     * Why the selected event cannot be taken, or null.
-     *
-     * @param alsoAdded the bytes that each queue would have got before it, beyond those that it counts
-     */
+    /** Why the selected event cannot be taken, or null. */
     @Nullable
-    SluiceException refusal(PublishBatch batch, int event, Map<DurableQueue, Long> alsoAdded) {
+    SluiceException refusal(PublishBatch batch, int event) {
+        charges.clear();
+        return refusal(batch, event, Map.of());
+    }
+
+    /** {@code alsoAdded} is the bytes that each queue would have got before it, beyond those that it counts. */
+    private @Nullable SluiceException refusal(PublishBatch batch, int event, Map<DurableQueue, Long> alsoAdded) {
         if (queues.isEmpty()) {
             return writesAnyway(batch, event) ? database.refusalToWrite() : null;
         }
@@ -112,6 +144,8 @@ public final class Admission {
             long bytes = sizeIn(queue, batch, event) + (alsoAdded.isEmpty() ? 0 : alsoAdded.getOrDefault(queue, 0L));
             if (!hasRoom(queue, bytes)) {
                 refusal = fullQueues.refuse(queue, bytes);
+            } else if (!userHasRoom(queue, batch, event)) {
+                refusal = fullQueues.refuseForUser(queue, requireNonNull(charges.get(queue.payer())));
             }
         }
         return refusal;
@@ -122,6 +156,7 @@ public final class Admission {
     SluiceException refusalOfAll(MatchedBatch matched) {
         PublishBatch batch = matched.batch();
         Map<DurableQueue, Long> added = new HashMap<>();
+        charges.clear();
         SluiceException unmet = batch.unmetPrecondition();
         if (unmet != null) {
             return unmet;
@@ -157,6 +192,17 @@ public final class Admission {
         return MessageProperties.isRetained(events, event) && events.bodyLength(event) > 0;
     }
 
+    /** Each takes the event once, with the ids of its bindings that matched. */
+    private void addTargetsOfBindings() {
+        Map<DurableQueue, List<String>> ids = new LinkedHashMap<>();
+        for (DurableQueue binding : bindings) {
+            ids.computeIfAbsent(requireNonNull(binding.target), unused -> new ArrayList<>(1))
+                    .add(QueueDefinition.bindingIdOf(binding.definition().name()));
+        }
+        queues.addAll(ids.keySet());
+        ids.forEach((queue, own) -> matchLists.put(queue, MatchList.ofIds(own)));
+    }
+
     private void keep(DurableQueue queue, @Nullable MatchList matches) {
         if (matches != null) {
             matchLists.put(queue, matches);
@@ -179,7 +225,7 @@ public final class Admission {
         QueueDefinition definition = queue.definition();
         EventBatch events = batch.events();
         // Or a user could fill a queue, and so have publishers refused, with events that the user may not read.
-        if (!users.named(definition.owner()).mayRead(events, event)) {
+        if (!Events.isReadableBy(users.named(definition.owner()), events, event)) {
             return false;
         }
         if (queue.keyField != null) {
@@ -189,24 +235,45 @@ public final class Admission {
             }
             return key != null;
         }
+        // A rule reads its input in place, so nothing can be dropped from the old end. It goes without the new event.
+        if (definition.rule() != null
+                && queue.dropsOldest()
+                && (queue.bytes() >= policy.maxBacklogOf(definition) || queue.isOverUserShare())) {
+            skipped++;
+            return false;
+        }
         // A queue on # would otherwise be handed the very event that it has just given up on.
-        if (batch.kind() == PublishBatch.Kind.DEAD_LETTERS && policy.maxTriesOf(definition) > 0) {
+        if (batch.isDeadLetter(event) && (policy.maxTriesOf(definition) > 0 || definition.rule() != null)) {
             return Retention.namesDeadLetters(definition.topicPattern());
         }
         return !definition.attributes().dropsAtMostOnceWhileOffline()
-                || queue.hasConsumers()
-                || !MessageProperties.isAtMostOnce(events, event);
+                || !MessageProperties.isAtMostOnce(events, event)
+                || queue.isOnline();
     }
 
     /** A history drops its oldest events instead, as a queue may, and a last value takes the place of the one before it. */
     private boolean hasRoom(DurableQueue queue, long bytes) {
         while (queue.bytes() + bytes > policy.maxBacklogOf(queue.definition())) {
             if (queue.kind() == QueueDefinition.Kind.HISTORY
-                    || queue.definition().settings().dropsOldest()
+                    || queue.dropsOldest()
                     || (queue.keyField != null && lastValues.get(queue, keyIn(queue)) != null)) {
                 return true;
             }
             if (!queue.definition().attributes().discardsExpired() || !sweeper.step()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean userHasRoom(DurableQueue queue, PublishBatch batch, int event) {
+        Payer payer = queue.payer();
+        if (payer == null || payer.maxBytes() == UserLimits.UNLIMITED || payer.dropsOldest()) {
+            return true;
+        }
+        long bytes = charges.merge(payer, sizeIn(queue, batch, event), Long::sum);
+        while (bytes > payer.room()) {
+            if (!sweeper.step()) {
                 return false;
             }
         }

@@ -24,7 +24,6 @@ import io.sluice.core.internal.util.Ints;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Stores the events that queues want. Their live delivery and their acknowledgement follow the commit. */
@@ -115,7 +114,7 @@ public final class Appender {
                 }
                 SluiceException refusal = isAtomic ? refusalOfAll : matched.refusal(event);
                 List<DurableQueue> queues = refusal == null ? admission.select(matched, event) : List.of();
-                refusal = refusal != null || isAtomic ? refusal : admission.refusal(batch, event, Map.of());
+                refusal = refusal != null || isAtomic ? refusal : admission.refusal(batch, event);
                 if (refusal != null) {
                     refuse(event, refusal);
                 } else {
@@ -167,6 +166,9 @@ public final class Appender {
         }
 
         private void take(int event, List<DurableQueue> queues) {
+            if (admission.skipped() > 0) {
+                meters.dropped.add("queue_full", admission.skipped());
+            }
             Runnable companion = batch.companionOf(event);
             if (companion != null) {
                 companion.run();
@@ -190,14 +192,16 @@ public final class Appender {
             MessageReference reference = messages.append(batch.events(), event, queues.size());
             boolean isWide = queues.size() > MatchedBatch.MAX_DIRECT_QUEUES || directReferences > MAX_DIRECT_REFERENCES;
             int flags = 0;
+            admission.bindings().forEach(binding -> binding.matches++);
             for (DurableQueue queue : queues) {
                 queue.matches++;
-                hasConsumers |= queue.dispatcher != null;
+                hasConsumers |= queue.dispatcher != null || queue.onGrowing != null;
+                queue.wakeReader();
                 trimmer.onGrowing(queue);
                 MatchList matches = admission.matchesIn(queue);
-                // The journal has one reference for all queues, and so no place for a match list.
-                if (isWide && queue.kind().isConsumed() && matches == null) {
-                    journal.enqueue(queue, reference);
+
+                if (isWide && queue.kind().isConsumed() && (matches == null || MessageReference.isShort(matches))) {
+                    journal.enqueue(queue, reference, matches);
                     usesJournal = true;
                     continue;
                 }

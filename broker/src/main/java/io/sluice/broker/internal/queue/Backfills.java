@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.runtime.Log;
+import io.sluice.broker.internal.security.UserLimits;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.MessageStore;
@@ -76,14 +77,20 @@ public final class Backfills implements Chore {
     /** The work waits while the backlog is half full or the disk is short, unless the consumers have run out of events. */
     private boolean hasRoom(DurableQueue queue) {
         QueueDefinition definition = queue.definition();
-        boolean isWithinLimit =
-                definition.settings().dropsOldest() || queue.bytes() < policy.maxBacklogOf(definition) / 2;
+        boolean isWithinLimit = (definition.settings().dropsOldest() || queue.bytes() < maxBytes(queue) / 2)
+                && queue.userRoom() > stepBytes(queue);
         return (isWithinLimit && database.refusalToAdd() == null)
                 || (queue.dispatcher != null && queue.dispatcher.isStarved(stepBytes(queue)));
     }
 
     private long stepBytes(DurableQueue queue) {
-        return policy.maxBacklogOf(queue.definition()) / STEPS_PER_BACKLOG;
+        return maxBytes(queue) / STEPS_PER_BACKLOG;
+    }
+
+    private long maxBytes(DurableQueue queue) {
+        Payer payer = queue.payer();
+        return Math.min(
+                policy.maxBacklogOf(queue.definition()), payer == null ? UserLimits.UNLIMITED : payer.maxBytes());
     }
 
     private void fill(DurableQueue queue, Selector selector) {
@@ -121,6 +128,7 @@ public final class Backfills implements Chore {
                     new QueueIndex.Backfill(page.references().get(done - 1).offset() + 1, rest.end()));
         }
         trimmer.checkSoon(queue);
+        queue.wakeReader();
         if (queue.dispatcher != null) {
             scheduler.wake(queue.dispatcher);
         }

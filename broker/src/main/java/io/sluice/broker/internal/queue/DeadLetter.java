@@ -5,7 +5,6 @@ import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.broker.internal.security.User;
-import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.broker.internal.store.StoredMessage;
 import io.sluice.client.internal.Wire;
@@ -32,7 +31,8 @@ final class DeadLetter {
     private static final String TRIES = "sluice-tries";
     private static final String OWNER = "sluice-owner";
     private static final String MATCHES = "sluice-matches";
-    private static final Set<String> HEADERS = Set.of(TOPIC, OFFSET, REASON, TRIES, OWNER, MATCHES);
+    private static final String REJECTED_BY = "sluice-rejected-by";
+    private static final Set<String> HEADERS = Set.of(TOPIC, OFFSET, REASON, TRIES, OWNER, MATCHES, REJECTED_BY);
 
     private static final Pattern COUNT = Pattern.compile("[0-9]{1,9}");
 
@@ -51,13 +51,14 @@ final class DeadLetter {
     private DeadLetter() {}
 
     static String topicOf(QueueDefinition queue) {
-        return Retention.DEAD_LETTER_TOPIC + "/" + queue.name();
+        return Retention.DEAD_LETTER_TOPIC + "/" + queue.givenName();
     }
 
     /** Null for an event that is a dead letter already. The history has it, and it would go round for ever. */
     static @Nullable InboundMessage of(
             QueueDefinition queue,
-            MessageReference reference,
+            long offset,
+            int failures,
             StoredMessage stored,
             @Nullable MatchList matches,
             String reason) {
@@ -68,12 +69,14 @@ final class DeadLetter {
         Map<String, String> added = new LinkedHashMap<>();
         // In the order of their importance, since an event may leave room for only some.
         added.put(TOPIC, event.topic());
-        added.put(OFFSET, Long.toString(reference.offset()));
+        added.put(OFFSET, Long.toString(offset));
         if (!queue.owner().isEmpty()) {
             added.put(OWNER, queue.owner());
         }
         added.put(REASON, reason);
-        added.put(TRIES, Integer.toString(reference.failures()));
+        added.put(
+                queue.rule() == null ? TRIES : REJECTED_BY,
+                queue.rule() == null ? Integer.toString(failures) : queue.givenName());
         if (matches != null && matches.bytes() <= MAX_MATCHES_BYTES) {
             added.put(MATCHES, matches.idsAsJson());
         }
@@ -96,7 +99,8 @@ final class DeadLetter {
         Event event = Events.toEvent(stored.events(), stored.event());
         Map<String, String> headers = new LinkedHashMap<>(event.headers());
         String topic = headers.get(TOPIC);
-        if (topic == null) {
+        // A rule's letter is not for a queue that has the same name.
+        if (topic == null || headers.containsKey(REJECTED_BY)) {
             return null;
         }
         // A later letter lacks its reason only if the event's own headers left no room for it.

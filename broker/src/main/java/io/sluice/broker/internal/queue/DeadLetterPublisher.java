@@ -103,7 +103,7 @@ public final class DeadLetterPublisher implements Chore {
     }
 
     private void publish(DurableQueue queue, Group group) {
-        PublishBatch batch = router.newBatch(new EventBatch(), PublishBatch.Kind.DEAD_LETTERS, null);
+        PublishBatch batch = router.newBatch(new EventBatch(), PublishBatch.Kind.PLAIN, null);
         List<Letter> sent = new ArrayList<>();
         for (long bytes = 0; !group.waiting.isEmpty() && bytes < BYTES_PER_BATCH; ) {
             Letter letter = group.waiting.remove();
@@ -111,7 +111,8 @@ public final class DeadLetterPublisher implements Chore {
             MatchList matches = messages.matchesOf(queue, letter.reference());
             InboundMessage message = DeadLetter.of(
                     queue.definition(),
-                    letter.reference(),
+                    letter.reference().offset(),
+                    letter.reference().failures(),
                     messages.read(letter.reference()),
                     matches,
                     letter.reason());
@@ -119,7 +120,7 @@ public final class DeadLetterPublisher implements Chore {
                 letter.removeFromQueue().accept(database.transaction());
                 database.transaction().onFailure(() -> group.waiting.add(letter));
             } else {
-                batch.add(message);
+                batch.addDeadLetter(message);
                 if (matches != null) {
                     batch.keepWithLast(matches);
                 }

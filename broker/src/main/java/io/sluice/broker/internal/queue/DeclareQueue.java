@@ -1,5 +1,6 @@
 package io.sluice.broker.internal.queue;
 
+import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.client.SluiceException;
@@ -10,10 +11,12 @@ import io.sluice.core.internal.syntax.TopicPattern;
 final class DeclareQueue extends QueueRequest {
     private final QueueRegistry registry;
     private final String name;
+    private final User maker;
     private final QueueBinding binding;
     private boolean isMade;
 
-    DeclareQueue(QueueRegistry registry, String name, QueueBinding binding) {
+    DeclareQueue(QueueRegistry registry, String name, User maker, QueueBinding binding) {
+        this.maker = maker;
         this.registry = registry;
         this.name = name;
         this.binding = binding;
@@ -24,7 +27,9 @@ final class DeclareQueue extends QueueRequest {
         DurableQueue existing = registry.find(name);
         if (existing == null) {
             registry.define(
-                    new QueueDefinition(QueueDefinition.Kind.GROUP, name, name, "", "", QueueAttributes.NONE), binding);
+                    new QueueDefinition(QueueDefinition.Kind.GROUP, name, name, "", "", QueueAttributes.NONE)
+                            .madeBy(maker.name()),
+                    binding);
             isMade = true;
         } else if (existing.kind() != QueueDefinition.Kind.GROUP
                 || existing.definition().set() != null

@@ -48,8 +48,8 @@ final class DefineQueue extends QueueRequest {
             throw new SluiceException(
                     Code.CONFLICT,
                     false,
-                    "the name is in use by " + existing
-                            + ", which is defined otherwise; update it, or delete it first");
+                    "the name is in use by " + existing + ", which is defined otherwise; "
+                            + (wanted.rule() == null ? "update it, or " : "") + "delete it first");
         }
         if (expected != null && (existing == null || !existing.definition().equals(expected))) {
             throw new SluiceException(Code.CONFLICT, true, "somebody else has changed the queue meanwhile; try again");

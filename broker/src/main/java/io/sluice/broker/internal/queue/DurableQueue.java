@@ -1,15 +1,21 @@
 package io.sluice.broker.internal.queue;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.sluice.broker.internal.event.KeyField;
 import io.sluice.broker.internal.routing.SubscriptionInfo;
+import io.sluice.broker.internal.security.UserLimit;
+import io.sluice.broker.internal.security.UserLimits;
 import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.broker.internal.store.QueueIndex;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** A stored queue, with what the running broker has attached to it. Histories and last values are queues too. */
+/** A stored queue, with what the running broker has attached to it. Histories and last values are queues too, and so,
+ * though it holds no events, is each binding of a queue that has many. */
 final class DurableQueue extends QueueIndex {
     /** The binding in effect. Null for a queue that takes no events from the pipeline. */
     @Nullable
@@ -18,6 +24,18 @@ final class DurableQueue extends QueueIndex {
     /** Null while it has no consumers and nothing left to write. */
     @Nullable
     QueueDispatcher dispatcher;
+
+    /** For a rule's input: is told when there may be more to read. */
+    @Nullable
+    Runnable onGrowing;
+
+    /** For a bridge that waits for events: is completed when there may be one. */
+    @Nullable
+    CompletableFuture<Void> growth;
+
+    /** For a binding: the queue that it feeds. */
+    @Nullable
+    DurableQueue target;
 
     /** Set for last values. */
     @Nullable
@@ -35,12 +53,54 @@ final class DurableQueue extends QueueIndex {
     /** Ahead of the watermark while the store cannot be written. */
     private long sentUpTo;
 
+    private @Nullable Payer payer;
+    private long chargedBytes;
+
     DurableQueue(long id, QueueDefinition definition) {
         super(id, definition);
     }
 
     boolean isDeleted() {
         return kind() == QueueDefinition.Kind.DELETED;
+    }
+
+    /** Null if it counts against no user's limits. */
+    @Nullable
+    Payer payer() {
+        return payer;
+    }
+
+    void chargeTo(@Nullable Payer next) {
+        if (payer != null) {
+            payer.usage.add(UserLimit.STORED, -chargedBytes);
+        }
+        payer = next;
+        chargedBytes = 0;
+        onBytesChanged();
+    }
+
+    /** Whether it never refuses an event for want of room, by its own setting or by its user's. */
+    boolean dropsOldest() {
+        Payer user = payer;
+        return definition().settings().dropsOldest() || (user != null && user.dropsOldest());
+    }
+
+    /** How many more bytes its user's limit allows. */
+    long userRoom() {
+        Payer user = payer;
+        return user == null ? UserLimits.UNLIMITED : user.room();
+    }
+
+    boolean isOverUserShare() {
+        return payer != null && payer.isOverShare(this);
+    }
+
+    @Override
+    protected void onBytesChanged() {
+        if (payer != null) {
+            payer.usage.add(UserLimit.STORED, bytes() - chargedBytes);
+            chargedBytes = bytes();
+        }
     }
 
     boolean hasExpired(MessageReference reference, long nowMillis) {
@@ -57,8 +117,23 @@ final class DurableQueue extends QueueIndex {
         return dispatcher == null ? new QueueInfo.Activity(0, 0, 0, lastFailure) : dispatcher.activity();
     }
 
+    void wakeReader() {
+        if (growth != null) {
+            growth.complete(null);
+            growth = null;
+        }
+        if (onGrowing != null) {
+            onGrowing.run();
+        }
+    }
+
     boolean hasConsumers() {
         return dispatcher != null && dispatcher.consumerCount() > 0;
+    }
+
+    /** As {@link #hasConsumers}, without those whose connection has ended and whose detaching is still on its way. */
+    boolean isOnline() {
+        return dispatcher != null && dispatcher.hasOpenConsumer();
     }
 
     /** The events below this offset may have been sent to a consumer. */
@@ -81,9 +156,11 @@ final class DurableQueue extends QueueIndex {
     @Nullable
     SubscriptionInfo info() {
         QueueDefinition now = definition();
-        QueueDispatcher active = dispatcher;
+        // A binding is shown under its queue's name, and with that queue's backlog.
+        DurableQueue holder = requireNonNullElse(target, this);
+        QueueDispatcher active = holder.dispatcher;
         SubscriptionInfo.Kind kind = switch (now.kind()) {
-            case DURABLE -> SubscriptionInfo.Kind.DURABLE;
+            case DURABLE, BINDING -> SubscriptionInfo.Kind.DURABLE;
             case GROUP -> SubscriptionInfo.Kind.GROUP;
             case HISTORY -> SubscriptionInfo.Kind.HISTORY;
             case LAST_VALUES -> SubscriptionInfo.Kind.LAST_VALUES;
@@ -93,7 +170,7 @@ final class DurableQueue extends QueueIndex {
                 ? null
                 : new SubscriptionInfo(
                         kind,
-                        now.name(),
+                        now.target().isEmpty() ? now.name() : now.target(),
                         now.owner(),
                         "",
                         now.topicPattern(),
@@ -101,15 +178,21 @@ final class DurableQueue extends QueueIndex {
                         now.set() == null ? "" : now.set().name(),
                         matches,
                         active == null ? 0 : active.consumerCount(),
-                        count(),
-                        bytes());
+                        holder.count(),
+                        holder.bytes());
     }
 
     @Override
     public String toString() {
+        if (definition().rule() != null) {
+            return "the rule '" + definition().givenName() + "'";
+        }
         return switch (kind()) {
             case GROUP -> "the group '" + definition().name() + "'";
-            case LAST_VALUES -> "the last values of " + definition().topicPattern();
+            case LAST_VALUES ->
+                definition().attributes().indexesTopics()
+                        ? "the store of retained messages"
+                        : "the last values of " + definition().topicPattern();
             default -> "the durable subscription '" + definition().name() + "'";
         };
     }

@@ -48,6 +48,7 @@ public final class FanOutWriter implements Chore {
         long before = journal.backlog();
         if (before > 0) {
             journal.writeNext(registry::get, queue -> {
+                queue.wakeReader();
                 if (queue.dispatcher != null) {
                     scheduler.wake(queue.dispatcher);
                 }

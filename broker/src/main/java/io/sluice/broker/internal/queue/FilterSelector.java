@@ -20,7 +20,7 @@ final class FilterSelector implements Selector {
     private final MessageStore messages;
     private final BackgroundEvaluator evaluator;
     private final CommitPath commitPath;
-    private final Predicate<String> takesTopic;
+    private final Predicate<StoredMessage> takes;
     private final Expr filter;
     private @Nullable Verdict verdict;
     private boolean isWaiting;
@@ -29,12 +29,12 @@ final class FilterSelector implements Selector {
             MessageStore messages,
             BackgroundEvaluator evaluator,
             CommitPath commitPath,
-            Predicate<String> takesTopic,
+            Predicate<StoredMessage> takes,
             Expr filter) {
         this.messages = messages;
         this.evaluator = evaluator;
         this.commitPath = commitPath;
-        this.takesTopic = takesTopic;
+        this.takes = takes;
         this.filter = filter;
     }
 
@@ -52,7 +52,7 @@ final class FilterSelector implements Selector {
             MessageReference reference = references.get(done);
             StoredMessage message = messages.read(reference);
             bytes += reference.size();
-            if (!takesTopic.test(message.events().topic(message.event()))) {
+            if (!takes.test(message)) {
                 continue;
             }
             if (filter instanceof Expr.And all && all.children().isEmpty()) {

@@ -71,6 +71,7 @@ final class FilteredReader {
                                 message,
                                 OffsetAndFlags.of(reference.offset(), flags),
                                 matches == null ? null : matches.with(detail));
+                        send.setStoredTime(reference.offset(), reference.timeMillis());
                     }
 
                     @Override

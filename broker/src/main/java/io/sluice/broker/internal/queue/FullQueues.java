@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.sluice.broker.internal.routing.SubscriptionInfo;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.runtime.Log;
-import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import java.util.Comparator;
@@ -22,7 +21,7 @@ public final class FullQueues {
     /** A queue that has refused nothing for this long is no longer listed, even if it is still full. */
     private static final long LISTED_NANOS = TimeUnit.MINUTES.toNanos(5);
 
-    private record Refusal(long bytes, long at, long loggedAt) {}
+    private record Refusal(boolean isUsersLimit, long bytes, long at, long loggedAt) {}
 
     private final QueuePolicy policy;
     private final Clock clock;
@@ -47,10 +46,36 @@ public final class FullQueues {
                 .toList();
     }
 
+    boolean isFull(DurableQueue queue) {
+        Refusal refusal = latest.get(queue);
+        return refusal != null && isStillFull(queue, refusal);
+    }
+
     /** Notes that the queue has no room for that many more bytes, and returns what the publisher is told. */
     SluiceException refuse(DurableQueue queue, long bytes) {
-        String reason = queue + " cannot take the event within its limit of " + policy.maxBacklogOf(queue.definition())
-                + " bytes (max-backlog); consume its backlog, delete it, or raise the limit";
+        return note(
+                queue,
+                false,
+                bytes,
+                queue + " cannot take the event within its limit of " + policy.maxBacklogOf(queue.definition())
+                        + " bytes (max-backlog)");
+    }
+
+    /** As {@link #refuse}, where it is the queue's user who has no room. */
+    SluiceException refuseForUser(DurableQueue queue, long bytes) {
+        return note(
+                queue,
+                true,
+                bytes,
+                queue + " cannot take the event, since "
+                        + requireNonNull(queue.payer()).refuse());
+    }
+
+    private SluiceException note(DurableQueue queue, boolean isUsersLimit, long bytes, String cause) {
+        String advice = !queue.kind().isConsumed()
+                ? "delete some of its values"
+                : queue.definition().rule() == null ? "consume its backlog, delete it" : "let it catch up, delete it";
+        String reason = cause + "; " + advice + ", or raise the limit";
         long now = clock.nanoTime();
         Refusal before = latest.get(queue);
         boolean logs = before == null || now - before.loggedAt() >= LOG_NANOS;
@@ -60,7 +85,11 @@ public final class FullQueues {
         queue.refusals++;
         latest.put(
                 queue,
-                new Refusal(bytes, now, logs ? now : requireNonNull(before).loggedAt()));
+                new Refusal(
+                        isUsersLimit,
+                        bytes,
+                        now,
+                        logs ? now : requireNonNull(before).loggedAt()));
         if (now - prunedAt >= LISTED_NANOS) {
             prunedAt = now;
             latest.values().removeIf(refusal -> now - refusal.at() >= LISTED_NANOS);
@@ -69,8 +98,8 @@ public final class FullQueues {
     }
 
     private boolean isStillFull(DurableQueue queue, Refusal refusal) {
-        QueueDefinition definition = queue.definition();
-        return !definition.settings().dropsOldest()
-                && queue.bytes() + refusal.bytes() > policy.maxBacklogOf(definition);
+        return refusal.isUsersLimit()
+                ? refusal.bytes() > queue.userRoom()
+                : !queue.dropsOldest() && queue.bytes() + refusal.bytes() > policy.maxBacklogOf(queue.definition());
     }
 }

@@ -42,8 +42,11 @@ final class InFlightTable {
     private int deadLettering;
     private long bytes;
 
-    /** Every reference below this offset has a record, or is settled. */
+    /** Every reference below this offset has a record, is settled, or has been skipped. */
     private long cursor;
+
+    /** The offset of the first reference that was passed over. */
+    private long firstSkipped = Long.MAX_VALUE;
 
     /** Starts small, because a full queue with no consumer gets a new table to drop each few events. */
     private int trimPage = 2;
@@ -182,6 +185,15 @@ final class InFlightTable {
         }
     }
 
+    /** Forgets an available record, and leaves its reference in the queue for the next table to read. */
+    void skip(InFlight record) {
+        available.remove(record.offset());
+        records.remove(record.offset());
+        memory.add(-1);
+        bytes -= record.reference.size();
+        firstSkipped = Math.min(firstSkipped, record.offset());
+    }
+
     void countFailure(InFlight record, long retryAtMillis) {
         record.reference = record.reference.failedOnceMore(retryAtMillis);
         markUnwritten(record);
@@ -226,7 +238,7 @@ final class InFlightTable {
     void close() {
         if (!queue.isDeleted()) {
             InFlight oldest = oldestWaiting();
-            queue.raiseFloor(oldest == null ? cursor : oldest.offset());
+            queue.raiseFloor(Math.min(firstSkipped, oldest == null ? cursor : oldest.offset()));
         }
         memory.add(-records.size());
         records.clear();

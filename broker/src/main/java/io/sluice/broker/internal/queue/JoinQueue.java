@@ -42,6 +42,7 @@ final class JoinQueue extends QueueRequest {
     @Override
     protected void change() {
         queue = registry.getFor(consumer.user(), consumer.queue().name());
+        RuleInput.checkIsNone(queue);
         if (!isWebhook) {
             checkNotPosted(queue);
         } else if (queue.definition().settings().webhook() == null) {

@@ -1,5 +1,6 @@
 package io.sluice.broker.internal.queue;
 
+import io.sluice.broker.internal.event.Events;
 import io.sluice.broker.internal.queue.QueueAdmin.Peeked;
 import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.store.MessageReference;
@@ -90,12 +91,12 @@ final class Peek {
 
     private @Nullable Peeked eventAt(MessageReference reference) {
         StoredMessage message = messages.read(reference);
-        return user.mayRead(message.events(), message.event())
+        return Events.isReadableBy(user, message.events(), message.event())
                 ? new Peeked(
                         reference,
                         message.events(),
                         message.event(),
-                        messages.matchesOf(queue, reference),
+                        queue.definition().attributes().hasManyBindings() ? null : messages.matchesOf(queue, reference),
                         reference.failures(),
                         null)
                 : null;

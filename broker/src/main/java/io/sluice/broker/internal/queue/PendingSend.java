@@ -42,6 +42,7 @@ final class PendingSend {
         } else {
             open = open != null ? open : begin(DeliveryBatch.fromStore(new EventBatch(), null));
             open.events().add(message.events(), message.event());
+            open.events().setTime(open.count(), message.events().timeMillis(message.event()));
             open.add(open.count(), offsetAndFlags, id, matches);
         }
         int size = MessageStore.sizeOf(message.events(), message.event()) + (matches == null ? 0 : matches.bytes());

@@ -27,10 +27,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +51,9 @@ public final class QueueAdmin {
 
     /** A page of the listing looks at no more ids than this, so that the store's thread is held only briefly. */
     private static final int IDS_PER_PAGE = 16_384;
+
+    /** Nor does it describe more queues than this, each of which may take a read. */
+    private static final int DESCRIBED_PER_PAGE = 2048;
 
     /** {@code next} is the {@code after} of the next page, or 0 at the end. A page may be short, even empty, before that. */
     public record Page(List<QueueInfo> queues, long next) {}
@@ -65,6 +72,9 @@ public final class QueueAdmin {
             @Nullable MatchList matches,
             int failures,
             @Nullable String reason) {}
+
+    /** A page for a bridge. {@code waiting} counts all the events in the queue, with these. */
+    public record Forwarded(List<Peeked> events, long waiting) {}
 
     private final Router router;
     private final CommitPath commitPath;
@@ -118,13 +128,26 @@ public final class QueueAdmin {
      * @param from where in the history the queue starts; null for the events from now on
      */
     public CompletableFuture<PutResult> create(User user, String name, QueueSpec spec, Storage.@Nullable Replay from) {
+        return create(specs.definitionOf(user, checked(name), spec, null), from);
+    }
+
+    /** As {@link #create}, for the input of the rule with that name and statement. */
+    public CompletableFuture<PutResult> createForRule(
+            User user, String name, String statement, QueueSpec spec, Storage.@Nullable Replay from) {
+        return create(specs.definitionOf(user, checked(name), spec, null).asInputOf(statement), from);
+    }
+
+    private static String checked(String name) {
         SluiceException fault = Storage.nameFault(name);
         if (fault != null) {
             throw fault;
         }
-        QueueDefinition wanted = specs.definitionOf(user, name, spec, null);
+        return name;
+    }
+
+    private CompletableFuture<PutResult> create(QueueDefinition wanted, Storage.@Nullable Replay from) {
         if (from != null) {
-            List<String> unused = retention.namesToReplay(spec.topicPattern(), false);
+            List<String> unused = retention.namesToReplay(wanted.topicPattern(), false);
         }
         return define(wanted, null, from == null ? null : queue -> startBackfill(queue, from));
     }
@@ -150,18 +173,22 @@ public final class QueueAdmin {
         return read(() -> infoOf(registry.getFor(user, name)));
     }
 
-    /** Up to {@code most} of the queues that the user may use, in the order of their ids, from the first after {@code after}. */
-    public CompletableFuture<Page> page(User user, long after, int most) {
+    /** Up to {@code most} of the wanted queues that the user may use, in the order of their ids, from the first after {@code after}. */
+    public CompletableFuture<Page> page(User user, long after, int most, Predicate<QueueInfo> isWanted) {
         return read(() -> {
             List<QueueInfo> found = new ArrayList<>();
             long id = Math.min(after, registry.idLimit());
-            for (long last = Math.min(registry.idLimit() - 1, id + IDS_PER_PAGE); id < last && found.size() < most; ) {
+            int described = 0;
+            for (long last = Math.min(registry.idLimit() - 1, id + IDS_PER_PAGE);
+                    id < last && found.size() < most && described < DESCRIBED_PER_PAGE; ) {
                 DurableQueue queue = registry.find(++id);
                 if (queue != null
                         && queue.kind().isConsumed()
+                        && queue.definition().rule() == null
                         && user.mayUse(
                                 queue.definition().owner(), queue.definition().topicPattern())) {
-                    found.add(infoOf(queue));
+                    described++;
+                    Optional.of(infoOf(queue)).filter(isWanted).ifPresent(found::add);
                 }
             }
             return new Page(found, id < registry.idLimit() - 1 ? id : 0);
@@ -190,6 +217,39 @@ public final class QueueAdmin {
     /** Drops the events that a queue has now, except those that a consumer has. Answers how many. */
     public CompletableFuture<Long> purge(User user, String name) {
         return read(() -> jobs.purge(ownedBy(user, name, "purge"))).thenCompose(job -> job.result);
+    }
+
+    /**
+     * For a bridge: removes the oldest events while they pass the test, and then peeks at the next ones. With {@code mayWait}, an
+     * empty queue answers when it has an event, or after a second.
+     */
+    @SuppressWarnings("FutureReturnValueIgnored") // The futures that the store's thread makes are composed.
+    public CompletableFuture<Forwarded> forward(
+            User user, String name, Predicate<MessageReference> isDelivered, int most, boolean mayWait) {
+        Supplier<DurableQueue> owned = () -> {
+            DurableQueue queue = ownedBy(user, name, "forward");
+            JoinQueue.checkNotPosted(queue);
+            if (queue.hasConsumers()) {
+                throw new SluiceException(Code.CONFLICT, true, queue + " has a consumer, which takes its events");
+            }
+            return queue;
+        };
+        Function<Object, CompletableFuture<Forwarded>> page = unused -> peek(user, name, 0, most)
+                .thenCompose(
+                        events -> read(() -> new Forwarded(events, owned.get().count())));
+        return read(() -> {
+                    DurableQueue queue = owned.get();
+                    return queue.references(messages, 0, 1).stream().anyMatch(isDelivered)
+                            ? jobs.acknowledge(queue, isDelivered).result
+                            : CompletableFuture.completedFuture(0L);
+                })
+                .thenCompose(removed -> removed)
+                .thenCompose(page)
+                .thenCompose(first -> !mayWait || !first.events.isEmpty()
+                        ? CompletableFuture.completedFuture(first)
+                        : read(() -> growthOf(owned.get()))
+                                .thenCompose(grown -> grown)
+                                .thenCompose(page));
     }
 
     /** Gives a queue its dead letters again, as new events with all their tries. Answers how many. */
@@ -224,6 +284,13 @@ public final class QueueAdmin {
 
     private <T> CompletableFuture<T> read(Supplier<T> query) {
         return StoreRequest.read(commitPath, database, query);
+    }
+
+    /** A queue that is not empty is soon looked at again, since its events may have come just now. */
+    private static CompletableFuture<Void> growthOf(DurableQueue queue) {
+        queue.growth = new CompletableFuture<Void>()
+                .completeOnTimeout(null, queue.count() == 0 ? 1000 : 20, TimeUnit.MILLISECONDS);
+        return queue.growth;
     }
 
     /** Other requests come between the turns. */
@@ -266,6 +333,7 @@ public final class QueueAdmin {
     private DurableQueue ownedBy(User user, String name, String action) {
         DurableQueue queue = registry.getFor(user, name);
         user.checkOwns(action + " " + queue, queue.definition().owner());
+        RuleInput.checkIsNone(queue);
         return queue;
     }
 
@@ -277,7 +345,7 @@ public final class QueueAdmin {
                 definition.name(),
                 definition.owner(),
                 QueueSpec.of(definition),
-                policy.effectiveFor(definition),
+                policy.effectiveFor(definition, queue.dropsOldest()),
                 queue.count(),
                 queue.bytes(),
                 oldest.isEmpty() ? 0 : oldest.get(0).timeMillis(),
@@ -285,6 +353,7 @@ public final class QueueAdmin {
                 queue.refusals,
                 deadLetters.of(definition),
                 queue.backfill() != null,
+                fullQueues.isFull(queue),
                 queue.activity());
     }
 }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class QueueBinding extends Binding {
     /** The binding, its queue, its definition, and their entries in tables. */
-    private static final int OVERHEAD_BYTES = 354;
+    private static final int OVERHEAD_BYTES = 370;
 
     @Nullable
     DurableQueue queue;
@@ -45,7 +45,7 @@ public final class QueueBinding extends Binding {
 
     /** What must be compiled for such a binding. */
     public static CompileTask compileTaskOf(QueueDefinition queue) {
-        String filter = queue.set() != null ? SetFeed.FILTER : queue.kind().isConsumed() ? queue.filter() : "";
+        String filter = queue.set() != null ? SetFeed.FILTER : queue.kind().isSubscription() ? queue.filter() : "";
         return new CompileTask(queue.topicPattern(), filter, false, queue.kind() == QueueDefinition.Kind.GROUP);
     }
 
@@ -54,7 +54,7 @@ public final class QueueBinding extends Binding {
                 prepared,
                 queue.name(),
                 queue.topicPattern(),
-                queue.kind().isConsumed() ? queue.filter() : "",
+                queue.kind().isSubscription() ? queue.filter() : "",
                 queue.set());
     }
 
@@ -71,6 +71,12 @@ public final class QueueBinding extends Binding {
     public @Nullable SubscriptionInfo info() {
         DurableQueue fed = queue;
         return fed != null && equals(fed.binding) ? fed.info() : null;
+    }
+
+    @Override
+    public boolean sharesBacklog() {
+        DurableQueue fed = queue;
+        return fed != null && fed.target != null;
     }
 
     @Override

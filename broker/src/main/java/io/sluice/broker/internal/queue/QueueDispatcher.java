@@ -2,14 +2,18 @@ package io.sluice.broker.internal.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.broker.internal.event.Events;
 import io.sluice.broker.internal.event.MatchList;
+import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.broker.internal.event.OffsetAndFlags;
 import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.queue.ConsumerRotation.Candidate;
 import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.QueueDefinition;
+import io.sluice.broker.internal.store.QueueSettings;
 import io.sluice.broker.internal.store.StoredMessage;
 import io.sluice.broker.internal.store.Transaction;
 import io.sluice.client.SluiceException;
@@ -41,6 +45,9 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
 
     private final ConsumerRotation consumers;
 
+    /** The rights under which events were last skipped, or null if none was. */
+    private @Nullable User skippedFor;
+
     QueueDispatcher(
             DurableQueue queue,
             InFlightTable table,
@@ -65,6 +72,15 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
 
     int consumerCount() {
         return consumers.all().size();
+    }
+
+    boolean hasOpenConsumer() {
+        for (QueueConsumer consumer : consumers.all()) {
+            if (!consumer.subscriber.isClosed()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether it has consumers, has sent all that it can read, and no more than that many bytes are unsettled. */
@@ -110,8 +126,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
 
     void detachAll(SluiceException reason) {
         for (QueueConsumer consumer : List.copyOf(consumers.all())) {
-            consumer.end(reason);
-            detach(consumer, false);
+            dismiss(consumer, reason);
         }
         // Even with no consumers, a deleted queue's dispatcher needs the turn in which it gives its memory back.
         scheduler.wake(this);
@@ -189,12 +204,20 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
 
     /** Releases an event in the current transaction, unless it is on its way somewhere. {@code cause} labels the count. */
     void drop(long offset, String cause) {
-        InFlight record = table.find(offset);
-        if (record != null && record.isWaiting()) {
-            remove(record);
-            table.writeChanges();
+        if (release(offset)) {
             meters.dropped.add(cause, 1);
         }
+    }
+
+    /** As {@link #drop}, and uncounted. Returns whether it did. */
+    boolean release(long offset) {
+        InFlight record = table.find(offset);
+        if (record == null || !record.isWaiting()) {
+            return false;
+        }
+        remove(record);
+        table.writeChanges();
+        return true;
     }
 
     /** Its limits may have changed, and with them its timers. */
@@ -226,7 +249,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
     boolean runTimers(long now) {
         long timeout = ackTimeoutNanos();
         for (QueueConsumer consumer : consumers.all()) {
-            while (timeout > 0 && consumer.options.hasAckTimeout() && !consumer.delivered.isEmpty()) {
+            while (timeout > 0 && isTimed(consumer) && !consumer.delivered.isEmpty()) {
                 InFlight oldest = consumer.delivered.iterator().next();
                 if (Math.min(now - oldest.changedAt, now - consumer.progressAt) < timeout) {
                     break;
@@ -287,6 +310,12 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
                 || (table.deliveredCount() > 0 && ackTimeoutNanos() > 0);
     }
 
+    /** A timeout of the queue's own holds for every client. A webhook's sender times its posts itself. */
+    private boolean isTimed(QueueConsumer consumer) {
+        QueueSettings settings = queue.definition().settings();
+        return consumer.options.hasAckTimeout() || (settings.ackTimeoutMillis() != 0 && settings.webhook() == null);
+    }
+
     private long ackTimeoutNanos() {
         return TimeUnit.MILLISECONDS.toNanos(policy.ackTimeoutMillisOf(queue.definition()));
     }
@@ -315,7 +344,9 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
                 break;
             }
             deliver(record, candidate, now);
-            if (++taken == DeliveryScheduler.EVENTS_PER_TURN || scheduler.isRoundFull()) {
+            if (!candidate.consumer().isAttached()) {
+                break;
+            } else if (++taken == DeliveryScheduler.EVENTS_PER_TURN || scheduler.isRoundFull()) {
                 candidates.clear();
             } else if (consumers.hasCredit(candidate.consumer())
                     && !candidate.send().isFull()) {
@@ -333,10 +364,16 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             meters.dropped.add("expired", 1);
             return;
         }
+        if (skippedFor != null && !skippedFor.equals(consumer.user())) {
+            // Later events must not pass the skipped ones, which only a new dispatcher reads again.
+            dismiss(
+                    consumer,
+                    new SluiceException(Code.CONFLICT, true, "the user's rights have changed; connect again"));
+            return;
+        }
         StoredMessage message = messages.read(record.reference);
-        if (!consumer.user().mayRead(message.events(), message.event())) {
-            // The right has been taken away since the event was stored.
-            remove(record);
+        if (!Events.isReadableBy(consumer.user(), message.events(), message.event())) {
+            onUnreadable(record, message, consumer);
             return;
         }
         int flags = record.offset() < queue.sentUpTo() ? Wire.REDELIVERED : 0;
@@ -355,6 +392,27 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         record.changedAt = now;
         giveTo(consumer, record);
         consumers.onServed(consumer);
+    }
+
+    /** An event is dropped only if the queue's owner has lost the right to it. One consumer may have fewer rights, from a JWT. */
+    private void onUnreadable(InFlight record, StoredMessage message, QueueConsumer consumer) {
+        Payer payer = queue.payer();
+        if (queue.definition().attributes().hasManyBindings()) {
+            // A session keeps the event in case the right returns.
+            table.skip(record);
+            skippedFor = consumer.user();
+        } else if ((payer == null || queue.definition().owner().isEmpty())
+                ? MessageProperties.isSystem(message.events(), message.event())
+                : Events.isReadableBy(payer.user(), message.events(), message.event())) {
+            dismiss(consumer, consumer.user().forbidden("read all the events of " + queue));
+        } else {
+            remove(record);
+        }
+    }
+
+    private void dismiss(QueueConsumer consumer, SluiceException reason) {
+        consumer.end(reason);
+        detach(consumer, false);
     }
 
     private void giveTo(QueueConsumer consumer, InFlight record) {

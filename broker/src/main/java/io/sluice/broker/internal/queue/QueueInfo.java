@@ -13,6 +13,7 @@ import io.sluice.broker.internal.store.QueueSettings;
  * @param refusals the publishes that were refused because it was full, since the broker started
  * @param deadLetters those that wait for a redrive
  * @param isBackfilling whether it is still being given events from the history
+ * @param isFull whether it is still too full for the last event that it refused
  */
 public record QueueInfo(
         long id,
@@ -27,6 +28,7 @@ public record QueueInfo(
         long refusals,
         long deadLetters,
         boolean isBackfilling,
+        boolean isFull,
         Activity activity) {
     /**
      * What its consumers are doing.

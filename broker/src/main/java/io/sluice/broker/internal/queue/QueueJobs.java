@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.security.UserLimit;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.MessageReference;
 import io.sluice.broker.internal.store.MessageStore;
@@ -16,9 +17,10 @@ import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Purges and redrives, which may take many commits. They take turns, a step at a time. */
+/** Purges, redrives and bridges' acknowledgements, which may take many commits. They take turns, a step at a time. */
 public final class QueueJobs implements Chore {
     private static final int PURGED_PER_STEP = 4096;
 
@@ -75,6 +77,23 @@ public final class QueueJobs implements Chore {
 
     Job purge(DurableQueue queue) {
         return start(new Purge(queue));
+    }
+
+    /** Removes the oldest events for as long as they pass the test. */
+    Job acknowledge(DurableQueue queue, Predicate<MessageReference> isDelivered) {
+        return start(new Job(queue, offsets.next()) {
+            @Override
+            boolean step() {
+                QueueDispatcher dispatcher = dispatchers.of(queue);
+                for (int i = 0; i <= PURGED_PER_STEP; i++, count++) {
+                    MessageReference oldest = dispatcher.oldestWaiting();
+                    if (oldest == null || !isDelivered.test(oldest) || !dispatcher.release(oldest.offset())) {
+                        return true;
+                    }
+                }
+                return false;
+            }
+        });
     }
 
     Job redrive(DurableQueue queue, User user) {
@@ -170,12 +189,13 @@ public final class QueueJobs implements Chore {
             event.addTo(events);
             long bytes = (long) MessageStore.sizeOf(events, 0) + (matches == null ? 0 : matches.bytes());
             // Even a queue that drops its oldest events stops here, or the letters would push each other out.
-            if (queue.bytes() + bytes > policy.maxBacklogOf(queue.definition())) {
+            boolean isFull = queue.bytes() + bytes > policy.maxBacklogOf(queue.definition());
+            if (isFull || bytes > queue.userRoom()) {
                 throw new SluiceException(
                         Code.BACKLOG_FULL,
                         true,
-                        queue + " is full (max-backlog) after taking " + count
-                                + " of its dead letters; redrive the others when it has room");
+                        queue + " is full (" + (isFull ? "max-backlog" : UserLimit.STORED.setting) + ") after taking "
+                                + count + " of its dead letters; redrive the others when it has room");
             }
             database.checkRoom();
 

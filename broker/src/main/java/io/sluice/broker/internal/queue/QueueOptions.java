@@ -1,13 +1,23 @@
 package io.sluice.broker.internal.queue;
 
 import io.sluice.broker.internal.store.QueueAttributes;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a protocol asks of the queue that a consumer attaches to.
  *
  * @param isCommon if the queue is made now, it belongs to no user
- * @param hasAckTimeout whether a group takes events back from this consumer when it keeps them too long
+ * @param hasAckTimeout whether the broker's default ack timeout holds for this consumer
+ * @param target if not null, the subscription is only a binding of this queue, which must be open already
  */
-public record QueueOptions(boolean isCommon, boolean hasAckTimeout, QueueAttributes attributes) {
+public record QueueOptions(
+        boolean isCommon,
+        boolean hasAckTimeout,
+        QueueAttributes attributes,
+        @Nullable String target) {
     public static final QueueOptions DEFAULT = new QueueOptions(false, true, QueueAttributes.NONE);
+
+    public QueueOptions(boolean isCommon, boolean hasAckTimeout, QueueAttributes attributes) {
+        this(isCommon, hasAckTimeout, attributes, null);
+    }
 }

@@ -34,10 +34,15 @@ public record QueuePolicy(
 
     /** The queue's settings with the defaults filled in. A number that is still 0 means that there is no such limit. */
     public QueueSettings effectiveFor(QueueDefinition queue) {
+        return effectiveFor(queue, queue.settings().dropsOldest());
+    }
+
+    /** For a queue whose user may have it drop its oldest events whatever its own setting. */
+    QueueSettings effectiveFor(QueueDefinition queue, boolean dropsOldest) {
         QueueSettings own = queue.settings();
         return new QueueSettings(
                 maxBacklogOf(queue),
-                own.dropsOldest(),
+                dropsOldest,
                 own.expireMillis(),
                 ackTimeoutMillisOf(queue),
                 firstRetryOf(own),

@@ -20,19 +20,21 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The queues by name and by id. Changes are part of the current transaction, and are undone if it is refused. */
 public final class QueueRegistry {
-    private static final int COMPILED_PER_JOB = 1024;
+
     private static final int PURGED_PER_STEP = 1024;
 
     private final Database database;
@@ -41,12 +43,16 @@ public final class QueueRegistry {
     private final Router router;
     private final FilterCompiler compiler;
     private final SubscriptionQuota.Account account;
+    private final Payers payers;
     private final Map<String, DurableQueue> byName = new HashMap<>();
     private final Long2ObjectHashMap<DurableQueue> byId = new Long2ObjectHashMap<>();
     private final ArrayDeque<DurableQueue> deleted = new ArrayDeque<>();
 
     /** Histories and last values. Other threads read this for the metrics. */
     private final List<DurableQueue> replayable = new CopyOnWriteArrayList<>();
+
+    /** Each queue that has many bindings, with those. Other threads read the keys for the metrics. */
+    private final Map<DurableQueue, Set<DurableQueue>> bindingsOf = new ConcurrentHashMap<>();
 
     private final List<QueueBinding> unusedBindings = new ArrayList<>();
 
@@ -61,7 +67,9 @@ public final class QueueRegistry {
             MessageStore messages,
             Router router,
             FilterCompiler compiler,
-            SubscriptionQuota quota) {
+            SubscriptionQuota quota,
+            Payers payers) {
+        this.payers = payers;
         this.database = database;
         this.catalog = catalog;
         this.messages = messages;
@@ -84,31 +92,30 @@ public final class QueueRegistry {
         return !references.isEmpty();
     }
 
-    /**
-     * Reads the stored queues. No limit keeps out what was stored under an earlier one.
-     *
-     * @param loader runs each job, on any thread, and puts the bindings that it returns into the pipeline
-     */
-    void load(Consumer<Supplier<Job.Changes>> loader) {
-        List<DurableQueue> toCompile = new ArrayList<>();
-        Runnable flush = () -> {
-            List<DurableQueue> some = List.copyOf(toCompile);
-            toCompile.clear();
-            loader.accept(() -> compile(some));
-        };
-        List<DurableQueue> stored = catalog.load(DurableQueue::new, queue -> {
+    /** Takes over the stored queues, by ascending id. Their bindings may still be compiling. */
+    void restore(List<DurableQueue> stored) {
+        for (DurableQueue queue : stored) {
             if (queue.isDeleted()) {
                 byId.put(queue.id(), queue);
                 deleted.add(queue);
             } else {
                 register(queue);
             }
-            if (queue.kind().isConsumed() && toCompile.add(queue) && toCompile.size() == COMPILED_PER_JOB) {
-                flush.run();
-            }
-        });
-        flush.run();
+        }
+        catalog.loadTotals(stored);
+        // A binding may be older than its queue.
+        stored.forEach(this::link);
         stored.forEach(this::announce);
+    }
+
+    /** Undoes {@link #compile}, for a queue that has not been restored. */
+    void unbindStored(DurableQueue queue) {
+        QueueBinding binding = queue.binding;
+        if (binding != null) {
+            queue.bind(null);
+            account.remove(footprintOf(queue.kind(), binding));
+            discard(binding);
+        }
     }
 
     /** Gives each queue the binding that its definition describes. For any thread. */
@@ -120,9 +127,7 @@ public final class QueueRegistry {
             QueueBinding binding = QueueBinding.of(definition, compiled);
             queue.bind(binding);
             changes.add(binding, compiled.plan());
-            if (binding.feed() != null) {
-                router.onLoaded(binding);
-            }
+            router.onLoaded(binding);
             account.add(footprintOf(queue.kind(), queue.binding));
         }
         return changes;
@@ -178,6 +183,11 @@ public final class QueueRegistry {
         return replayable;
     }
 
+    /** For any thread. The queues that no binding in the pipeline reports as its own. */
+    Stream<DurableQueue> unbound() {
+        return Stream.concat(replayable.stream().filter(queue -> queue.binding == null), bindingsOf.keySet().stream());
+    }
+
     /** For any thread. */
     long deletions() {
         return deletions.get();
@@ -191,14 +201,18 @@ public final class QueueRegistry {
         }
         account.check(footprintOf(definition.kind(), binding)
                 .minus(footprintOf(definition.kind(), existing == null ? null : existing.binding)));
-        if (existing == null && definition.kind().isConsumed()) {
+        if (existing == null && definition.kind().isSubscription()) {
+            payers.checkRoomFor(definition);
             database.checkRoom();
         } else {
             database.checkWritable();
         }
         DurableQueue queue = existing != null ? existing : catalog.create(DurableQueue::new, definition);
         if (existing != null) {
+            // Its owner may change. The undoing is registered first, so that it runs after the definition's.
+            database.transaction().onFailure(() -> payers.charge(existing));
             catalog.redefine(existing, definition);
+            payers.charge(existing);
         } else {
             register(queue);
             database.transaction().onFailure(() -> {
@@ -211,9 +225,10 @@ public final class QueueRegistry {
         return queue;
     }
 
-    /** Throws {@link SluiceException} if the store cannot be written. */
+    /** Its bindings go with it. Throws {@link SluiceException} if the store cannot be written. */
     void delete(DurableQueue queue) {
         database.checkWritable();
+        List.copyOf(bindingsOf.getOrDefault(queue, Set.of())).forEach(this::delete);
         rebind(queue, null);
         unregister(queue);
         // Registered before the definition changes, so that it runs after that change has been undone.
@@ -260,18 +275,37 @@ public final class QueueRegistry {
     private void register(DurableQueue queue) {
         byName.put(queue.definition().name(), queue);
         byId.put(queue.id(), queue);
-        if (!queue.kind().isConsumed()) {
+        payers.charge(queue);
+        link(queue);
+        if (queue.definition().attributes().hasManyBindings()) {
+            bindingsOf.put(queue, new LinkedHashSet<>(2));
+        } else if (!queue.kind().isSubscription()) {
             replayable.add(queue);
+        }
+    }
+
+    private void link(DurableQueue binding) {
+        DurableQueue target = binding.kind() == QueueDefinition.Kind.BINDING
+                ? byName.get(binding.definition().target())
+                : null;
+        if (target != null) {
+            binding.target = target;
+            requireNonNull(bindingsOf.get(target)).add(binding);
         }
     }
 
     private void unregister(DurableQueue queue) {
         byName.remove(queue.definition().name());
         replayable.remove(queue);
+        payers.uncharge(queue);
+        bindingsOf.remove(queue);
+        if (queue.target != null) {
+            requireNonNull(bindingsOf.get(queue.target)).remove(queue);
+        }
     }
 
     /** The broker's own histories count against no limit. */
     private static Footprint footprintOf(QueueDefinition.Kind kind, @Nullable QueueBinding binding) {
-        return binding == null || !kind.isConsumed() ? Footprint.NONE : binding.footprint();
+        return binding == null || !kind.isSubscription() ? Footprint.NONE : binding.footprint();
     }
 }

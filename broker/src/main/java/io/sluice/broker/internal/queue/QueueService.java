@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.queue;
 
-import io.sluice.broker.internal.codec.RecordReader;
+import static java.util.Objects.requireNonNull;
+
 import io.sluice.broker.internal.delivery.Outbox;
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.routing.BindingChanges;
@@ -23,8 +24,7 @@ import io.sluice.broker.internal.store.SessionStateStore;
 import io.sluice.broker.internal.store.SetName;
 import io.sluice.client.SluiceException;
 import io.sluice.client.internal.Storage;
-import io.sluice.core.internal.match.Job;
-import java.io.IOException;
+import io.sluice.core.internal.codec.RecordReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -33,7 +33,6 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +42,8 @@ import org.jspecify.annotations.Nullable;
  * which orders it among its events. The other methods take effect by themselves, in the order of the calls.
  */
 public final class QueueService {
+    public record Backlog(long events, long bytes) {}
+
     private final CommitPath commitPath;
     private final Database database;
     private final Offsets offsets;
@@ -54,7 +55,6 @@ public final class QueueService {
     private final Producers producers;
     private final IdempotencyKeys idempotencyKeys;
     private final SessionStateStore sessionState;
-    private final FanOutWriter fanOut;
 
     /** The queues whose deletion the store has refused. Only the store's thread uses this. */
     private final List<String> undeleted = new ArrayList<>();
@@ -70,8 +70,7 @@ public final class QueueService {
             FilterSets sets,
             Producers producers,
             IdempotencyKeys idempotencyKeys,
-            SessionStateStore sessionState,
-            FanOutWriter fanOut) {
+            SessionStateStore sessionState) {
         this.commitPath = commitPath;
         this.database = database;
         this.offsets = offsets;
@@ -83,24 +82,6 @@ public final class QueueService {
         this.producers = producers;
         this.idempotencyKeys = idempotencyKeys;
         this.sessionState = sessionState;
-        this.fanOut = fanOut;
-    }
-
-    /**
-     * Opens the store and reads its queues, before the store's thread starts.
-     *
-     * @param loader runs each job, on any thread, and puts the bindings that it returns into the pipeline
-     */
-    public void load(Consumer<Supplier<Job.Changes>> loader) throws IOException {
-        database.load();
-        if (database.exists()) {
-            producers.load();
-            sets.load(loader);
-            registry.load(loader);
-            fanOut.load();
-        }
-        Job.Changes histories = retention.start();
-        loader.accept(() -> histories);
     }
 
     /** Visits what a protocol has stored, in the order of its keys. Only before the store's thread starts. */
@@ -116,8 +97,8 @@ public final class QueueService {
     }
 
     /** Makes a group that belongs to no user and takes the topic of its name, unless there is one. */
-    public QueueRequest declare(String name, QueueBinding binding) {
-        return new DeclareQueue(registry, name, binding);
+    public QueueRequest declare(String name, User maker, QueueBinding binding) {
+        return new DeclareQueue(registry, name, maker, binding);
     }
 
     public QueueRequest delete(String name, User user) {
@@ -169,7 +150,25 @@ public final class QueueService {
                 consumer.options.attributes(),
                 feed == null ? null : feed.set(),
                 QueueSettings.DEFAULT);
-        return new AttachConsumer(registry, dispatchers, consumer, definition, binding);
+        return new AttachConsumer(
+                registry,
+                dispatchers,
+                consumer,
+                consumer.options.isCommon() ? definition.madeBy(consumer.user().name()) : definition,
+                binding);
+    }
+
+    /** Makes the consumer's queue, which has many bindings, unless it is there. Then it attaches the consumer. */
+    public QueueRequest open(QueueConsumer consumer) {
+        return new OpenQueue(registry, dispatchers, consumer);
+    }
+
+    /** Adds or changes a binding of {@link QueueOptions#target}. The same changes must add it to the pipeline. */
+    public QueueRequest bind(
+            String name, String topicPattern, String filter, QueueOptions options, QueueBinding binding) {
+        QueueDefinition alone =
+                new QueueDefinition(QueueDefinition.Kind.BINDING, name, topicPattern, filter, "", options.attributes());
+        return new AddBinding(registry, alone.asBindingOf(requireNonNull(options.target())), binding);
     }
 
     /** The consumer's unanswered events go to others. With {@code hasFailed}, each counts as a failure. */
@@ -216,6 +215,27 @@ public final class QueueService {
                 whenDone.accept(refusal != null ? refusal : failure);
             }
         });
+    }
+
+    /** Changes session state in the next commit. Unlike {@link #settle}, it makes no store: it waits in memory until there is one. */
+    public void setStateOnceStoring(SessionStateStore.Change change) {
+        commitPath.post(StoreTask.preparing(() -> sessionState.set(change)));
+    }
+
+    /** The sum of the backlogs in each list of names. A name that no queue has counts for nothing. */
+    public CompletableFuture<List<Backlog>> backlogs(List<List<String>> names) {
+        return StoreRequest.read(
+                commitPath,
+                database,
+                () -> names.stream()
+                        .map(some -> some.stream()
+                                .map(registry::find)
+                                .filter(Objects::nonNull)
+                                .toList())
+                        .map(found -> new Backlog(
+                                found.stream().mapToLong(DurableQueue::count).sum(),
+                                found.stream().mapToLong(DurableQueue::bytes).sum()))
+                        .toList());
     }
 
     /** Accepts events in the commit that takes an all-or-nothing batch. If one has been settled meanwhile, the batch is refused. */
@@ -289,10 +309,9 @@ public final class QueueService {
         return database.status();
     }
 
-    /** The queues that hold events and have no binding: retained messages, dead letters, and histories that are no longer set. */
+    /** The queues that hold events and have no binding of their own: retained messages, dead letters, sessions, and histories that are no longer set. */
     public List<SubscriptionInfo> unboundQueues() {
-        return registry.replayable().stream()
-                .filter(queue -> queue.binding == null)
+        return registry.unbound()
                 .map(DurableQueue::info)
                 .filter(Objects::nonNull)
                 .toList();

@@ -53,14 +53,15 @@ final class QueueSpecs {
                 ? null
                 : kept != null && kept.name().equals(spec.set()) ? kept : sets.resolve(user, spec.set());
         return new QueueDefinition(
-                kind,
-                name,
-                spec.topicPattern(),
-                spec.filter(),
-                before == null ? user.name() : before.owner(),
-                before == null ? QueueAttributes.NONE : before.attributes(),
-                set,
-                spec.settings());
+                        kind,
+                        name,
+                        spec.topicPattern(),
+                        spec.filter(),
+                        before == null ? user.name() : before.owner(),
+                        before == null ? QueueAttributes.NONE : before.attributes(),
+                        set,
+                        spec.settings())
+                .madeBy(before == null ? "" : before.maker());
     }
 
     private static void check(QueueSettings settings) {

@@ -53,6 +53,14 @@ public final class QueueTrimmer implements Chore {
     private final Clock clock;
     private final Set<DurableQueue> due = new LinkedHashSet<>();
 
+    /** The users whose queues have grown since the last step, and may be over their limit. */
+    private final Set<Payer> grown = new LinkedHashSet<>();
+
+    /** Those that may stay over it with no new event, as after a consumer has given its events back. They are looked at after each pause. */
+    private final Set<Payer> watched = new LinkedHashSet<>();
+
+    private long watchedAtMillis;
+
     // When each queue must next be looked at for its events' age.
     private final Map<DurableQueue, Check> checks = new HashMap<>();
     private final TreeSet<Check> checksInOrder = new TreeSet<>(Comparator.comparingLong(Check::atMillis)
@@ -82,6 +90,11 @@ public final class QueueTrimmer implements Chore {
 
     /** Is told of each event that a queue takes at its new end. */
     void onGrowing(DurableQueue queue) {
+        Payer payer = queue.payer();
+        if (payer != null && payer.dropsOldest()) {
+            payer.onGrowing();
+            grown.add(payer);
+        }
         if (isBounded(queue)) {
             due.add(queue);
             arrived++;
@@ -90,6 +103,10 @@ public final class QueueTrimmer implements Chore {
 
     /** For when the queue's settings, or its oldest events, may have changed. */
     void checkSoon(DurableQueue queue) {
+        Payer payer = queue.payer();
+        if (payer != null && payer.dropsOldest()) {
+            watched.add(payer);
+        }
         Check pending = checks.isEmpty() ? null : checks.remove(queue);
         if (pending != null) {
             checksInOrder.remove(pending);
@@ -101,6 +118,9 @@ public final class QueueTrimmer implements Chore {
 
     @Override
     public boolean step() {
+        if (!grown.isEmpty() || !watched.isEmpty()) {
+            rebalanceUsers();
+        }
         if (due.isEmpty() && checks.isEmpty()) {
             return false;
         }
@@ -120,6 +140,26 @@ public final class QueueTrimmer implements Chore {
             mayDeliver |= dropped > 0 && queue.hasConsumers();
         }
         return mayDeliver || !due.isEmpty();
+    }
+
+    private void rebalanceUsers() {
+        if (Math.abs(clock.currentTimeMillis() - watchedAtMillis) >= PAUSE_MILLIS) {
+            watchedAtMillis = clock.currentTimeMillis();
+            watched.forEach(Payer::expireShare);
+            grown.addAll(watched);
+            watched.clear();
+        }
+        for (Payer payer : grown) {
+            if (payer.room() < 0 && payer.dropsOldest()) {
+                watched.add(payer);
+                payer.rebalance(queue -> {
+                    if (isBounded(queue)) {
+                        due.add(queue);
+                    }
+                });
+            }
+        }
+        grown.clear();
     }
 
     /** Returns how much of the budget it has used, in drops. */
@@ -156,8 +196,10 @@ public final class QueueTrimmer implements Chore {
     }
 
     private static boolean isBounded(DurableQueue queue) {
-        QueueSettings settings = queue.definition().settings();
-        return queue.kind() == QueueDefinition.Kind.HISTORY || settings.dropsOldest() || settings.expireMillis() != 0;
+        QueueDefinition definition = queue.definition();
+        return queue.kind() == QueueDefinition.Kind.HISTORY
+                || definition.settings().expireMillis() != 0
+                || (queue.kind().isConsumed() && definition.rule() == null && queue.dropsOldest());
     }
 
     private Bounds boundsOf(DurableQueue queue) {
@@ -166,13 +208,13 @@ public final class QueueTrimmer implements Chore {
         return history != null
                 ? new Bounds(history.maxBytes(), history.maxAge().toMillis())
                 : new Bounds(
-                        settings.dropsOldest() ? policy.maxBacklogOf(queue.definition()) : NO_LIMIT,
+                        queue.dropsOldest() ? policy.maxBacklogOf(queue.definition()) : NO_LIMIT,
                         settings.expireMillis() != 0 ? settings.expireMillis() : NO_LIMIT);
     }
 
     /** Consumers get the newest event, even if it is over the limit by itself. */
     private static boolean isTooLarge(DurableQueue queue, Bounds bounds) {
-        return queue.bytes() > bounds.maxBytes()
+        return (queue.bytes() > bounds.maxBytes() || queue.isOverUserShare())
                 && (queue.count() > 1 || !queue.kind().isConsumed());
     }
 

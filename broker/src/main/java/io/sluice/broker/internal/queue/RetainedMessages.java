@@ -7,15 +7,14 @@ import io.sluice.broker.internal.store.Offsets;
 import io.sluice.core.internal.syntax.TopicPattern;
 import java.util.List;
 
-/** Sends a new subscription the retained messages, found by the fixed start of its pattern. Later ones reach it live. */
+/** Sends a new subscription the retained messages that match its pattern. Later ones reach it live. */
 final class RetainedMessages extends StoreReader {
     private final Database database;
     private final Retention retention;
     private final LastValueIndex lastValues;
     private final Offsets offsets;
     private final TopicPattern pattern;
-    private final String prefix;
-    private String from;
+    private String from = "";
     private long firstLiveOffset;
 
     RetainedMessages(
@@ -32,12 +31,6 @@ final class RetainedMessages extends StoreReader {
         this.lastValues = lastValues;
         this.offsets = offsets;
         this.pattern = pattern;
-        this.prefix = String.join(
-                "/",
-                pattern.levels().stream()
-                        .takeWhile(level -> !level.equals(TopicPattern.ANY_LEVEL))
-                        .toList());
-        this.from = prefix;
     }
 
     @Override
@@ -59,22 +52,16 @@ final class RetainedMessages extends StoreReader {
         if (queue == null) {
             return false;
         }
-        boolean isExact = !pattern.open() && !pattern.levels().contains(TopicPattern.ANY_LEVEL);
-        int most = isExact ? 1 : DeliveryScheduler.EVENTS_PER_TURN;
-        List<LastValueIndex.LastValue> page = lastValues.scan(queue, prefix, from, most);
-        List<LastValueIndex.LastValue> wanted = page.stream()
-                .filter(last -> last.reference().offset() < firstLiveOffset && pattern.matches(last.key()))
+        LastValueIndex.Page page = lastValues.search(queue, pattern, from, DeliveryScheduler.EVENTS_PER_TURN);
+        List<LastValueIndex.LastValue> wanted = page.values().stream()
+                .filter(last -> last.reference().offset() < firstLiveOffset)
                 .toList();
         int sent = reader.send(
                 wanted.stream().map(LastValueIndex.LastValue::reference).toList(),
                 OffsetAndFlags.RETAINED_MESSAGE,
                 wake);
-        if (sent == wanted.size() && (isExact || page.size() < most)) {
-            return false;
-        }
-        from = sent < wanted.size()
-                ? wanted.get(sent).key()
-                : page.get(most - 1).key() + "\0";
-        return true;
+        String next = sent < wanted.size() ? wanted.get(sent).key() : page.next();
+        from = next == null ? from : next;
+        return next != null;
     }
 }

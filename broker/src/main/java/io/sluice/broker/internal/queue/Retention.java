@@ -36,7 +36,7 @@ public final class Retention {
             "#",
             TOPIC_KEY,
             "",
-            new QueueAttributes(false, true, true));
+            QueueAttributes.RETAINED_MESSAGES);
 
     private final Database database;
 

@@ -28,7 +28,7 @@ final class SetSelector implements Selector {
     private final MessageStore messages;
     private final Router router;
     private final CommitPath commitPath;
-    private final Predicate<String> takesTopic;
+    private final Predicate<StoredMessage> takes;
     private final SetName set;
     private final PublishQueue turns;
 
@@ -41,11 +41,11 @@ final class SetSelector implements Selector {
     private boolean isWaiting;
 
     SetSelector(
-            MessageStore messages, Router router, CommitPath commitPath, Predicate<String> takesTopic, SetName set) {
+            MessageStore messages, Router router, CommitPath commitPath, Predicate<StoredMessage> takes, SetName set) {
         this.messages = messages;
         this.router = router;
         this.commitPath = commitPath;
-        this.takesTopic = takesTopic;
+        this.takes = takes;
         this.set = set;
         this.turns = router.newQueue();
     }
@@ -82,7 +82,7 @@ final class SetSelector implements Selector {
                 i++) {
             StoredMessage message = messages.read(references.get(i));
             bytes += references.get(i).size();
-            if (takesTopic.test(message.events().topic(message.event()))) {
+            if (takes.test(message)) {
                 events.add(message.events(), message.event());
                 events.setTime(events.size() - 1, message.events().timeMillis(message.event()));
                 offsets.add(references.get(i).offset());

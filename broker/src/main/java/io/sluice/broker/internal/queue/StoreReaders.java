@@ -80,7 +80,7 @@ public final class StoreReaders {
 
     private FilteredReader reader(Target target) {
         Selector selector =
-                selectors.of(target.subscriber().user(), target.topicPattern(), target.filter(), target.set());
+                selectors.of(target.subscriber()::user, target.topicPattern(), target.filter(), target.set());
         return new FilteredReader(scheduler, target.subscriber(), target.id(), selector, target.detail());
     }
 }

@@ -10,19 +10,21 @@ import org.jspecify.annotations.Nullable;
 public abstract class Binding extends Registration {
 
     /** What a filter costs. Those that the index alone decides share these objects, since there may be millions. */
-    private record Cost(@Nullable Expr check, boolean isIndexed, int unindexedCost, int retainedBytes) {
+    private record Cost(
+            @Nullable Expr check, boolean isIndexed, int unindexedCost, int retainedBytes, boolean namesSystem) {
         private static final Cost[] PLAIN = IntStream.range(0, 1024)
-                .mapToObj(bytes -> new Cost(null, true, 0, bytes))
+                .mapToObj(bytes -> new Cost(null, true, 0, bytes, false))
                 .toArray(Cost[]::new);
 
         static Cost of(PreparedFilter filter, long bytes) {
-            return filter.check() == null && filter.isIndexed() && bytes < PLAIN.length
+            return filter.check() == null && filter.isIndexed() && !filter.namesSystem() && bytes < PLAIN.length
                     ? PLAIN[(int) bytes]
                     : new Cost(
                             filter.check(),
                             filter.isIndexed(),
                             (int) Math.min(Integer.MAX_VALUE, filter.unindexedCost()),
-                            (int) Math.min(Integer.MAX_VALUE, bytes));
+                            (int) Math.min(Integer.MAX_VALUE, bytes),
+                            filter.namesSystem());
         }
     }
 
@@ -40,6 +42,16 @@ public abstract class Binding extends Registration {
 
     public final boolean isIndexed() {
         return cost.isIndexed;
+    }
+
+    /** Only then does it get the broker's own events. */
+    final boolean namesSystem() {
+        return cost.namesSystem;
+    }
+
+    /** Whether the backlog in its {@link #info} is that of a queue with many bindings, and so not for it to count. */
+    public boolean sharesBacklog() {
+        return false;
     }
 
     /** For any thread, which may get figures that are a moment old. Null while the binding leads nowhere. */

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.sluice.broker.internal.event.FilterText;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
+import io.sluice.broker.internal.security.SystemTopics;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.core.FilterSyntaxException;
@@ -147,7 +148,8 @@ public final class FilterCompiler {
                 task.wantsTree ? compiled.retainedBytes() : 0,
                 tree != null && task.wantsFingerprint
                         ? ByteBuffer.wrap(Texts.sha256(Printer.print(tree))).getLong()
-                        : 0);
+                        : 0,
+                SystemTopics.areNamedBy(task.topicPattern));
     }
 
     private void checkLength(String filter) {

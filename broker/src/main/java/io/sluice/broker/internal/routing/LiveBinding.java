@@ -2,6 +2,7 @@ package io.sluice.broker.internal.routing;
 
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.limits.Footprint;
+import io.sluice.broker.internal.security.User;
 
 /** An ordinary subscription: its matches go straight to a connection, and it ends with that connection. */
 public class LiveBinding extends Binding {
@@ -36,6 +37,11 @@ public class LiveBinding extends Binding {
     /** How much it is told of the filters that an event matched in a set. */
     MatchList.Detail detail() {
         return MatchList.Detail.NONE;
+    }
+
+    /** Whether the user could have made it. For one that reads a filter set, that cannot be told here. */
+    public boolean isAllowedTo(User user) {
+        return feed() == null && user.maySubscribeTo(topicPattern);
     }
 
     public Footprint footprint() {

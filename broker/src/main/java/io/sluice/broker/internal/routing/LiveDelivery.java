@@ -49,7 +49,7 @@ final class LiveDelivery {
                 User user = subscriber.user();
                 if (!user.isAdmin()) {
                     topic = topic != null ? topic : events.topic(event);
-                    if (!user.mayRead(topic)) {
+                    if (!(batch.kind() == PublishBatch.Kind.SYSTEM ? user.mayReadSystem(topic) : user.mayRead(topic))) {
                         continue;
                     }
                 }
@@ -68,7 +68,11 @@ final class LiveDelivery {
             }
         }
         // Counted first, so that whoever hears of an event finds it in the metrics.
-        count(matched, event -> offsets == null || offsets[event - matched.firstEvent()] != OffsetAndFlags.WITHHELD);
+        if (batch.kind() != PublishBatch.Kind.SYSTEM) {
+            count(
+                    matched,
+                    event -> offsets == null || offsets[event - matched.firstEvent()] != OffsetAndFlags.WITHHELD);
+        }
         for (Subscriber subscriber : reached) {
             DeliveryBatch filled = requireNonNull(subscriber.filling);
             subscriber.lastEventCount = filled.count();

@@ -2,6 +2,7 @@ package io.sluice.broker.internal.routing;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.client.SluiceException;
 import io.sluice.core.internal.match.Matches;
 import io.sluice.core.internal.read.EventBatch;
@@ -24,6 +25,9 @@ final class MatchResolver {
     /** Keeps the compiler from removing the loads of {@link #touch}. */
     @SuppressWarnings("UnusedVariable")
     private int touched;
+
+    /** Whether the current event is one of the broker's own. */
+    private boolean isSystem;
 
     MatchResolver(FilterPipeline pipeline, BackgroundEvaluator evaluator, SetMatcher sets, MemoryPool matchingMemory) {
         this.sets = sets;
@@ -49,6 +53,7 @@ final class MatchResolver {
             if (read.isRepaired(event) || read.isMalformed(event)) {
                 into.noteFlawedBody(read.isRepaired(event));
             }
+            isSystem = MessageProperties.isSystem(read, event);
             if (matches.isOversized(event)) {
                 refuse(into, BackgroundEvaluator.tooLarge(matchingMemory));
             } else if (matches.isConfirmed(event)) {
@@ -107,6 +112,9 @@ final class MatchResolver {
     }
 
     private void addMatch(MatchedBatch into, Binding binding) {
+        if (isSystem && !binding.namesSystem()) {
+            return;
+        }
         if (binding instanceof SetFilter filter) {
             sets.add(filter);
         } else if (into.batch().probe == null) {

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param tree the parsed filter, if that was asked for
  * @param treeBytes an upper estimate of the tree's heap
  * @param fingerprint if it was asked for: equal for filters that differ only in how they are written
+ * @param namesSystem whether its pattern names {@code $SYS}, so that it gets the broker's own events
  */
 public record PreparedFilter(
         Plan plan,
@@ -22,4 +23,5 @@ public record PreparedFilter(
         long bytes,
         @Nullable Expr tree,
         long treeBytes,
-        long fingerprint) {}
+        long fingerprint,
+        boolean namesSystem) {}

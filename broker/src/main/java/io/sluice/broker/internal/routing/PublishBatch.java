@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.routing;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 import io.sluice.broker.internal.delivery.SharedBytes;
 import io.sluice.broker.internal.event.InboundMessage;
@@ -11,6 +12,7 @@ import io.sluice.client.SluiceException;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,8 +31,8 @@ public final class PublishBatch implements Work {
         PLAIN,
         /** If one event is refused, all are. */
         ATOMIC,
-        /** Plain, and kept in the history of dead letters whatever the filters say. */
-        DEAD_LETTERS
+        /** As PLAIN, for the broker's own events, which are not counted as published. */
+        SYSTEM
     }
 
     /** What an event takes in memory beside its bytes. */
@@ -67,6 +69,7 @@ public final class PublishBatch implements Work {
     private Consumer<List<Refusal>> whenRouted = unused -> {};
     private @Nullable SharedBytes memory;
     private long chargedBytes;
+    private @Nullable BitSet deadLetters;
     private boolean alwaysNeedsStore;
     private long firstSequence;
 
@@ -80,7 +83,6 @@ public final class PublishBatch implements Work {
         this.producer = producer;
         this.inbound = inbound;
         this.readNanos = readNanos;
-        this.alwaysNeedsStore = kind == Kind.DEAD_LETTERS;
     }
 
     public EventBatch events() {
@@ -100,6 +102,19 @@ public final class PublishBatch implements Work {
         message.addTo(events);
         numberLast(events.size() - 1);
         charge(message.size() + EVENT_OVERHEAD_BYTES);
+    }
+
+    /** As {@link #add}, for a dead letter among other events. */
+    public void addDeadLetter(InboundMessage letter) {
+        add(letter);
+        deadLetters = requireNonNullElseGet(deadLetters, BitSet::new);
+        deadLetters.set(events.size() - 1);
+        alwaysNeedsStore = true;
+    }
+
+    /** Whether the event is kept in the history of dead letters, whatever the filters say. */
+    public boolean isDeadLetter(int event) {
+        return deadLetters != null && deadLetters.get(event);
     }
 
     /** For an event that was put into {@link #events} directly: gives it the number by which its publisher knows it. */

@@ -16,6 +16,7 @@ import io.sluice.core.internal.util.MemoryPool;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +45,9 @@ public final class Router {
 
     /** Nothing in it has a part in the store, so its callbacks run on the collector. */
     private final PublishQueue switches;
+
+    private final AtomicInteger systemBindings = new AtomicInteger();
+    private volatile Runnable onSystemBinding = () -> {};
 
     /** How many sets of changes have taken effect. Only the collector uses it. */
     private long version;
@@ -120,6 +124,13 @@ public final class Router {
         }));
     }
 
+    /** Completes once every earlier {@link #switchFilters} has taken effect. */
+    public CompletableFuture<Void> afterSwitches() {
+        CompletableFuture<Void> reached = new CompletableFuture<>();
+        switches.add(new BindingChanges(null, () -> reached.complete(null)));
+        return reached;
+    }
+
     /**
      * Matches one or more events against a set, in the turns of that queue. The events keep the times that they have.
      * {@code whenDone} runs on the collector.
@@ -133,8 +144,22 @@ public final class Router {
     }
 
     /** For a stored binding that goes into the pipeline directly, before the broker serves anyone. For any thread. */
-    public synchronized void onLoaded(Binding binding) {
-        sets.addReader(binding);
+    public void onLoaded(Binding binding) {
+        if (binding.feed() != null || binding.namesSystem()) {
+            synchronized (this) {
+                onAdded(binding);
+            }
+        }
+    }
+
+    /** Whether any binding names {@code $SYS}. For any thread. */
+    public boolean hasSystemBindings() {
+        return systemBindings.get() > 0;
+    }
+
+    /** The listener is told of each such binding that is added from now on, and must not wait. */
+    public void onSystemBinding(Runnable listener) {
+        onSystemBinding = listener;
     }
 
     /** The memory that the matches of all-or-nothing batches hold. For any thread. */
@@ -189,13 +214,15 @@ public final class Router {
         version++;
         for (Binding binding : changes.added) {
             binding.onAdded(version);
-            sets.addReader(binding);
+            onAdded(binding);
         }
         for (Binding binding : changes.removed) {
             if (binding instanceof LiveBinding live) {
                 live.isRemoved = true;
             }
-            sets.removeReader(binding);
+            if (binding.feed() != null || binding.namesSystem()) {
+                onRemoved(binding);
+            }
         }
         if (changes.tasks.stream().anyMatch(StoreTask::startsReader)) {
             atomicBatches.onReaderStarted(version);
@@ -216,6 +243,22 @@ public final class Router {
             }
         }
         scheduler.finish(turn, 0);
+    }
+
+    private void onAdded(Binding binding) {
+        sets.addReader(binding);
+        if (binding.namesSystem()) {
+            systemBindings.incrementAndGet();
+            onSystemBinding.run();
+        }
+    }
+
+    /** Under the lock, because a follower loads bindings while others leave. */
+    private synchronized void onRemoved(Binding binding) {
+        sets.removeReader(binding);
+        if (binding.namesSystem()) {
+            systemBindings.decrementAndGet();
+        }
     }
 
     private void onMatches(Turn turn, Matches matches) {
@@ -284,7 +327,9 @@ public final class Router {
                 return false;
             }
         }
-        meters.matchLatency.record(clock.nanoTime() - batch.readNanos, count);
+        if (batch.kind() != PublishBatch.Kind.SYSTEM) {
+            meters.matchLatency.record(clock.nanoTime() - batch.readNanos, count);
+        }
         Producer producer = batch.producer();
         if (!takesPath) {
             if (producer != null && count > 0) {

@@ -1,11 +1,11 @@
 package io.sluice.broker.internal.routing;
 
-import io.sluice.broker.internal.codec.RecordReader;
-import io.sluice.broker.internal.codec.RecordWriter;
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.limits.Footprint;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.store.StoredFilter;
+import io.sluice.core.internal.codec.RecordReader;
+import io.sluice.core.internal.codec.RecordWriter;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

@@ -2,6 +2,7 @@ package io.sluice.broker.internal.routing;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.broker.internal.event.Events;
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.security.Users;
@@ -72,7 +73,8 @@ public final class SetMatcher {
         }
         EventBatch events = into.batch().events();
         // Or the counts of its matches would tell a set's owner of events that the owner may not read.
-        Predicate<IndexedSet> counts = set -> users.named(set.name.owner()).mayRead(events, into.endOfEvents());
+        Predicate<IndexedSet> counts =
+                set -> Events.isReadableBy(users.named(set.name.owner()), events, into.endOfEvents());
         for (IndexedSet set : reached) {
             if (set.matchedBytes > MatchList.MAX_BYTES && counts.test(set) && readers.containsKey(set.name)) {
                 clear();

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** The receiving side of one connection: where its events go, and whose rights they must be within. */
 public final class Subscriber {
     /** The connection's protocol and address. */
-    final String client;
+    public final String client;
 
     final Outbox outbox;
 
@@ -37,6 +37,10 @@ public final class Subscriber {
 
     public void setUser(User loggedIn) {
         user = loggedIn;
+    }
+
+    public boolean isClosed() {
+        return outbox.isClosed();
     }
 
     /** Sends stored events or a notice. Neither holds a publisher up. */

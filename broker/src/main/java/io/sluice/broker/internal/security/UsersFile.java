@@ -3,17 +3,23 @@ package io.sluice.broker.internal.security;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.core.internal.syntax.TopicPattern;
+import io.sluice.core.internal.value.Texts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A line for each user, with tabs between: the name, the secret, and any of {@code admin}, {@code publish=P} and {@code subscribe=P}. */
+/**
+ * A line for each user, with tabs between: the name, the secret, and any of {@code admin}, {@code publish=P},
+ * {@code subscribe=P} and the limits. Its users keep {@code {user}} as it is written.
+ */
 public final class UsersFile {
     public record Account(User user, Secret secret) {}
 
@@ -68,7 +74,32 @@ public final class UsersFile {
             throw new IllegalArgumentException(
                     "a user's name has 1 to 64 characters, no space or colon, and does not start with #");
         }
-        return new User(name, patterns(publish), patterns(subscribe), isAdmin);
+        User user = new User(name, patterns(publish), patterns(subscribe), isAdmin);
+        User unused = user.resolved();
+        return user;
+    }
+
+    /** The user that has these cells after its secret. Throws {@link IllegalArgumentException} for a bad one. */
+    public static User user(String name, List<String> cells) {
+        UserLimits limits = UserLimits.NONE;
+        for (String cell : cells) {
+            if (cell.matches("(max|when)-[^=]*=.*")) {
+                limits = limits.with(cell.substring(0, cell.indexOf('=')), cell.substring(cell.indexOf('=') + 1));
+            } else if (!cell.matches("admin|(publish|subscribe)=.*")) {
+                throw badLine("'" + Texts.abbreviate(cell, 12) + "' is no right or limit; ");
+            }
+        }
+        return user(name, after("publish=", cells), after("subscribe=", cells), cells.contains("admin"))
+                .withLimits(limits);
+    }
+
+    /** The opposite of {@link #user(String, List)}. */
+    public static List<String> cellsOf(User user) {
+        List<String> cells = new ArrayList<>(user.isAdmin() ? List.of("admin") : List.of());
+        user.mayPublish().forEach(pattern -> cells.add("publish=" + pattern));
+        user.maySubscribe().forEach(pattern -> cells.add("subscribe=" + pattern));
+        cells.addAll(user.limits().format());
+        return cells;
     }
 
     private static List<TopicPattern> patterns(List<String> written) {
@@ -82,14 +113,16 @@ public final class UsersFile {
     }
 
     private static Account parse(String[] cells) {
-        List<String> rights = Stream.of(cells).skip(2).toList();
-        if (cells.length < 2 || !rights.stream().allMatch(right -> right.matches("admin|(publish|subscribe)=.*"))) {
-            throw new IllegalArgumentException(
-                    "a line is a name, a secret, and any of admin, publish=PATTERN and subscribe=PATTERN, with tabs between");
+        if (cells.length < 2) {
+            throw badLine("");
         }
-        return new Account(
-                user(cells[0], after("publish=", rights), after("subscribe=", rights), rights.contains("admin")),
-                new Secret(cells[1]));
+        return new Account(user(cells[0], Stream.of(cells).skip(2).toList()), new Secret(cells[1]));
+    }
+
+    private static IllegalArgumentException badLine(String cause) {
+        return new IllegalArgumentException(
+                cause
+                        + "a line is a name, a secret, and any of admin, publish=PATTERN, subscribe=PATTERN and limits like max-rate=100, with tabs between");
     }
 
     private static List<String> after(String prefix, List<String> rights) {
@@ -100,11 +133,8 @@ public final class UsersFile {
     }
 
     private static String format(Account account) {
-        User user = account.user();
-        StringBuilder line =
-                new StringBuilder(user.name() + "\t" + account.secret().stored() + (user.isAdmin() ? "\tadmin" : ""));
-        user.mayPublish().forEach(pattern -> line.append("\tpublish=").append(pattern));
-        user.maySubscribe().forEach(pattern -> line.append("\tsubscribe=").append(pattern));
-        return line.toString();
+        return Stream.concat(
+                        Stream.of(account.user().name(), account.secret().stored()), cellsOf(account.user()).stream())
+                .collect(Collectors.joining("\t"));
     }
 }

@@ -1,6 +1,12 @@
 package io.sluice.broker.internal.server;
 
+import io.sluice.broker.internal.admin.Clients;
 import io.sluice.broker.internal.admin.Inspector;
+import io.sluice.broker.internal.backup.Backups;
+import io.sluice.broker.internal.backup.CheckpointTaker;
+import io.sluice.broker.internal.bridge.Bridges;
+import io.sluice.broker.internal.bridge.Inbox;
+import io.sluice.broker.internal.bridge.Outlet;
 import io.sluice.broker.internal.delivery.OutboundMemory;
 import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.limits.Limits;
@@ -19,6 +25,7 @@ import io.sluice.broker.internal.queue.ExpirySweeper;
 import io.sluice.broker.internal.queue.FanOutWriter;
 import io.sluice.broker.internal.queue.FullQueues;
 import io.sluice.broker.internal.queue.IdempotencyKeys;
+import io.sluice.broker.internal.queue.Payers;
 import io.sluice.broker.internal.queue.Producers;
 import io.sluice.broker.internal.queue.QueueAdmin;
 import io.sluice.broker.internal.queue.QueueJobs;
@@ -27,9 +34,13 @@ import io.sluice.broker.internal.queue.QueueRegistry;
 import io.sluice.broker.internal.queue.QueueService;
 import io.sluice.broker.internal.queue.QueueTrimmer;
 import io.sluice.broker.internal.queue.Retention;
+import io.sluice.broker.internal.queue.RuleInput;
 import io.sluice.broker.internal.queue.Selectors;
 import io.sluice.broker.internal.queue.StoreAgent;
+import io.sluice.broker.internal.queue.StoreLoader;
 import io.sluice.broker.internal.queue.StoreReaders;
+import io.sluice.broker.internal.queue.StoredQueues;
+import io.sluice.broker.internal.replication.Cluster;
 import io.sluice.broker.internal.routing.BackgroundEvaluator;
 import io.sluice.broker.internal.routing.CommitPath;
 import io.sluice.broker.internal.routing.FilterCompiler;
@@ -37,18 +48,26 @@ import io.sluice.broker.internal.routing.FilterPipeline;
 import io.sluice.broker.internal.routing.Router;
 import io.sluice.broker.internal.routing.SetMatcher;
 import io.sluice.broker.internal.routing.WarningLog;
+import io.sluice.broker.internal.rule.RuleScheduler;
+import io.sluice.broker.internal.rule.Rules;
+import io.sluice.broker.internal.rule.StepCommitter;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.runtime.Log;
 import io.sluice.broker.internal.runtime.SerialExecutor;
+import io.sluice.broker.internal.security.Authenticator;
 import io.sluice.broker.internal.security.PostTargets;
 import io.sluice.broker.internal.security.SignedTopics;
+import io.sluice.broker.internal.security.UserQuotas;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.session.ConnectionServices;
+import io.sluice.broker.internal.session.Connections;
 import io.sluice.broker.internal.session.SessionFactory;
+import io.sluice.broker.internal.session.SubjectRights;
 import io.sluice.broker.internal.sets.FilterSets;
 import io.sluice.broker.internal.sets.SetExpiry;
 import io.sluice.broker.internal.sets.SetIndex;
 import io.sluice.broker.internal.sets.SetRegistry;
+import io.sluice.broker.internal.sets.StoredSets;
 import io.sluice.broker.internal.store.CommitLog;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.DiskQuota;
@@ -63,12 +82,15 @@ import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.Offsets;
 import io.sluice.broker.internal.store.ProducerStore;
 import io.sluice.broker.internal.store.QueueCatalog;
+import io.sluice.broker.internal.store.RuleStates;
 import io.sluice.broker.internal.store.SessionStateStore;
 import io.sluice.core.internal.util.MemoryPool;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Wires the router, the queues and the store together. It starts no thread and opens no socket: the pipeline, the
@@ -84,18 +106,31 @@ public final class BrokerCore {
     public final CommitPath commitPath = new CommitPath();
     public final Router router;
     public final Database database;
+    public final StoreLoader loader;
     public final QueueService queues;
     public final FilterSets sets;
     public final QueueAdmin queueAdmin;
+    public final Rules rules;
+    public final Bridges bridges;
     public final StoreAgent agent;
     public final SessionFactory sessions;
+    public final Connections connections = new Connections();
+    public final Authenticator authenticator;
+    public final SubjectRights subjects;
+    public final Clients clients;
 
     private final Users users;
+    private final UserQuotas userQuotas;
     private final Limits limits;
+    private final Duration maxSessionExpiry;
     private final Meters meters;
     private final Clock clock;
+    private final CheckpointTaker checkpoints;
+    private final Outlet outlet;
+    private final Inbox inbox;
+    private final Executor backupReads;
 
-    /** {@link QueueService#load} must follow. */
+    /** {@link StoreLoader#load} must follow. */
     public BrokerCore(
             CoreSettings settings,
             FilterPipeline pipeline,
@@ -108,6 +143,8 @@ public final class BrokerCore {
             Clock clock) {
         this.users = users;
         this.limits = settings.limits();
+        this.maxSessionExpiry = settings.maxSessionExpiry();
+        this.userQuotas = new UserQuotas(users, clock);
         this.meters = meters;
         this.clock = clock;
         QueuePolicy policy = settings.queues();
@@ -145,12 +182,12 @@ public final class BrokerCore {
         var catalog = new QueueCatalog(database, offsets);
 
         var setStore = new FilterSetStore(database, disk);
-        var setIndex = new SetIndex(router, compiler, quota);
+        var setIndex = new SetIndex(router, compiler, quota, userQuotas);
         var setRegistry = new SetRegistry(database, setStore, setIndex, clock);
         var setExpiry = new SetExpiry(database, setStore, setRegistry, setIndex, clock);
         sets = new FilterSets(router, commitPath, database, setStore, setRegistry, setIndex, clock);
 
-        var registry = new QueueRegistry(database, catalog, messages, router, compiler, quota);
+        var registry = new QueueRegistry(database, catalog, messages, router, compiler, quota, new Payers(userQuotas));
         var retention = new Retention(database, registry, policy);
         var deliveries = new DeliveryScheduler(database, commitPath, clock);
         var deadLetters = new DeadLetterPublisher(database, messages, router, commitPath, inbound, meters, clock);
@@ -192,8 +229,14 @@ public final class BrokerCore {
                 sets,
                 producers,
                 new IdempotencyKeys(database, idempotencyKeys),
-                sessionState,
-                fanOut);
+                sessionState);
+        loader = new StoreLoader(
+                database,
+                new StoredSets(setStore, setRegistry, setIndex),
+                new StoredQueues(catalog, registry),
+                producers,
+                fanOut,
+                retention);
         queueAdmin = new QueueAdmin(
                 router,
                 commitPath,
@@ -209,6 +252,16 @@ public final class BrokerCore {
                 deadLetterCounts,
                 fullQueues,
                 policy);
+        var ruleScheduler = new RuleScheduler(
+                new StepCommitter(database, router, commitPath, inbound, meters),
+                new RuleStates(database, disk),
+                offsets,
+                users,
+                settings.rules(),
+                limits,
+                clock);
+        RuleInput.watch(registry, messages, policy, ruleScheduler::add, ruleScheduler::remove);
+        rules = new Rules(ruleScheduler, queueAdmin, compiler, commitPath, database, messages, settings.rules());
         List<Chore> chores = List.of(
                 fanOut,
                 trimmer,
@@ -220,6 +273,7 @@ public final class BrokerCore {
                 idempotencyKeys::sweep,
                 queues::retryDiscards,
                 backfills,
+                ruleScheduler,
                 jobs,
                 setRegistry::tidy,
                 setExpiry::step);
@@ -235,7 +289,17 @@ public final class BrokerCore {
                 chores,
                 settings.store());
 
-        sessions = new SessionFactory(router, queues, compiler, users, quota, inbound, outbound, limits, meters, clock);
+        sessions = new SessionFactory(
+                router, queues, compiler, userQuotas, quota, inbound, outbound, limits, meters, clock);
+        inbox = new Inbox(router, commitPath, database, sessionState, limits, meters);
+        outlet = new Outlet(queueAdmin, inbox);
+        bridges = new Bridges(queues, queueAdmin, outlet, inbox, clock);
+        authenticator = new Authenticator(users, clock);
+        subjects = new SubjectRights(queues, users, userQuotas);
+        clients = new Clients(connections, users, userQuotas, authenticator, queues);
+        checkpoints = new CheckpointTaker(commitPath, database, store, offsets, clock);
+        // Backups take one thread at a time, which only this pool has to spare.
+        backupReads = background.costlyEvents();
     }
 
     /** What the protocols are given. The arguments are those of {@link BrokerContext} that are not the core's. */
@@ -246,17 +310,26 @@ public final class BrokerCore {
             Set<String> hosts,
             Set<String> origins,
             SignedTopics signedTopics,
-            PostTargets postTargets) {
+            PostTargets postTargets,
+            @Nullable Cluster cluster) {
         return new BrokerContext(
-                new ConnectionServices(sessions, inbound, meters),
+                new ConnectionServices(
+                        sessions, inbound, authenticator, userQuotas, subjects, connections, meters, clock),
                 router,
                 queues,
                 queueAdmin,
                 sets,
+                rules,
+                bridges,
+                outlet,
+                inbox,
                 inspector,
+                clients,
+                new Backups(checkpoints::take, backupReads, timers, random, meters, clock),
                 users,
                 quota,
                 limits,
+                maxSessionExpiry,
                 meters,
                 clock,
                 timers,
@@ -264,6 +337,7 @@ public final class BrokerCore {
                 hosts,
                 origins,
                 signedTopics,
-                postTargets);
+                postTargets,
+                cluster);
     }
 }

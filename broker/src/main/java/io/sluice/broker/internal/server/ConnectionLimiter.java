@@ -14,7 +14,7 @@ final class ConnectionLimiter {
     private static final int MAX_BEING_REFUSED = 1024;
 
     // The heap of an idle connection, and what TLS adds to it.
-    private static final long CONNECTION_BYTES = 3 << 10;
+    private static final long CONNECTION_BYTES = 3500;
     private static final long TLS_BYTES = 12 << 10;
 
     private final int maxConnections;
@@ -29,11 +29,12 @@ final class ConnectionLimiter {
     }
 
     /** Counts the channel until it closes. Returns null if it must be closed without a word. */
-    synchronized @Nullable PendingConnection admit(Channel channel, Port port, SubscriptionQuota quota) {
+    synchronized @Nullable PendingConnection admit(
+            Channel channel, Port port, boolean hasTls, SubscriptionQuota quota) {
         if (served + beingRefused >= maxSockets) {
             return null;
         }
-        long bytes = CONNECTION_BYTES + (port.tls() == null ? 0 : TLS_BYTES);
+        long bytes = CONNECTION_BYTES + (hasTls ? TLS_BYTES : 0);
         SluiceException refusal = reserve(bytes, quota);
         if (refusal == null) {
             served++;

@@ -12,12 +12,15 @@ import io.netty.handler.codec.ByteToMessageDecoder;
 import io.netty.handler.ssl.SslContext;
 import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.protocol.Protocol;
+import io.sluice.broker.internal.runtime.Log;
+import io.sluice.broker.internal.session.ClientAddress;
 import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Wire;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a connection's protocol from its first bytes, and hands it over. It does so again inside TLS and inside a WebSocket. */
@@ -28,21 +31,24 @@ final class ProtocolDetector extends ByteToMessageDecoder {
     private static final int TLS_RECORD = 0x16;
 
     private final PendingConnection pending;
-    private final List<Protocol> protocols;
+    private final Supplier<List<Protocol>> protocols;
     private final InboundMemory inbound;
 
     /** Null unless TLS may start here. */
     private final @Nullable SslContext tls;
 
     private final boolean allowsPlain;
+    private final boolean isFromProxy;
     private boolean isRefused;
 
     ProtocolDetector(
             PendingConnection pending,
-            List<Protocol> protocols,
+            Supplier<List<Protocol>> protocols,
             InboundMemory inbound,
             @Nullable SslContext tls,
-            boolean allowsPlain) {
+            boolean allowsPlain,
+            boolean isFromProxy) {
+        this.isFromProxy = isFromProxy;
         this.pending = pending;
         this.protocols = protocols;
         this.inbound = inbound;
@@ -50,10 +56,13 @@ final class ProtocolDetector extends ByteToMessageDecoder {
         this.allowsPlain = allowsPlain;
     }
 
+    static String startOf(ByteBuf in) {
+        return in.toString(in.readerIndex(), Math.min(in.readableBytes(), Protocol.MAX_START_BYTES), ISO_8859_1);
+    }
+
     @Override
     protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
-        String start =
-                in.toString(in.readerIndex(), Math.min(in.readableBytes(), Protocol.MAX_START_BYTES), ISO_8859_1);
+        String start = startOf(in);
         Protocol.Recognition result = isRefused ? Protocol.Recognition.NO : handOver(context.pipeline(), start);
         if (result == Protocol.Recognition.YES) {
             context.pipeline().remove(this);
@@ -69,6 +78,18 @@ final class ProtocolDetector extends ByteToMessageDecoder {
     }
 
     private Protocol.Recognition handOver(ChannelPipeline pipeline, String start) {
+        Protocol.Recognition proxy = ProxyHeader.recognize(start);
+        if (isFromProxy && proxy != Protocol.Recognition.NO) {
+            if (proxy == Protocol.Recognition.YES) {
+                ProxyHeader.addTo(pipeline);
+                pipeline.addLast(new ProtocolDetector(pending, protocols, inbound, tls, allowsPlain, false));
+            }
+            return proxy;
+        } else if (proxy == Protocol.Recognition.YES) {
+            Log.warn("closing the connection from " + ClientAddress.format(pipeline.channel())
+                    + ": it starts with a PROXY header, and --proxy-from does not name its address");
+            return Protocol.Recognition.NO;
+        }
         if (tls != null && start.charAt(0) == TLS_RECORD) {
             TlsRecords records = new TlsRecords();
             pipeline.addLast(
@@ -82,7 +103,7 @@ final class ProtocolDetector extends ByteToMessageDecoder {
                 ? pending
                 : pending.refused(new SluiceException(Code.UNSUPPORTED, false, "this port takes only TLS"));
         Protocol.Recognition best = Protocol.Recognition.NO;
-        for (Protocol protocol : protocols) {
+        for (Protocol protocol : protocols.get()) {
             Protocol.Recognition result = pending.isWebSocket() && !protocol.runsOverWebSocket()
                     ? Protocol.Recognition.NO
                     : protocol.recognize(start);
@@ -96,7 +117,7 @@ final class ProtocolDetector extends ByteToMessageDecoder {
     }
 
     private ProtocolDetector inner(PendingConnection inside) {
-        return new ProtocolDetector(inside, protocols, inbound, null, true);
+        return new ProtocolDetector(inside, protocols, inbound, null, true, false);
     }
 
     private void refuse(ChannelHandlerContext context, char first) {

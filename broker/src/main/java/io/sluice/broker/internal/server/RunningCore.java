@@ -1,17 +1,19 @@
 package io.sluice.broker.internal.server;
 
+import io.netty.channel.Channel;
 import io.netty.channel.DefaultEventLoop;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.sluice.broker.internal.admin.Inspector;
 import io.sluice.broker.internal.admin.RunningEngine;
+import io.sluice.broker.internal.admin.SystemEvents;
 import io.sluice.broker.internal.limits.InboundMemory;
-import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.protocol.BrokerContext;
 import io.sluice.broker.internal.protocol.Protocol;
 import io.sluice.broker.internal.protocol.ProtocolProvider;
+import io.sluice.broker.internal.replication.Cluster;
 import io.sluice.broker.internal.routing.Binding;
 import io.sluice.broker.internal.routing.FilterPipeline;
 import io.sluice.broker.internal.runtime.Clock;
@@ -21,9 +23,9 @@ import io.sluice.broker.internal.runtime.Log;
 import io.sluice.broker.internal.runtime.SerialExecutor;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.session.InternalConsumer;
+import io.sluice.broker.internal.store.CommitLog;
 import io.sluice.broker.internal.store.KeyValueStore;
-import io.sluice.broker.internal.store.LocalCommitLog;
-import io.sluice.broker.internal.store.rocks.RocksStore;
+import io.sluice.broker.internal.store.MutationBatch;
 import io.sluice.broker.internal.webhook.PostSlots;
 import io.sluice.broker.internal.webhook.Webhooks;
 import io.sluice.core.internal.match.Job;
@@ -39,9 +41,11 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -49,38 +53,63 @@ import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link BrokerCore} on real threads and a real disk, with its protocols. The server replaces it to reload the store. */
+/**
+ * A {@link BrokerCore} on real threads and a real disk, with its protocols. The server replaces it to reload the store.
+ * In a cluster it first follows, and serves only once its node leads.
+ */
 final class RunningCore implements AutoCloseable {
     /** A costly event has a thread to itself, up to this many at a time. */
     private static final int MAX_EVALUATING_THREADS = 16;
 
-    /** How long a broker that is stopping waits for the answers to its posts. */
-    private static final Duration POST_GRACE = Duration.ofSeconds(2);
+    private static final long SWEEP_MILLIS = 60_000;
 
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
 
     /** What {@link #close} must undo, newest first. */
     private final ArrayDeque<Runnable> cleanUp = new ArrayDeque<>();
 
+    private final ServerSettings settings;
+    private final Users users;
+    private final Meters meters;
+    private final Clock clock;
+    private final MatchPipeline pipeline;
     private final BrokerCore core;
-    private final List<Protocol> protocols;
+    private final EventLoop timers;
+    private final Inspector inspector;
+    private final BrokerContext context;
+    private final List<Protocol> standbyProtocols;
+    private volatile List<Protocol> protocols = List.of();
+    private volatile InternalConsumer.@Nullable Factory consumers;
+    private volatile boolean isServing;
+    private boolean hasFilters;
+    private Duration postGrace = Duration.ZERO;
 
-    /** Returns once it has loaded the data folder. If it throws, it leaves no thread and no lock behind. */
-    RunningCore(ServerSettings settings, IntSupplier maxPostSockets, Users users, Meters meters, Clock clock)
-            throws IOException {
+    /** Loads nothing. It closes the store when it is closed. If it throws, it leaves no thread behind. */
+    RunningCore(
+            ServerSettings settings,
+            KeyValueStore store,
+            CommitLog log,
+            @Nullable Cluster cluster,
+            Users users,
+            Meters meters,
+            Clock clock) {
+        this.settings = settings;
+        this.users = users;
+        this.meters = meters;
+        this.clock = clock;
         boolean hasStarted = false;
         try {
-            MatchPipeline pipeline = new MatchPipeline(settings.engine(), settings.threads(), MatchPipeline.Use.LIVE);
+            pipeline = new MatchPipeline(settings.engine(), settings.threads(), MatchPipeline.Use.LIVE);
             cleanUp.push(pipeline::close);
             CompletableFuture<?> unused = pipeline.completion().whenComplete((ended, cause) -> fail(cause));
-            KeyValueStore store = new RocksStore(settings.data());
+
             cleanUp.push(() -> closeStore(store));
             core = new BrokerCore(
                     settings.core(),
                     filterPipeline(pipeline),
                     settings.threads(),
                     store,
-                    new LocalCommitLog(store),
+                    log,
                     new BrokerCore.Background(
                             pool(
                                     "sluice-compile",
@@ -90,16 +119,79 @@ final class RunningCore implements AutoCloseable {
                     users,
                     meters,
                     clock);
-            load(pipeline);
-            protocols = startProtocols(settings, pipeline, users, meters, clock);
-            startStoreThread();
-            startWebhooks(settings, maxPostSockets, users, meters, clock);
+            cleanUp.push(core.authenticator::close);
+            timers = new DefaultEventLoop(new DefaultThreadFactory("sluice-timers"));
+            cleanUp.push(this::stopTimers);
+            inspector = newInspector();
+            inspector.setServing(false);
+            cleanUp.push(inspector::close);
+            context = core.context(
+                    inspector,
+                    new EventLoopExecutor(timers),
+                    new SecureRandom(),
+                    settings.hosts(),
+                    settings.origins(),
+                    settings.signedTopics(),
+                    settings.postTargets(),
+                    cluster);
+            standbyProtocols = cluster == null
+                    ? List.of()
+                    : ProtocolProvider.all().stream()
+                            .flatMap(provider -> provider.startStandby(context).stream())
+                            .toList();
             hasStarted = true;
         } finally {
             if (!hasStarted) {
                 close();
             }
         }
+    }
+
+    /** As {@link StoreLoader#loadFilters}. */
+    void loadFilters() {
+        try (RunningPipeline<Supplier<Job.Changes>> flow = startCompilers()) {
+            core.loader.loadFilters(flow::put);
+            flow.end();
+            flow.completion().join();
+        }
+        pipeline.prepare(new EventBatch());
+        hasFilters = true;
+    }
+
+    /** As {@link StoreLoader#follow}. */
+    void follow(MutationBatch applied) {
+        core.loader.follow(applied, job -> pipeline.put(job.get()));
+    }
+
+    /** Returns once it has loaded the store, and takes clients. */
+    void serve(IntSupplier maxPostSockets) throws IOException {
+        load();
+        protocols = startProtocols();
+        core.bridges.load();
+        startStoreThread();
+        consumers = startWebhooks(maxPostSockets);
+        cleanUp.push(() -> core.bridges.close(postGrace));
+        core.bridges.start();
+        inspector.setServing(true);
+        isServing = true;
+    }
+
+    boolean isServing() {
+        return isServing;
+    }
+
+    List<Protocol> standbyProtocols() {
+        return standbyProtocols;
+    }
+
+    /** Counts a connection that this node relays, and what it may hold, until it closes. */
+    void onRelayed(Channel client) {
+        meters.relayed.increment();
+        core.quota.addForClient(Cluster.RELAY_WINDOW_BYTES);
+        client.closeFuture().addListener(closed -> {
+            meters.relayed.decrement();
+            core.quota.addForClient(-Cluster.RELAY_WINDOW_BYTES);
+        });
     }
 
     List<Protocol> protocols() {
@@ -114,9 +206,19 @@ final class RunningCore implements AutoCloseable {
         return core.inbound;
     }
 
+    void onUsersChanged() {
+        Optional.ofNullable(consumers).ifPresent(InternalConsumer.Factory::onUsersChanged);
+    }
+
     /** Completes with the cause if any of its threads dies. */
     CompletableFuture<Throwable> failure() {
         return failure.copy();
+    }
+
+    /** Waits that long for the answers to its posts, and to its bridges' writes. */
+    void close(Duration grace) {
+        postGrace = failure.isDone() ? Duration.ZERO : grace;
+        close();
     }
 
     @Override
@@ -126,48 +228,59 @@ final class RunningCore implements AutoCloseable {
         }
     }
 
-    /** Compiles the stored filters on all cores, and indexes them at once. */
-    private void load(MatchPipeline pipeline) throws IOException {
-        Farm<Supplier<Job.Changes>, Job.Changes> compilers =
-                Farm.onDemand(Runtime.getRuntime().availableProcessors(), worker -> Stage.map(Supplier::get));
-        try (RunningPipeline<Supplier<Job.Changes>> flow =
-                Pipeline.of(compilers).start("sluice-load", pipeline::load)) {
-            core.queues.load(flow::put);
-            flow.end();
-            flow.completion().join();
+    private void load() throws IOException {
+        if (hasFilters) {
+            core.loader.load(job -> pipeline.put(job.get()));
+            CompletableFuture.anyOf(core.router.afterSwitches(), failure).join();
+        } else {
+            try (RunningPipeline<Supplier<Job.Changes>> flow = startCompilers()) {
+                core.loader.load(flow::put);
+                flow.end();
+                flow.completion().join();
+            }
+            if (core.database.exists()) {
+                pipeline.prepare(new EventBatch());
+            }
         }
-        if (core.database.exists()) {
-            pipeline.prepare(new EventBatch());
-        }
+        core.subjects.load();
     }
 
-    private List<Protocol> startProtocols(
-            ServerSettings settings, MatchPipeline pipeline, Users users, Meters meters, Clock clock) {
-        EventLoop timers = new DefaultEventLoop(new DefaultThreadFactory("sluice-timers"));
-        cleanUp.push(() -> timers.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly());
-        Limits limits = settings.core().limits();
+    /** Compiles stored filters on all cores, for the pipeline to index at once. */
+    private RunningPipeline<Supplier<Job.Changes>> startCompilers() {
+        Farm<Supplier<Job.Changes>, Job.Changes> compilers =
+                Farm.onDemand(Runtime.getRuntime().availableProcessors(), worker -> Stage.map(Supplier::get));
+        return Pipeline.of(compilers).start("sluice-load", pipeline::load);
+    }
+
+    private void stopTimers() {
+        timers.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+    }
+
+    private Inspector newInspector() {
         RunningEngine engine = new RunningEngine(settings.engine().name(), settings.threads(), pipeline);
-        Inspector inspector = new Inspector(
+        return new Inspector(
                 engine,
                 core.router,
                 core.queues,
                 core.queueAdmin,
                 core.sets,
+                core.rules,
+                core.bridges,
+                core.clients,
                 core.outbound,
                 core.quota,
                 users,
-                limits,
+                settings.core().limits(),
                 meters,
                 clock);
-        cleanUp.push(inspector::close);
-        BrokerContext context = core.context(
-                inspector,
-                new EventLoopExecutor(timers),
-                new SecureRandom(),
-                settings.hosts(),
-                settings.origins(),
-                settings.signedTopics(),
-                settings.postTargets());
+    }
+
+    private List<Protocol> startProtocols() {
+        new SystemEvents(core.router, inspector, meters, clock, new EventLoopExecutor(timers)).start(core.connections);
+        if (!users.isOpen()) {
+            Future<?> unused = timers.scheduleWithFixedDelay(
+                    core.subjects::sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS);
+        }
         List<Protocol> started = new ArrayList<>();
         for (ProtocolProvider provider : ProtocolProvider.all()) {
             meters.connections.add(provider.name(), 0);
@@ -177,22 +290,23 @@ final class RunningCore implements AutoCloseable {
     }
 
     /** After the store's thread, so that it stops first, and its last acknowledgements are stored. */
-    private void startWebhooks(
-            ServerSettings settings, IntSupplier maxSockets, Users users, Meters meters, Clock clock) {
+    private InternalConsumer.Factory startWebhooks(IntSupplier maxSockets) {
         // Its thread starts with its first task.
         EventLoop loop = new DefaultEventLoop(new DefaultThreadFactory("sluice-webhooks"));
         cleanUp.push(() -> loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly());
         SerialExecutor executor = new EventLoopExecutor(loop);
+        InternalConsumer.Factory factory = new InternalConsumer.Factory(core.sessions, core.outbound, users, executor);
         Webhooks webhooks = new Webhooks(
-                new InternalConsumer.Factory(core.sessions, core.outbound, users, executor),
+                factory,
                 new PostSlots(core.quota, settings.core().limits(), maxSockets),
                 settings.postTargets(),
                 settings.core().queues(),
                 executor,
                 meters,
                 clock);
-        cleanUp.push(() -> webhooks.close(failure.isDone() ? Duration.ZERO : POST_GRACE));
+        cleanUp.push(() -> webhooks.close(postGrace));
         core.queueAdmin.watchWebhooks(webhooks::onDefined);
+        return factory;
     }
 
     private void startStoreThread() {

@@ -1,5 +1,7 @@
 package io.sluice.broker.internal.server;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -11,22 +13,35 @@ import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.replication.Cluster;
+import io.sluice.broker.internal.replication.ClusterHost;
+import io.sluice.broker.internal.replication.ClusterSettings;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.runtime.Log;
 import io.sluice.broker.internal.runtime.SystemClock;
+import io.sluice.broker.internal.security.JwtSettings;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.session.Connection;
 import io.sluice.broker.internal.session.PendingConnection;
+import io.sluice.broker.internal.session.RelayedClient;
+import io.sluice.broker.internal.store.CommitLog;
+import io.sluice.broker.internal.store.KeyValueStore;
+import io.sluice.broker.internal.store.LocalCommitLog;
+import io.sluice.broker.internal.store.MutationBatch;
 import io.sluice.broker.internal.store.UnknownCommitException;
+import io.sluice.broker.internal.store.rocks.RocksStore;
 import io.sluice.broker.internal.webhook.PostSlots;
 import io.sluice.client.internal.Transport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -37,6 +52,12 @@ import org.jspecify.annotations.Nullable;
 public final class Server {
     private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(5);
 
+    /** A node that hands over has less time, since its clients wait meanwhile. */
+    private static final Duration HANDOVER_DRAIN_TIMEOUT = Duration.ofMillis(300);
+
+    /** How long a broker that is stopping waits for the answers to its posts. */
+    private static final Duration POST_GRACE = Duration.ofSeconds(2);
+
     /** Low, so that whatever a socket will not take counts against the total of the buffers. */
     private static final WriteBufferWaterMark SOCKET_BACKLOG = new WriteBufferWaterMark(2 << 10, 4 << 10);
 
@@ -44,6 +65,8 @@ public final class Server {
     private final Clock clock = new SystemClock();
     private final Users users;
     private final Meters meters;
+    private final @Nullable ServerTls tls;
+    private final Reloader reloader;
     private final EventLoopGroup network =
             Transport.newGroup("sluice-io", Math.max(1, Runtime.getRuntime().availableProcessors() / 2));
     private final ChannelGroup listeners = new DefaultChannelGroup(network.next());
@@ -58,18 +81,41 @@ public final class Server {
     /** Null while it is being reloaded. */
     private volatile @Nullable RunningCore core;
 
-    private Server(ServerSettings settings, Users users) {
+    /** Null on a single broker. */
+    private volatile @Nullable Cluster cluster;
+
+    private volatile @Nullable ConnectionLimiter limiter;
+
+    private Server(ServerSettings settings, Users users, @Nullable ServerTls tls) {
+        this.tls = tls;
         this.settings = settings;
         this.users = users;
         this.meters = new Meters(settings.recentEventBytes(), clock);
+        this.reloader = new Reloader(meters);
     }
 
     /** Returns once it is listening. If it throws, it leaves nothing running. */
     public static Server start(ServerSettings settings) throws IOException {
-        Server server = new Server(settings, new Users(settings.usersFile()));
+        List<Path> userFiles = Stream.ofNullable(settings.usersFile()).toList();
+        List<Path> keyFiles =
+                Stream.ofNullable(settings.jwt()).map(JwtSettings::keys).toList();
+        List<Path> tlsFiles =
+                settings.tls() == null ? List.of() : settings.tls().all();
+        List<?> usersStamp = Reloader.stampOf(userFiles);
+        List<?> keysStamp = Reloader.stampOf(keyFiles);
+        List<?> tlsStamp = Reloader.stampOf(tlsFiles);
+        Server server = new Server(
+                settings,
+                new Users(settings.usersFile(), settings.jwt()),
+                settings.tls() == null ? null : new ServerTls(settings.tls()));
         boolean hasStarted = false;
         try {
             server.open();
+            server.reloader.watch(
+                    "the users", userFiles, usersStamp, () -> server.recheckAfter(server.users::reloadFile));
+            server.reloader.watch(
+                    "the JWT keys", keyFiles, keysStamp, () -> server.recheckAfter(server.users::reloadKeys));
+            server.reloader.watch("the certificates", tlsFiles, tlsStamp, server::reloadTls);
             hasStarted = true;
             return server;
         } finally {
@@ -87,20 +133,46 @@ public final class Server {
         return stopped.copy();
     }
 
+    /** As {@link Reloader#reload}. */
+    public void reload() throws IOException {
+        reloader.reload();
+    }
+
     public void close() {
         stop(null);
     }
 
     private synchronized void open() throws IOException {
         int maxConnections = settings.core().limits().maxConnections();
-        startCore();
+        ClusterSettings node = settings.cluster();
+        if (node == null) {
+            startCore();
+        } else {
+            cluster = Cluster.Provider.find().start(node, settings.data(), new Host());
+        }
         int maxSockets = descriptors.join().maxSockets() - maxPostSockets();
-        ConnectionLimiter limiter = new ConnectionLimiter(maxConnections, maxSockets);
+        limiter = new ConnectionLimiter(maxConnections, maxSockets);
         for (Port port : settings.ports()) {
-            listen(port, limiter);
+            listen(port);
         }
         // Last, so that a broker that cannot start says only why.
         descriptors.join().warnIfTooFewFor(maxConnections, maxPostSockets());
+    }
+
+    private String recheckAfter(Reloader.Step step) throws IOException {
+        String changes = step.reload();
+        connections().forEach(Connection::recheckLogin);
+        RunningCore running = core;
+        if (running != null) {
+            running.onUsersChanged();
+        }
+        return changes;
+    }
+
+    private String reloadTls() throws IOException {
+        requireNonNull(tls)
+                .reload(isTrusted -> connections().forEach(connection -> connection.recheckCertificate(isTrusted)));
+        return "new connections use them";
     }
 
     private int maxPostSockets() {
@@ -110,11 +182,20 @@ public final class Server {
     }
 
     private void startCore() throws IOException {
-        RunningCore started;
+        if (Files.isDirectory(settings.data().resolve(Cluster.FOLDER))) {
+            throw new IOException("the data folder " + settings.data()
+                    + " belongs to a node of a cluster; start it with --node and --cluster");
+        }
+        KeyValueStore store = new RocksStore(settings.data());
+        RunningCore started = new RunningCore(settings, store, new LocalCommitLog(store), null, users, meters, clock);
         try {
-            started = new RunningCore(settings, this::maxPostSockets, users, meters, clock);
+            started.serve(this::maxPostSockets);
         } catch (UncheckedIOException e) {
             throw e.getCause();
+        } finally {
+            if (!started.isServing()) {
+                started.close();
+            }
         }
         core = started;
         // On a thread of its own, because recovering waits for the thread that has failed.
@@ -147,14 +228,22 @@ public final class Server {
             return;
         }
         try {
+            reloader.close();
             listeners.close().awaitUninterruptibly();
-            drain(cause);
+            Optional.ofNullable(cluster).ifPresent(Cluster::close);
+            drain(
+                    DRAIN_TIMEOUT,
+                    cause == null,
+                    cause == null
+                            ? "the broker is shutting down"
+                            : "the broker has failed: "
+                                    + (cause instanceof UncheckedIOException ? cause.getMessage() : cause));
             network.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
-            users.close();
+
             RunningCore running = core;
             core = null;
             if (running != null) {
-                running.close();
+                running.close(POST_GRACE);
             }
         } finally {
             if (cause == null) {
@@ -166,20 +255,17 @@ public final class Server {
     }
 
     /** Gives half the time to publishers' events to be routed, and the rest to subscribers to read them. */
-    private void drain(@Nullable Throwable cause) {
-        long deadline = clock.nanoTime() + DRAIN_TIMEOUT.toNanos();
-        if (cause == null && !routeWhatWasTaken(DRAIN_TIMEOUT.dividedBy(2))) {
+    private void drain(Duration timeout, boolean canRoute, String reason) {
+        long deadline = clock.nanoTime() + timeout.toNanos();
+        if (canRoute && !routeWhatWasTaken(timeout.dividedBy(2))) {
             Log.warn("stopping before every event that was taken has been matched; those were not acknowledged");
         }
-        String reason = cause == null
-                ? "the broker is shutting down"
-                : "the broker has failed: " + (cause instanceof UncheckedIOException ? cause.getMessage() : cause);
         connections().forEach(connection -> connection.finish(reason));
         channels.stream()
                 .filter(channel -> channel.pipeline().get(Connection.class) == null)
                 .forEach(Channel::close);
         long left = Math.max(0, deadline - clock.nanoTime());
-        if (!channels.newCloseFuture().awaitUninterruptibly(left, TimeUnit.NANOSECONDS)) {
+        if (!channels.newCloseFuture().awaitUninterruptibly(left, TimeUnit.NANOSECONDS) && cluster == null) {
             Log.warn("stopping with " + channels.size()
                     + " connections that have not read to the end; any events waiting for them are lost");
         }
@@ -198,7 +284,7 @@ public final class Server {
                 .filter(Objects::nonNull);
     }
 
-    private void listen(Port port, ConnectionLimiter limiter) throws IOException {
+    private void listen(Port port) throws IOException {
         InetSocketAddress address = new InetSocketAddress(settings.bind(), port.number());
         String place = "cannot listen on " + Transport.format(settings.bind(), port.number()) + ": ";
         if (address.isUnresolved()) {
@@ -214,7 +300,7 @@ public final class Server {
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        accept(channel, port, limiter);
+                        accept(channel, port);
                     }
                 })
                 .bind(address)
@@ -227,17 +313,119 @@ public final class Server {
                 settings.bind(), ((InetSocketAddress) bound.channel().localAddress()).getPort()));
     }
 
-    private void accept(Channel channel, Port port, ConnectionLimiter limiter) {
+    private void accept(Channel channel, Port port) {
         // Added before the core is read, so that a reload cannot miss it.
         channels.add(channel);
         RunningCore running = core;
-        PendingConnection pending = running == null ? null : limiter.admit(channel, port, running.quota());
+        PendingConnection pending =
+                running == null ? null : requireNonNull(limiter).admit(channel, port, tls != null, running.quota());
         if (running == null || pending == null) {
             channel.close();
         } else {
             channel.pipeline()
                     .addLast(new ProtocolDetector(
-                            pending, running.protocols(), running.inbound(), port.tls(), port.allowsPlain()));
+                            pending,
+                            () -> running.isServing()
+                                    ? running.protocols()
+                                    : Relay.protocols(requireNonNull(cluster), running),
+                            running.inbound(),
+                            tls == null ? null : tls.context(),
+                            port.allowsPlain(),
+                            settings.proxies().includes(channel.remoteAddress())));
+        }
+    }
+
+    private void acceptRelayed(Channel channel, RelayedClient client) {
+        channels.add(channel);
+        client.attachTo(channel);
+        channel.config().setWriteBufferWaterMark(SOCKET_BACKLOG);
+        RunningCore running = core;
+        // Charged as with TLS, whose buffers are about as large as a relay's window.
+        PendingConnection pending = running == null || !running.isServing()
+                ? null
+                : requireNonNull(limiter).admit(channel, new Port(0, client.protocols(), true), true, running.quota());
+        if (running == null || pending == null) {
+            channel.close();
+        } else {
+            channel.pipeline()
+                    .addLast(new ProtocolDetector(
+                            client.refusal() == null ? pending : pending.refused(client.refusal()),
+                            running::protocols,
+                            running.inbound(),
+                            null,
+                            true,
+                            false));
+        }
+    }
+
+    /** Its methods must not take the server's lock, under which stopping waits for the cluster's threads. */
+    private final class Host implements ClusterHost {
+        @Override
+        public Core newCore(Cluster own, KeyValueStore store, CommitLog log) {
+            RunningCore running = new RunningCore(settings, store, log, own, users, meters, clock);
+            running.failure().thenAccept(cause -> {
+                // The cluster knows of such a commit already, and replaces the core.
+                if (!(cause instanceof UnknownCommitException)) {
+                    stop(cause);
+                }
+            });
+            core = running;
+            return new NodeCore(running);
+        }
+
+        @Override
+        public boolean acceptRelayed(byte[] header, Channel channel) {
+            RunningCore running = core;
+            if (running == null || !running.isServing() || limiter == null) {
+                return false;
+            }
+            RelayedClient client = RelayedClient.read(header);
+            channel.pipeline().addLast(new ChannelInitializer<>() {
+                @Override
+                protected void initChannel(Channel registered) {
+                    Server.this.acceptRelayed(registered, client);
+                }
+            });
+            network.register(channel);
+            return true;
+        }
+
+        @Override
+        public void stop(@Nullable Throwable cause) {
+            new Thread(() -> Server.this.stop(cause), "sluice-stop").start();
+        }
+    }
+
+    private final class NodeCore implements ClusterHost.Core {
+        private final RunningCore running;
+
+        NodeCore(RunningCore running) {
+            this.running = running;
+        }
+
+        @Override
+        public void loadFilters() {
+            running.loadFilters();
+        }
+
+        @Override
+        public void follow(MutationBatch applied) {
+            running.follow(applied);
+        }
+
+        @Override
+        public void lead() throws IOException {
+            running.serve(Server.this::maxPostSockets);
+        }
+
+        @Override
+        public void close(boolean isInOrder) {
+            core = null;
+            if (isInOrder) {
+                drain(HANDOVER_DRAIN_TIMEOUT, true, "another node takes over");
+            }
+            channels.close().awaitUninterruptibly();
+            running.close(isInOrder ? HANDOVER_DRAIN_TIMEOUT.dividedBy(2) : Duration.ZERO);
         }
     }
 

@@ -1,5 +1,7 @@
 package io.sluice.broker.internal.server;
 
+import io.sluice.broker.internal.replication.ClusterSettings;
+import io.sluice.broker.internal.security.JwtSettings;
 import io.sluice.broker.internal.security.PostTargets;
 import io.sluice.broker.internal.security.SignedTopics;
 import io.sluice.core.internal.match.EngineProvider;
@@ -17,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 public record ServerSettings(
         String bind,
         List<Port> ports,
+        @Nullable TlsFiles tls,
+        TrustedProxies proxies,
         Set<String> hosts,
         Set<String> origins,
         SignedTopics signedTopics,
@@ -25,5 +29,7 @@ public record ServerSettings(
         int threads,
         Path data,
         @Nullable Path usersFile,
+        @Nullable JwtSettings jwt,
         long recentEventBytes,
-        CoreSettings core) {}
+        CoreSettings core,
+        @Nullable ClusterSettings cluster) {}

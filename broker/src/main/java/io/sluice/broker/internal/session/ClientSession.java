@@ -6,10 +6,12 @@ import io.sluice.broker.internal.delivery.Outbox;
 import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.limits.RateMeter;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.queue.Disposition;
 import io.sluice.broker.internal.queue.QueueConsumer;
+import io.sluice.broker.internal.queue.QueueRequest;
 import io.sluice.broker.internal.queue.QueueService;
 import io.sluice.broker.internal.queue.Settlement;
 import io.sluice.broker.internal.routing.BindingChanges;
@@ -20,19 +22,24 @@ import io.sluice.broker.internal.routing.PublishBatch;
 import io.sluice.broker.internal.routing.PublishQueue;
 import io.sluice.broker.internal.routing.Router;
 import io.sluice.broker.internal.routing.Subscriber;
+import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.broker.internal.runtime.Log;
 import io.sluice.broker.internal.runtime.SerialExecutor;
+import io.sluice.broker.internal.security.Usage;
 import io.sluice.broker.internal.security.User;
-import io.sluice.broker.internal.security.Users;
+import io.sluice.broker.internal.security.UserLimit;
+import io.sluice.broker.internal.security.UserLimits;
+import io.sluice.broker.internal.security.UserQuotas;
+import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.broker.internal.store.SessionStateStore;
 import io.sluice.client.SluiceException;
-import io.sluice.client.internal.Credentials;
+import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.read.EventBatch;
+import io.sluice.rules.internal.run.RuleLimits;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,10 +59,12 @@ public final class ClientSession {
     private static final int MIN_REQUEST_BYTES = 64;
 
     private final QueueService queues;
-    private final Users users;
+    private final UserQuotas userQuotas;
     private final InboundMemory inbound;
     private final Limits limits;
     private final Meters meters;
+    private final Clock clock;
+    private final RateMeter published;
     private final Subscriber subscriber;
     private final PublishQueue queue;
     private final PublishBatcher publishes;
@@ -63,6 +72,12 @@ public final class ClientSession {
     private final RequestQueue requests;
     private final AckBuffer acks;
     private @Nullable Producer producer;
+    /** Null while it has no user. */
+    private @Nullable Usage usage;
+
+    /** What an event beyond its user's rate is refused with. Null if that has no limit. */
+    private @Nullable SluiceException overRate;
+
     private boolean hasPublished;
     private boolean isClosed;
 
@@ -71,23 +86,36 @@ public final class ClientSession {
             Router router,
             QueueService queues,
             FilterCompiler compiler,
-            Users users,
+            UserQuotas userQuotas,
             SubscriptionQuota quota,
             InboundMemory inbound,
             Limits limits,
             Meters meters,
+            Clock clock,
             Subscriber subscriber,
+            Outbox outbox,
+            RuleLimits viewLimits,
             SerialExecutor executor,
             Runnable onProgress) {
         this.queues = queues;
-        this.users = users;
+        this.userQuotas = userQuotas;
         this.inbound = inbound;
         this.limits = limits;
         this.meters = meters;
+        this.clock = clock;
+        this.published = new RateMeter(clock.nanoTime());
         this.subscriber = subscriber;
         this.queue = router.newQueue();
-        this.publishes = new PublishBatcher(router, queue, executor, onProgress);
-        this.subscriptions = new SubscriptionTable(subscriber, queue, queues, quota, executor, this::onReaderFailed);
+        this.publishes = new PublishBatcher(router, queue, executor, onProgress, this::countPublished);
+        this.subscriptions = new SubscriptionTable(
+                subscriber,
+                queue,
+                queues,
+                quota,
+                userQuotas,
+                account -> new ViewTable(outbox, account, viewLimits),
+                executor,
+                this::onReaderFailed);
         this.requests = new RequestQueue(queue, subscriber, compiler, inbound, executor, this::apply, onProgress);
         this.acks = new AckBuffer(queues, inbound, executor, onProgress);
     }
@@ -97,14 +125,52 @@ public final class ClientSession {
         return subscriber.user();
     }
 
-    /** As {@link Users#logIn}. */
-    public CompletableFuture<User> authenticate(
-            Credentials credentials, Supplier<@Nullable String> certifiedName, BooleanSupplier isWanted) {
-        return users.logIn(credentials, users.isOpen() ? null : certifiedName.get(), isWanted);
+    /** Only while it has no subscriptions, unless the name stays the same. */
+    public void setUser(User user) {
+        Usage before = usage;
+        usage = user.name().isEmpty() || isClosed ? null : userQuotas.hold(user.name());
+        if (before != null) {
+            before.release();
+        }
+        overRate = user.limits().get(UserLimit.RATE) == UserLimits.UNLIMITED
+                ? null
+                : UserQuotas.refusal(user, UserLimit.RATE);
+        subscriber.setUser(user);
     }
 
-    public void setUser(User user) {
-        subscriber.setUser(user);
+    /** Gives its user other rights. Throws {@link SluiceException}, and changes nothing, if a subscription cannot go on under them. */
+    void changeRights(User changed) {
+        if (!changed.readsAllOf(user()) && !subscriptions.canGoOnAs(changed)) {
+            throw new SluiceException(
+                    Code.FORBIDDEN,
+                    true,
+                    "the user '" + changed.name() + "' has lost a right that a subscription was made with");
+        }
+        setUser(changed);
+    }
+
+    /** Counts events against the user's rate. Returns why they are beyond it, or null. The caller counts the refusal. */
+    public @Nullable SluiceException rateRefusal(int events) {
+        return overRate == null || usage == null || userQuotas.tryPublish(user(), usage, events) ? null : overRate;
+    }
+
+    /** Throws what {@link #rateRefusal} returns, and counts it. */
+    public void checkRate(int events) {
+        SluiceException refusal = rateRefusal(events);
+        if (refusal != null) {
+            meters.refused.add(refusal);
+            throw refusal;
+        }
+    }
+
+    /** For any thread. */
+    RateMeter published() {
+        return published;
+    }
+
+    /** For any thread. */
+    int subscriptionCount() {
+        return subscriptions.size();
     }
 
     /** From now on, events that this producer has sent before, on any connection, are dropped. */
@@ -192,6 +258,11 @@ public final class ClientSession {
         request(requestBytes, null, batch -> subscriptions.join(batch, spec));
     }
 
+    /** Consumes a queue that has many bindings, and makes it if need be. Each event's match list names the bindings that it matched. */
+    public void open(int id, String queue, QueueAttributes attributes, int requestBytes) {
+        request(requestBytes, null, batch -> subscriptions.open(batch, id, queue, attributes));
+    }
+
     public void unsubscribe(int id, int requestBytes) {
         request(requestBytes, null, batch -> {
             subscriptions.end(batch, id, false);
@@ -207,7 +278,19 @@ public final class ClientSession {
 
     /** Deletes a durable subscription or a group. */
     public void deleteQueue(int id, String name, int requestBytes) {
-        request(requestBytes, null, batch -> batch.answerAfter(id, queues.delete(name, user())));
+        request(requestBytes, null, batch -> {
+            QueueRequest deletion = queues.delete(name, user());
+            CompletableFuture<?> unused = deletion.result.thenRun(() -> logChange("delete the queue " + name));
+            batch.answerAfter(id, deletion);
+        });
+    }
+
+    /** Logs a change that has been made, if the user is an admin who has logged in. For any thread. */
+    public void logChange(String change) {
+        User user = user();
+        if (user.isAdmin() && !user.name().isEmpty()) {
+            Log.info(Log.oneLine("admin " + user.name() + " (" + subscriber.client + "): " + change));
+        }
     }
 
     /** Answers, in its turn, a request that changes nothing. */
@@ -244,12 +327,14 @@ public final class ClientSession {
         queue.add(new BindingChanges(null, step));
     }
 
-    /** Must be told of each {@link Answers} and {@link Outbox.Ended} that is read from the outbox. */
+    /** Must be told of each {@link Answers}, {@link Outbox.Ended} and {@link Outbox.Completed} that is read from the outbox. */
     public void onRead(Outbox.Item notice) {
         if (notice instanceof Answers answers) {
             answers.afterWriting.forEach(Runnable::run);
         } else if (notice instanceof Outbox.Ended ended) {
             subscriptions.forgetIfDetached(ended.id());
+        } else if (notice instanceof Outbox.Completed completed) {
+            subscriptions.forgetView(completed.id());
         }
     }
 
@@ -300,6 +385,10 @@ public final class ClientSession {
             afterEarlierWork(() -> queues.disconnectProducer(leaving, wasUsed));
         }
         flush();
+        if (usage != null) {
+            usage.release();
+            usage = null;
+        }
     }
 
     private void commitStep(
@@ -308,6 +397,14 @@ public final class ClientSession {
         // An earlier answer to one of these events must reach the store first.
         acks.flush();
         publishes.addAtomic(results, batch -> queues.acceptWith(batch, acceptances, refusesIfLate), outcome);
+    }
+
+    private void countPublished(int events) {
+        long now = clock.nanoTime();
+        published.add(events, now);
+        if (usage != null) {
+            usage.countPublished(events, now);
+        }
     }
 
     private void beforePublish() {

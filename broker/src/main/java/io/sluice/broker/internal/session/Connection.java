@@ -1,5 +1,7 @@
 package io.sluice.broker.internal.session;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -12,10 +14,12 @@ import io.sluice.broker.internal.delivery.Outbox;
 import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.runtime.EventLoopExecutor;
 import io.sluice.broker.internal.runtime.Failures;
 import io.sluice.broker.internal.runtime.Log;
 import io.sluice.broker.internal.runtime.SerialExecutor;
+import io.sluice.broker.internal.security.Login;
 import io.sluice.broker.internal.security.User;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
@@ -23,10 +27,14 @@ import io.sluice.client.internal.Credentials;
 import io.sluice.client.internal.MalformedFrameException;
 import io.sluice.client.internal.Transport;
 import java.io.IOException;
+import java.security.cert.X509Certificate;
 import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +48,9 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
 
     /** A stalled client finds the reason for its end only when it reads again, so the socket is kept this long. */
     private static final long LINGER_SECONDS = 60;
+
+    /** Takes its place among the messages when the client closes its half of the socket. */
+    private static final Object END_OF_INPUT = new Object();
 
     private enum State {
         OPEN,
@@ -56,7 +67,14 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     protected final ClientSession session;
     protected final Outbox outbox;
 
+    private final long id;
     private final String protocol;
+    private final String address;
+    private final boolean hasTls;
+    private final long startNanos;
+    private final ConnectionLogin login;
+    private final Connections connections;
+    private final Clock clock;
     private final @Nullable SluiceException refusal;
     private final HandshakeTimer handshake;
     private final KeepAlive keepAlive;
@@ -72,7 +90,16 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     private final ArrayDeque<Object> held = new ArrayDeque<>(0);
 
     private State state = State.OPEN;
+    /** Null until the connection has been announced. */
+    private volatile @Nullable String clientId;
+
+    /** Whose login has been refused, or empty. */
+    private String refusedName = "";
+
     private boolean isPaused;
+    private boolean hasInputEnded;
+    private boolean hasClosedOutput;
+    private boolean isClosedOnRequest;
     private boolean isWriteDue;
     private boolean isTakingHeld;
     private boolean isBrokerStopping;
@@ -90,14 +117,22 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
         this.input = input;
         this.inbound = services.inbound();
         this.meters = services.meters();
+        this.clock = services.clock();
+        this.connections = services.connections();
+        this.id = connections.newId();
+        this.address = ClientAddress.format(channel);
+        this.hasTls = ClientCertificates.hasTls(channel);
+        this.startNanos = clock.nanoTime();
         SessionFactory sessions = services.sessions();
         SerialExecutor executor = new EventLoopExecutor(channel.eventLoop());
         this.outbox = sessions.newOutbox(executor, this);
-        this.session = sessions.newSession(protocol + " " + address(), outbox, executor, this::onOutput);
+        this.session = sessions.newSession(protocol + " " + address, outbox, executor, this::onOutput);
+        this.login = new ConnectionLogin(services, session, executor, this::recheckLogin);
         handshake.onTimeout(() -> abort(new SluiceException(
                 Code.TIMEOUT, true, "no handshake within " + Limits.HANDSHAKE_TIMEOUT.toSeconds() + " s")));
         meters.connections.add(protocol, 1);
-        input.attach(channel, () -> held.isEmpty() && mayTake());
+        input.attach(channel, () -> held.isEmpty() && mayTake(), this::onEndOfInput);
+        connections.add(id, this);
     }
 
     /** Takes one decoded message. What it throws ends the connection. */
@@ -119,6 +154,21 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
 
     /** Sends a close frame with this reason after all queued output. Null closes without one. */
     protected abstract void endWith(@Nullable SluiceException reason);
+
+    /** The client has closed its half of the socket, and all that it sent has been taken. It may still be reading. */
+    protected void onInputEnded() {
+        closeSocket();
+    }
+
+    /** For any thread. */
+    protected int subscriptionCount() {
+        return session.subscriptionCount();
+    }
+
+    /** Whether a connection of this user is about to end in favour of this one, which then needs no room of its own. */
+    protected boolean replacesConnectionOf(User user) {
+        return false;
+    }
 
     /** Is called once, after the session has been closed. */
     protected void onSessionClosed() {}
@@ -175,6 +225,7 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
             countEnd(null);
         }
         state = State.DISCONNECTED;
+        held.remove(END_OF_INPUT);
         keepAlive.stop();
         outbox.linger(0);
         outbox.close();
@@ -195,7 +246,7 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     @Override
     public final void onOutput() {
         if (!isGone() && write()) {
-            closeSession();
+            closeSession(null);
             closeOutput();
         }
         proceed();
@@ -225,6 +276,53 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
         });
     }
 
+    /** For any thread. Applies its user's present rights, or ends the connection if its login no longer holds. */
+    public final void recheckLogin() {
+        execute(login::recheck);
+    }
+
+    /** For any thread. Ends the connection if its client has shown a certificate that fails the test. */
+    public final void recheckCertificate(Predicate<List<X509Certificate>> isTrusted) {
+        execute(() -> {
+            List<X509Certificate> chain = ClientCertificates.chain(channel);
+            if (!chain.isEmpty() && !isTrusted.test(chain)) {
+                abort(new SluiceException(
+                        Code.UNAUTHENTICATED, false, "the client's certificate is no longer trusted"));
+            }
+        });
+    }
+
+    /** For any thread. */
+    final CompletableFuture<?> closeOnRequest() {
+        CompletableFuture<Void> closed = new CompletableFuture<>();
+        execute(() -> {
+            isClosedOnRequest = true;
+            abort(new SluiceException(Code.OTHER, true, "an operator has closed the connection"));
+            closed.complete(null);
+        });
+        return closed;
+    }
+
+    /** For any thread. */
+    final ConnectionInfo info() {
+        long now = clock.nanoTime();
+        return new ConnectionInfo(
+                id,
+                protocol,
+                address,
+                refusedName.isEmpty() ? user().name() : refusedName,
+                requireNonNullElse(clientId, ""),
+                hasTls,
+                ageMillis(),
+                subscriptionCount(),
+                session.published().total(),
+                outbox.delivered().total(),
+                session.published().perSecond(now),
+                outbox.delivered().perSecond(now),
+                outbox.bytes(),
+                reportedUnfinished + session.publishingBytes());
+    }
+
     /** For any thread. Runs a step on the connection's, and ends the connection if it throws. */
     public final void execute(Runnable step) {
         Transport.execute(channel.eventLoop(), () -> {
@@ -242,7 +340,7 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
         if (state != State.CLOSING && state != State.CLOSED && reason != null) {
             warn("closing the connection from", String.valueOf(reason.getMessage()));
         }
-        closeSession();
+        closeSession(reason);
         if (channel.isActive() && !channel.isWritable() && !outbox.linger(unsentBytes())) {
             channel.close();
         }
@@ -250,36 +348,67 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
     }
 
     public final void warn(String doing, String detail) {
-        Log.warn(doing + " " + address() + ": " + Log.oneLine(detail));
+        Log.warn(doing + " " + address + (refusedName.isEmpty() ? "" : " (" + Log.oneLine(refusedName) + ")") + ": "
+                + Log.oneLine(detail));
     }
 
-    /** Throws if the broker would refuse any handshake here. */
-    protected final void refuseIfUnwelcome() {
+    /** Throws if the broker would refuse any handshake here. A health check needs no certificate, since few probes can show one. */
+    protected final void refuseIfUnwelcome(boolean isHealthCheck) {
         if (refusal != null) {
             throw refusal;
+        }
+        if (hasTls && !isHealthCheck && ClientCertificates.isMissing(channel)) {
+            throw new SluiceException(Code.UNAUTHENTICATED, false, "this broker needs a client certificate");
         }
     }
 
     /** Later messages wait until the user is known, and then until {@code next} has run. */
     protected final void logIn(Credentials credentials, Runnable next) {
-        refuseIfUnwelcome();
-        CompletableFuture<User> login =
-                session.authenticate(credentials, () -> ClientCertificates.commonName(channel), channel::isActive);
+        refuseIfUnwelcome(false);
+        CompletableFuture<Login> checked = login.check(credentials, channel);
         handshake.cancel();
         keepAlive.stop();
         Runnable enter = () -> {
             if (!session.isClosed()) {
-                session.setUser(login.join());
+                enter(checked, credentials);
                 isPaused = false;
                 next.run();
             }
         };
         isPaused = true;
-        if (login.isDone()) {
+        if (checked.isDone()) {
             enter.run();
         } else {
-            login.whenComplete((user, failure) -> execute(enter));
+            checked.whenComplete((done, failure) -> execute(enter));
         }
+    }
+
+    /** Only between {@link #logIn} and {@link #logOut}. */
+    public final Login login() {
+        return login.get();
+    }
+
+    /** For a protocol that logs in for each request: until the next, the connection counts against no user's limit. */
+    protected final void logOut() {
+        login.end();
+    }
+
+    /** Tells those who watch connections of this one, and later of its end. {@code name} is the client's own for itself, or empty. */
+    protected final void announce(String name) {
+        clientId = name;
+        connections.tell(Connections.Change.CONNECTED, this, null, null);
+    }
+
+    protected final long ageMillis() {
+        return TimeUnit.NANOSECONDS.toMillis(clock.nanoTime() - startNanos);
+    }
+
+    protected final boolean hasInputEnded() {
+        return hasInputEnded;
+    }
+
+    protected final boolean isClosedOnRequest() {
+        return isClosedOnRequest;
     }
 
     /** While it is paused, decoded messages wait and nothing more is read. */
@@ -350,11 +479,11 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
         reportUnfinished();
         if (state == State.DISCONNECTED && held.isEmpty()) {
             state = State.CLOSED;
-            closeSession();
+            closeSession(null);
         }
-        channel.config()
-                .setAutoRead(!takesInput()
-                        || (held.isEmpty() && mayTake() && inbound.admitsFrame(reportedUnfinished, resume)));
+        Transport.setReading(
+                channel,
+                !takesInput() || (held.isEmpty() && mayTake() && inbound.admitsFrame(reportedUnfinished, resume)));
     }
 
     private boolean takesInput() {
@@ -376,7 +505,9 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
 
     private void take(Object message) {
         try {
-            if (takesInput()) {
+            if (END_OF_INPUT.equals(message)) {
+                onInputEnded();
+            } else if (takesInput()) {
                 onMessage(message);
             }
         } catch (RuntimeException e) {
@@ -396,16 +527,46 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
         hasFinishedFrame = false;
     }
 
-    private String address() {
-        return String.valueOf(channel.remoteAddress()).replace("/", "");
+    private void enter(CompletableFuture<Login> checked, Credentials credentials) {
+        try {
+            login.begin(checked.join(), this::replacesConnectionOf);
+            meters.logins.add("accepted", user().name().isEmpty() ? 0 : 1);
+        } catch (RuntimeException e) {
+            // A browser first asks without a password.
+            if (Failures.unwrap(e) instanceof SluiceException cause
+                    && !credentials.secret().isEmpty()) {
+                meters.logins.add("refused", 1);
+                refusedName = login.claimedName(credentials);
+                connections.tell(Connections.Change.REFUSED, this, labelOf(cause), cause.getMessage());
+            }
+            throw e;
+        }
+    }
+
+    /** A client that only reads from now on still gets the answers to what it has sent. */
+    private void onEndOfInput() {
+        hasInputEnded = true;
+        if (hasClosedOutput) {
+            closeSocket();
+        } else if (state == State.OPEN) {
+            held.add(END_OF_INPUT);
+            proceed();
+        }
+    }
+
+    private void closeSocket() {
+        // From the first handler, since TLS would wait to send its close_notify.
+        channel.pipeline().firstContext().close();
+    }
+
+    private String labelOf(@Nullable SluiceException reason) {
+        return isClosedOnRequest
+                ? "closed"
+                : reason == null ? causeOfSilentEnd() : reason.code().name().toLowerCase(Locale.ROOT);
     }
 
     private void countEnd(@Nullable SluiceException reason) {
-        if (reason == null) {
-            meters.disconnects.add(causeOfSilentEnd(), 1);
-        } else {
-            meters.disconnects.add(reason);
-        }
+        meters.disconnects.add(labelOf(reason), 1);
     }
 
     private void evict() {
@@ -441,11 +602,27 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
         SslHandler tls = channel.pipeline().get(SslHandler.class);
         channel.flush();
         (tls != null ? tls.closeOutbound() : channel.pipeline().firstContext().writeAndFlush(Unpooled.EMPTY_BUFFER))
-                .addListener(written -> ((DuplexChannel) channel).shutdownOutput());
+                .addListener(written -> {
+                    hasClosedOutput = true;
+                    if (hasInputEnded) {
+                        closeSocket();
+                    } else {
+                        ((DuplexChannel) channel).shutdownOutput();
+                    }
+                });
     }
 
-    private void closeSession() {
+    private void closeSession(@Nullable SluiceException reason) {
         if (!session.isClosed()) {
+            if (clientId != null) {
+                String label = reason != null
+                        ? labelOf(reason)
+                        : isBrokerStopping ? "shutting_down" : hasSaidGoodbye() ? "goodbye" : "client";
+                connections.tell(
+                        Connections.Change.DISCONNECTED, this, label, reason == null ? null : reason.getMessage());
+            }
+            connections.remove(id);
+            login.end();
             stopReading();
             outbox.close();
             session.close(!isBrokerStopping && !hasSaidGoodbye());

@@ -23,7 +23,7 @@ public final class HandshakeTimer {
         onTimeout = action;
     }
 
-    void cancel() {
+    public void cancel() {
         timer.cancel(false);
     }
 }

@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
  * connection can take one, because decoded messages take many times the memory of their bytes. What it holds counts
  * against the limit on unfinished frames. It belongs to the channel's thread.
  */
-@SuppressWarnings("FutureReturnValueIgnored") // The channel is being closed either way.
 public final class InputBuffer extends ChannelInboundHandlerAdapter {
     /** Finds where a protocol's frames end. */
     public interface Framer {
@@ -51,6 +50,8 @@ public final class InputBuffer extends ChannelInboundHandlerAdapter {
     /** Null until a connection takes charge. It then reports the buffer's memory with its own. */
     private @Nullable BooleanSupplier wantsFrame;
 
+    private Runnable onEnded = () -> {};
+
     private ByteBuf bytes = Unpooled.EMPTY_BUFFER;
     private int decodedBytes;
     private int reportedBytes;
@@ -76,6 +77,12 @@ public final class InputBuffer extends ChannelInboundHandlerAdapter {
     @Override
     public void handlerAdded(ChannelHandlerContext added) {
         context = added;
+        // Netty tells of the end in a later task. By then, thousands of sockets may each have ended inside a frame.
+        added.channel().closeFuture().addListener(closed -> {
+            if (!isBackedUp && !isPassing) {
+                discard();
+            }
+        });
     }
 
     /** If a frame has caused the removal, the bytes after it go to the next handler. */
@@ -110,12 +117,12 @@ public final class InputBuffer extends ChannelInboundHandlerAdapter {
         report(hasPassed);
     }
 
-    /** The connection closes only after it has taken what the client sent before it left. */
+    /** The connection hears of the end only after it has taken what the client sent before. */
     @Override
     public void userEventTriggered(ChannelHandlerContext from, Object event) {
         if (event instanceof ChannelInputShutdownEvent && wantsFrame != null) {
             hasEnded = true;
-            closeIfDrained();
+            endIfDrained();
         } else {
             from.fireUserEventTriggered(event);
         }
@@ -128,7 +135,8 @@ public final class InputBuffer extends ChannelInboundHandlerAdapter {
         from.fireChannelInactive();
     }
 
-    void attach(Channel channel, BooleanSupplier connectionWantsFrame) {
+    void attach(Channel channel, BooleanSupplier connectionWantsFrame, Runnable onEndOfInput) {
+        onEnded = onEndOfInput;
         inbound.setUnfinished(evict, 0, true);
         wantsFrame = connectionWantsFrame;
         channel.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
@@ -140,7 +148,7 @@ public final class InputBuffer extends ChannelInboundHandlerAdapter {
             pass(0);
             shrink();
         }
-        closeIfDrained();
+        endIfDrained();
     }
 
     void onMessageTaken() {
@@ -221,11 +229,10 @@ public final class InputBuffer extends ChannelInboundHandlerAdapter {
         bytes = next;
     }
 
-    private void closeIfDrained() {
+    private void endIfDrained() {
         if (hasEnded && !isBackedUp && !isPassing) {
             hasEnded = false;
-            // From the first handler, since TLS would wait to send its close_notify.
-            requireNonNull(context).pipeline().firstContext().close();
+            onEnded.run();
         }
     }
 

@@ -11,9 +11,13 @@ import io.sluice.broker.internal.queue.Disposition;
 import io.sluice.broker.internal.queue.QueueConsumer;
 import io.sluice.broker.internal.queue.Settlement;
 import io.sluice.broker.internal.runtime.SerialExecutor;
+import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.client.SluiceException;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import java.util.concurrent.Future;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +42,7 @@ public final class InternalConsumer {
         private final OutboundMemory memory;
         private final Users users;
         private final SerialExecutor executor;
+        private final Set<InternalConsumer> open = new LinkedHashSet<>();
 
         public Factory(SessionFactory sessions, OutboundMemory memory, Users users, SerialExecutor executor) {
             this.sessions = sessions;
@@ -52,10 +57,15 @@ public final class InternalConsumer {
          * @param label stands for a client's protocol and address in listings
          */
         public InternalConsumer join(String label, String owner, JoinSpec spec, Handler handler) {
-            InternalConsumer consumer = new InternalConsumer(sessions, memory, executor, label, spec, handler);
-            consumer.session.setUser(users.named(owner));
+            InternalConsumer consumer = new InternalConsumer(this, label, () -> users.named(owner), spec, handler);
+            open.add(consumer);
             consumer.join();
             return consumer;
+        }
+
+        /** For any thread. Gives each consumer the rights that its owner has now. */
+        public void onUsersChanged() {
+            executor.execute(() -> open.forEach(InternalConsumer::rejoinIfRightsChanged));
         }
     }
 
@@ -108,6 +118,8 @@ public final class InternalConsumer {
 
     private final OutboundMemory memory;
     private final SerialExecutor executor;
+    private final Set<InternalConsumer> open;
+    private final Supplier<User> owner;
     private final JoinSpec spec;
     private final Handler handler;
     private final Outbox outbox;
@@ -115,15 +127,12 @@ public final class InternalConsumer {
     private final ClientSession session;
     private @Nullable Future<?> rejoining;
 
-    private InternalConsumer(
-            SessionFactory sessions,
-            OutboundMemory memory,
-            SerialExecutor executor,
-            String label,
-            JoinSpec spec,
-            Handler handler) {
-        this.memory = memory;
-        this.executor = executor;
+    private InternalConsumer(Factory factory, String label, Supplier<User> owner, JoinSpec spec, Handler handler) {
+        SessionFactory sessions = factory.sessions;
+        this.memory = factory.memory;
+        this.executor = factory.executor;
+        this.open = factory.open;
+        this.owner = owner;
         this.spec = spec;
         this.handler = handler;
         this.outbox = sessions.newOutbox(executor, new Outbox.Owner() {
@@ -148,6 +157,7 @@ public final class InternalConsumer {
 
     /** Gives the unsettled events back, which counts as no failure. The caller releases those that it holds. */
     public void close() {
+        open.remove(this);
         if (rejoining != null) {
             rejoining.cancel(false);
         }
@@ -157,15 +167,29 @@ public final class InternalConsumer {
 
     private void join() {
         rejoining = null;
+        session.setUser(owner.get());
         session.join(spec, 0);
         session.flush();
+    }
+
+    /** It leaves under its old rights, because a queue drops the events that its consumer may not read. */
+    private void rejoinIfRightsChanged() {
+        if (rejoining == null && !owner.get().equals(session.user())) {
+            session.unsubscribe(spec.id(), 0);
+            session.flush();
+            rejoining = executor.schedule(this::join, REJOIN_MILLIS);
+        }
     }
 
     private void read() {
         for (Outbox.Item item = cursor.nextItem(); item != null && !session.isClosed(); item = cursor.nextItem()) {
             if (item instanceof DeliveryBatch batch) {
                 Delivery delivery = cursor.nextDelivery();
-                handler.onEvent(new Lease(requireNonNull(session.consumer(spec.id())), batch, delivery));
+                QueueConsumer consumer = session.consumer(spec.id());
+                // What was on its way to a consumer that has left goes back to the queue.
+                if (consumer != null) {
+                    handler.onEvent(new Lease(consumer, batch, delivery));
+                }
             } else {
                 onNotice(item);
             }

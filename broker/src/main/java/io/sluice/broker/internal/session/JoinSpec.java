@@ -8,4 +8,8 @@ package io.sluice.broker.internal.session;
  * @param wantsPayloads whether the match lists of a queue that a filter set feeds show payloads
  * @param isWebhook whether this is the broker's own sender of the queue's webhook, which times its deliveries itself
  */
-public record JoinSpec(int id, String queue, int window, boolean wantsPayloads, boolean isWebhook) {}
+public record JoinSpec(int id, String queue, int window, boolean wantsPayloads, boolean isWebhook, View view) {
+    public JoinSpec(int id, String queue, int window, boolean wantsPayloads, boolean isWebhook) {
+        this(id, queue, window, wantsPayloads, isWebhook, View.WHOLE);
+    }
+}

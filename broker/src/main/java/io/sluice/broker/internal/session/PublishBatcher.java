@@ -14,6 +14,7 @@ import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers a connection's events into batches, and tells it what became of them. It belongs to the connection's thread. */
@@ -31,13 +32,16 @@ final class PublishBatcher {
     private final PublishQueue queue;
     private final SerialExecutor executor;
     private final Runnable onProgress;
+    private final IntConsumer onPublished;
     private @Nullable Producer producer;
     private @Nullable PublishBatch open;
     private List<Part> openParts = new ArrayList<>(0);
     private int queuedBatches;
     private long queuedBytes;
 
-    PublishBatcher(Router router, PublishQueue queue, SerialExecutor executor, Runnable onProgress) {
+    PublishBatcher(
+            Router router, PublishQueue queue, SerialExecutor executor, Runnable onProgress, IntConsumer onPublished) {
+        this.onPublished = onPublished;
         this.router = router;
         this.queue = queue;
         this.executor = executor;
@@ -99,6 +103,7 @@ final class PublishBatcher {
             open = null;
             openParts = new ArrayList<>();
             queuedBatches++;
+            onPublished.accept(batch.events().size());
             long bytes = batch.chargedBytes();
             queuedBytes += bytes;
             // The task must not hold the batch, which is no longer charged while the task waits for a busy thread.
@@ -106,9 +111,10 @@ final class PublishBatcher {
         }
     }
 
-    /** The memory of the events that have been taken and not yet routed. */
+    /** The memory of the events that have been taken and not yet routed. Other threads get a figure that is a moment old. */
     long waitingBytes() {
-        return queuedBytes + (open == null ? 0 : open.chargedBytes());
+        PublishBatch filling = open;
+        return queuedBytes + (filling == null ? 0 : filling.chargedBytes());
     }
 
     private boolean hasRoom(long bytes) {

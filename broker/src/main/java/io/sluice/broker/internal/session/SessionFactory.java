@@ -12,26 +12,29 @@ import io.sluice.broker.internal.routing.Router;
 import io.sluice.broker.internal.routing.Subscriber;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.runtime.SerialExecutor;
-import io.sluice.broker.internal.security.Users;
+import io.sluice.broker.internal.security.UserQuotas;
+import io.sluice.core.internal.util.MemoryPool;
+import io.sluice.rules.internal.run.RuleLimits;
 
 /** Opens a session for each client. For any thread. */
 public final class SessionFactory {
     private final Router router;
     private final QueueService queues;
     private final FilterCompiler compiler;
-    private final Users users;
+    private final UserQuotas userQuotas;
     private final SubscriptionQuota quota;
     private final InboundMemory inbound;
     private final OutboundMemory outbound;
     private final Limits limits;
     private final Meters meters;
     private final Clock clock;
+    private final RuleLimits viewLimits;
 
     public SessionFactory(
             Router router,
             QueueService queues,
             FilterCompiler compiler,
-            Users users,
+            UserQuotas userQuotas,
             SubscriptionQuota quota,
             InboundMemory inbound,
             OutboundMemory outbound,
@@ -41,13 +44,15 @@ public final class SessionFactory {
         this.router = router;
         this.queues = queues;
         this.compiler = compiler;
-        this.users = users;
+        this.userQuotas = userQuotas;
         this.quota = quota;
         this.inbound = inbound;
         this.outbound = outbound;
         this.limits = limits;
         this.meters = meters;
         this.clock = clock;
+        this.viewLimits = new RuleLimits(
+                0, 0, 0, limits.maxEventBytes(), Limits.MAX_ROW_STEPS, new MemoryPool(limits.matchingMemoryBytes()));
     }
 
     public Outbox newOutbox(SerialExecutor executor, Outbox.Owner owner) {
@@ -65,12 +70,15 @@ public final class SessionFactory {
                 router,
                 queues,
                 compiler,
-                users,
+                userQuotas,
                 quota,
                 inbound,
                 limits,
                 meters,
+                clock,
                 new Subscriber(client, outbox),
+                outbox,
+                viewLimits,
                 executor,
                 onProgress);
     }

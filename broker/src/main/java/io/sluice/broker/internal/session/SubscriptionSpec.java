@@ -32,7 +32,8 @@ public record SubscriptionSpec(
         @Nullable String addedTest,
         @Nullable String set,
         MatchList.Detail detail,
-        @Nullable ReplayEnd end) {
+        @Nullable ReplayEnd end,
+        View view) {
     public SubscriptionSpec(
             int id,
             String topicPattern,
@@ -51,7 +52,8 @@ public record SubscriptionSpec(
                 addedTest,
                 null,
                 MatchList.Detail.NONE,
-                null);
+                null,
+                View.WHOLE);
     }
 
     public SubscriptionSpec(
@@ -80,13 +82,39 @@ public record SubscriptionSpec(
                 addedTest,
                 name,
                 wantsPayloads ? MatchList.Detail.PAYLOADS : MatchList.Detail.IDS,
-                end);
+                end,
+                view);
     }
 
     /** The same replay, which stops there. */
     public SubscriptionSpec until(ReplayEnd last) {
         return new SubscriptionSpec(
-                id, topicPattern, filter, storage, queueOptions, wantsRetainedMessages, addedTest, set, detail, last);
+                id,
+                topicPattern,
+                filter,
+                storage,
+                queueOptions,
+                wantsRetainedMessages,
+                addedTest,
+                set,
+                detail,
+                last,
+                view);
+    }
+
+    public SubscriptionSpec with(View other) {
+        return new SubscriptionSpec(
+                id,
+                topicPattern,
+                filter,
+                storage,
+                queueOptions,
+                wantsRetainedMessages,
+                addedTest,
+                set,
+                detail,
+                end,
+                other);
     }
 
     /** Throws {@link SluiceException} if its parts do not go together. */

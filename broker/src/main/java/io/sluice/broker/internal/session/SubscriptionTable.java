@@ -21,12 +21,16 @@ import io.sluice.broker.internal.routing.SetFeed;
 import io.sluice.broker.internal.routing.StoreTask;
 import io.sluice.broker.internal.routing.Subscriber;
 import io.sluice.broker.internal.runtime.SerialExecutor;
+import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.security.UserLimit;
+import io.sluice.broker.internal.security.UserQuotas;
 import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.broker.internal.store.SetName;
 import io.sluice.client.SluiceException;
 import io.sluice.client.internal.Storage;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 import org.agrona.collections.Int2ObjectHashMap;
@@ -40,11 +44,13 @@ final class SubscriptionTable {
     private final PublishQueue queue;
     private final QueueService queues;
     private final SubscriptionQuota quota;
+    private final UserQuotas userQuotas;
     private final SubscriptionQuota.Account account;
 
     private final Int2ObjectHashMap<LiveBinding> bindings = new Int2ObjectHashMap<>();
     private final ConsumerTable consumers;
     private final ReaderTable readers;
+    private final ViewTable views;
 
     /** {@code onReaderFailed} gets the id of a subscription that must be ended. */
     SubscriptionTable(
@@ -52,14 +58,18 @@ final class SubscriptionTable {
             PublishQueue queue,
             QueueService queues,
             SubscriptionQuota quota,
+            UserQuotas userQuotas,
+            Function<SubscriptionQuota.Account, ViewTable> viewsOf,
             SerialExecutor executor,
             IntConsumer onReaderFailed) {
         this.subscriber = subscriber;
         this.queue = queue;
         this.queues = queues;
         this.quota = quota;
+        this.userQuotas = userQuotas;
         this.account = quota.newAccount("its connection");
         this.consumers = new ConsumerTable(queues, quota, account);
+        this.views = viewsOf.apply(account);
         this.readers = new ReaderTable(quota, executor, onReaderFailed);
     }
 
@@ -75,9 +85,13 @@ final class SubscriptionTable {
         try {
             spec.check();
             PreparedFilter filter = compiled.result();
+            ViewTable.Prepared view = views.prepare(spec.view());
             subscriber.user().checkSubscribe(spec.topicPattern());
             SetName set = spec.set() == null ? null : queues.resolveSet(subscriber.user(), spec.set());
-            if (spec.storage() instanceof Storage.Queue wanted) {
+            if (spec.storage() instanceof Storage.Queue wanted
+                    && spec.queueOptions().target() != null) {
+                addBinding(batch, spec, wanted.name(), compiled);
+            } else if (spec.storage() instanceof Storage.Queue wanted) {
                 attach(batch, spec, wanted, compiled, set);
             } else if (spec.storage() instanceof Storage.Replay start && spec.end() != null) {
                 StoreReader replay = queues.replay(targetOf(spec, filter, set), start, spec.end());
@@ -88,6 +102,7 @@ final class SubscriptionTable {
             } else {
                 bind(batch, spec, compiled, set);
             }
+            views.set(batch, spec.id(), view);
             if (spec.wantsRetainedMessages()) {
                 readers.start(batch, spec.id(), queues.retainedMessages(targetOf(spec, filter, set)), filter);
             }
@@ -99,6 +114,7 @@ final class SubscriptionTable {
     /** Replaces whatever has the spec's id. */
     void join(RequestBatch batch, JoinSpec spec) {
         try {
+            ViewTable.Prepared view = views.prepare(spec.view());
             QueueConsumer consumer = consumerFor(
                     batch,
                     spec.id(),
@@ -106,15 +122,30 @@ final class SubscriptionTable {
                     new QueueOptions(false, !spec.isWebhook(), QueueAttributes.NONE),
                     spec.wantsPayloads() ? MatchList.Detail.PAYLOADS : MatchList.Detail.IDS);
             consumers.answerAfter(batch, spec.id(), queues.join(consumer, spec.isWebhook()));
+            views.set(batch, spec.id(), view);
         } catch (SluiceException rejection) {
             batch.answer(spec.id(), rejection);
+        }
+    }
+
+    void open(RequestBatch batch, int id, String name, QueueAttributes attributes) {
+        try {
+            QueueConsumer consumer = consumerFor(
+                    batch,
+                    id,
+                    new Storage.Queue(false, name, 0),
+                    new QueueOptions(false, true, attributes),
+                    MatchList.Detail.IDS);
+            consumers.answerAfter(batch, id, queues.open(consumer));
+        } catch (SluiceException rejection) {
+            batch.answer(id, rejection);
         }
     }
 
     void declare(RequestBatch batch, int id, String name, CompileTask compiled) {
         try {
             QueueBinding binding = addQueueBinding(batch, name, name, "", null, compiled.result());
-            batch.answerAfter(id, queues.declare(name, binding));
+            batch.answerAfter(id, queues.declare(name, subscriber.user(), binding));
         } catch (SluiceException rejection) {
             batch.answer(id, rejection);
         }
@@ -126,8 +157,10 @@ final class SubscriptionTable {
         if (binding != null) {
             account.remove(binding.footprint());
             batch.changes.remove(binding);
+            countForUser(-1);
         }
         readers.stop(batch, id);
+        views.end(batch, id);
         consumers.end(batch, id, hasFailed);
     }
 
@@ -135,14 +168,28 @@ final class SubscriptionTable {
     void endAll(RequestBatch batch, boolean hasFailed) {
         // There may be a million, so they leave the pipeline in batches of their own.
         List<LiveBinding> live = new ArrayList<>(bindings.values());
+        countForUser(-live.size());
         bindings.clear();
         bindings.compact();
+        views.endAll();
         for (int from = 0; from < live.size(); from += REMOVALS_PER_BATCH) {
             removeLater(live.subList(from, Math.min(live.size(), from + REMOVALS_PER_BATCH)));
         }
         Stream.concat(consumers.ids().stream(), readers.ids().stream())
                 .toList()
                 .forEach(id -> end(batch, id, hasFailed));
+    }
+
+    /** For any thread, which may get a figure that is a moment old. */
+    int size() {
+        return bindings.size() + consumers.ids().size();
+    }
+
+    /** Whether all can go on with fewer rights to read. Who may consume a queue is decided only as a consumer attaches. */
+    boolean canGoOnAs(User user) {
+        return consumers.ids().isEmpty()
+                && readers.ids().isEmpty()
+                && bindings.values().stream().allMatch(binding -> binding.isAllowedTo(user));
     }
 
     /** Ends the subscription, unless another has taken its id since its reader failed. */
@@ -161,6 +208,14 @@ final class SubscriptionTable {
     /** For when the store has ended or refused the consumer of that id. */
     void forgetIfDetached(int id) {
         consumers.forgetIfDetached(id);
+        if (consumers.get(id) == null && !bindings.containsKey(id)) {
+            views.forget(id);
+        }
+    }
+
+    /** For a replay that has reached its end. */
+    void forgetView(int id) {
+        views.forget(id);
     }
 
     private StoreReaders.Target targetOf(SubscriptionSpec spec, PreparedFilter filter, @Nullable SetName set) {
@@ -181,6 +236,11 @@ final class SubscriptionTable {
         StoreReader replay = spec.storage() instanceof Storage.Replay start
                 ? queues.replay(targetOf(spec, filter, set), start, binding)
                 : null;
+        if (replaced == null) {
+            userQuotas.reserve(subscriber.user(), UserLimit.SUBSCRIPTIONS, 1);
+        } else {
+            countForUser(1);
+        }
         end(batch, id, false);
         account.add(binding.footprint());
         bindings.put(id, binding);
@@ -201,6 +261,21 @@ final class SubscriptionTable {
         String text = set == null ? compiled.wholeFilter() : "";
         QueueBinding binding = addQueueBinding(batch, wanted.name(), spec.topicPattern(), text, set, compiled.result());
         consumers.answerAfter(batch, spec.id(), queues.attach(consumer, spec.topicPattern(), text, binding));
+    }
+
+    /** Its events come through the consumer of its queue, and not under its own id. */
+    private void addBinding(RequestBatch batch, SubscriptionSpec spec, String name, CompileTask compiled) {
+        QueueBinding binding =
+                addQueueBinding(batch, name, spec.topicPattern(), compiled.wholeFilter(), null, compiled.result());
+        end(batch, spec.id(), false);
+        batch.answerAfter(
+                spec.id(),
+                queues.bind(name, spec.topicPattern(), compiled.wholeFilter(), spec.queueOptions(), binding));
+    }
+
+    /** For live subscriptions. The store counts the others. */
+    private void countForUser(int change) {
+        userQuotas.add(subscriber.user().name(), UserLimit.SUBSCRIPTIONS, change);
     }
 
     private QueueConsumer consumerFor(

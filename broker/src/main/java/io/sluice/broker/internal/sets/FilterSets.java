@@ -19,13 +19,10 @@ import io.sluice.broker.internal.store.StoredFilter;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Storage;
-import io.sluice.core.internal.match.Job;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -72,11 +69,6 @@ public final class FilterSets {
         this.index = index;
         this.clock = clock;
         this.puts = router.newQueue();
-    }
-
-    /** Reads the stored sets, before the store's thread starts. {@code loader} runs each job and indexes its filters. */
-    public void load(Consumer<Supplier<Job.Changes>> loader) {
-        registry.load(loader);
     }
 
     /** The set that a subscription or a queue of this user would read. */
@@ -250,6 +242,9 @@ public final class FilterSets {
         FilterSet write() {
             FilterSet set = registry.find(name, user);
             database.checkRoom();
+            if (set == null || set.filters.get(filter.id()) == null) {
+                index.reserveFor(set == null ? user.name() : set.name().owner(), 1, database.transaction());
+            }
             set = set != null ? set : registry.create(name, user, store.newLayer());
             store.put(set.definition, filter);
             return set;

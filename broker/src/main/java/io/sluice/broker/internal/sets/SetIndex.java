@@ -13,12 +13,16 @@ import io.sluice.broker.internal.routing.Router;
 import io.sluice.broker.internal.routing.SetFilter;
 import io.sluice.broker.internal.routing.StoreRequest;
 import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.security.UserLimit;
+import io.sluice.broker.internal.security.UserQuotas;
 import io.sluice.broker.internal.store.StoredFilter;
+import io.sluice.broker.internal.store.Transaction;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.match.Job;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -37,8 +41,10 @@ public final class SetIndex {
     private final FilterCompiler compiler;
     private final SubscriptionQuota quota;
     private final SubscriptionQuota.Account account;
+    private final UserQuotas userQuotas;
 
-    public SetIndex(Router router, FilterCompiler compiler, SubscriptionQuota quota) {
+    public SetIndex(Router router, FilterCompiler compiler, SubscriptionQuota quota, UserQuotas userQuotas) {
+        this.userQuotas = userQuotas;
         this.router = router;
         this.compiler = compiler;
         this.quota = quota;
@@ -92,10 +98,34 @@ public final class SetIndex {
 
     /** As {@link Router#switchFilters}. */
     void switchFilters(FilterSet set, List<SetFilter> fresh, List<SetFilter> old, Runnable whenInEffect) {
+        userQuotas.add(set.name().owner(), UserLimit.FILTERS, (long) fresh.size() - old.size());
         router.switchFilters(set.indexed, fresh, old, () -> {
             release(footprintOf(old));
             whenInEffect.run();
         });
+    }
+
+    /**
+     * Throws {@link SluiceException} unless the owner may have that many more filters. Otherwise it keeps their room until
+     * the transaction ends, so that the other changes in it cannot take that too.
+     */
+    void reserveFor(String owner, long filters, Transaction transaction) {
+        if (filters > 0 && !owner.isEmpty()) {
+            userQuotas.reserve(userQuotas.owner(owner), UserLimit.FILTERS, filters);
+            Runnable giveBack = () -> userQuotas.add(owner, UserLimit.FILTERS, -filters);
+            transaction.afterCommit(giveBack);
+            transaction.onFailure(giveBack);
+        }
+    }
+
+    /** For an owner at its limit. It counts the refusal. */
+    SluiceException refusalFor(String owner) {
+        userQuotas.countRefusal(UserLimit.FILTERS);
+        return UserQuotas.refusal(userQuotas.owner(owner), UserLimit.FILTERS);
+    }
+
+    long maxFiltersOf(String owner) {
+        return userQuotas.owner(owner).limits().get(UserLimit.FILTERS);
     }
 
     void discard(List<SetFilter> staged) {
@@ -103,7 +133,7 @@ public final class SetIndex {
         router.remove(staged);
     }
 
-    /** At the start. No limit keeps out what was stored under an earlier one. */
+    /** Before the broker serves. Each replaces any with its id. No limit keeps out what was stored under an earlier one. */
     Job.Changes compileStored(FilterSet set, List<StoredFilter> stored) {
         Job.Changes changes = new Job.Changes(() -> {});
         List<SetFilter> filters = new ArrayList<>(stored.size());
@@ -112,14 +142,28 @@ public final class SetIndex {
             PreparedFilter prepared = compiler.compileStored(taskOf(each));
             SetFilter filter = packer.pack(each, prepared);
             filter.startIn(set.indexed);
+            router.onLoaded(filter);
             filters.add(filter);
             changes.add(filter, prepared.plan());
         }
         charge(footprintOf(filters));
+        userQuotas.add(set.name().owner(), UserLimit.FILTERS, filters.size());
         synchronized (set.indexed) {
-            filters.forEach(set.filters::put);
+            retire(
+                    set,
+                    filters.stream()
+                            .map(set.filters::put)
+                            .filter(Objects::nonNull)
+                            .toList());
         }
         return changes;
+    }
+
+    /** Takes filters out that have left the set's table. */
+    void retire(FilterSet set, List<SetFilter> old) {
+        if (!old.isEmpty()) {
+            switchFilters(set, List.of(), old, () -> {});
+        }
     }
 
     /** Throws {@link SluiceException} if there is no room. */

@@ -1,11 +1,13 @@
 package io.sluice.broker.internal.sets;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.broker.internal.routing.PublishQueue;
 import io.sluice.broker.internal.routing.SetFilter;
 import io.sluice.broker.internal.routing.StoreRequest;
 import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.security.UserLimits;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.FilterSetStore;
 import io.sluice.broker.internal.store.StoredFilter;
@@ -143,6 +145,19 @@ public final class SetLoad {
         return CompletableFuture.failedFuture(new SluiceException(Code.CONFLICT, false, "the load has ended"));
     }
 
+    private String ownerOf(@Nullable FilterSet set) {
+        return set == null ? user.name() : set.name().owner();
+    }
+
+    /** How many more filters the set would have after the load. */
+    private long growthOf(@Nullable FilterSet set) {
+        return set == null || replaces
+                ? (long) staged.size() - (set == null ? 0 : set.filters.size())
+                : staged.toList().stream()
+                        .filter(filter -> set.filters.get(new String(filter.id(), UTF_8)) == null)
+                        .count();
+    }
+
     private long layer() {
         layer = layer != 0 ? layer : store.newLayer();
         return layer;
@@ -179,6 +194,11 @@ public final class SetLoad {
         @Override
         protected void change() {
             database.checkRoom();
+            // A load that is over the limit by itself is refused now, whatever it would replace.
+            String owner = ownerOf(registry.find(name, user));
+            if (staged.size() + part.size() > index.maxFiltersOf(owner)) {
+                throw index.refusalFor(owner);
+            }
             part.forEach(filter -> store.write(layer(), filter));
         }
 
@@ -209,6 +229,9 @@ public final class SetLoad {
         protected void change() {
             database.checkWritable();
             set = registry.find(name, user);
+            if (index.maxFiltersOf(ownerOf(set)) != UserLimits.UNLIMITED) {
+                index.reserveFor(ownerOf(set), growthOf(set), database.transaction());
+            }
             if (set == null) {
                 set = registry.create(name, user, layer());
             } else {

@@ -11,7 +11,6 @@ import io.sluice.broker.internal.store.SetName;
 import io.sluice.broker.internal.store.StoredFilter;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
-import io.sluice.core.internal.match.Job;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -19,8 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The sets by name. Changes are part of the current transaction, and are undone if it is refused. */
@@ -78,23 +75,26 @@ public final class SetRegistry {
         return true;
     }
 
-    /** Reads the stored sets. {@code loader} runs each job, on any thread, and puts its filters into the pipeline. */
-    void load(Consumer<Supplier<Job.Changes>> loader) {
-        for (FilterSetStore.Definition definition : store.load(unusedLayers::add)) {
-            FilterSet set = new FilterSet(definition, newTable());
-            byName.put(set.name().name(), set);
-            committed.put(set.name().name(), set);
-            index.charge(footprintOf(set.name()));
-            folding.put(set, "");
-            for (String after = ""; ; ) {
-                List<StoredFilter> page = store.page(definition.layers(), after, FILTERS_PER_STEP);
-                if (page.isEmpty()) {
-                    break;
-                }
-                loader.accept(() -> index.compileStored(set, page));
-                after = page.get(page.size() - 1).id();
-            }
-        }
+    /** Adds a stored set, without its filters. */
+    FilterSet restore(FilterSetStore.Definition definition) {
+        FilterSet set = new FilterSet(definition, newTable());
+        byName.put(set.name().name(), set);
+        committed.put(set.name().name(), set);
+        index.charge(footprintOf(set.name()));
+        return set;
+    }
+
+    /** Undoes {@link #restore}. Another set may have its name by now. */
+    void forget(FilterSet set) {
+        byName.remove(set.name().name(), set);
+        committed.remove(set.name().name(), set);
+        index.release(footprintOf(set.name()));
+    }
+
+    /** Notes what an earlier run has left for {@link #tidy}. */
+    void finishLoading() {
+        store.loadLayers(unusedLayers::add);
+        committed.values().forEach(set -> folding.put(set, ""));
     }
 
     FilterTable newTable() {

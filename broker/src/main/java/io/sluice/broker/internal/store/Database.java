@@ -2,12 +2,13 @@ package io.sluice.broker.internal.store;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sluice.broker.internal.codec.RecordReader;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.runtime.Log;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
+import io.sluice.core.internal.codec.RecordReader;
 import java.io.IOException;
+import java.security.SecureRandom;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -76,8 +77,32 @@ public final class Database implements AutoCloseable {
         updateStatus();
     }
 
+    /** Whether a broker has ever committed to that open store. */
+    public static boolean hasCommits(KeyValueStore store) {
+        return store.get(Keys.PROGRESS) != null;
+    }
+
     public boolean exists() {
         return exists;
+    }
+
+    /**
+     * Tells this store, and those restored from it, from all others. It is made when it is first asked for. Only
+     * between transactions.
+     */
+    public long storeId() {
+        byte[] stored = exists ? store.get(Keys.STORE_ID) : null;
+        if (stored != null) {
+            return Keys.fields(stored).number();
+        }
+        checkWritable();
+        // Short enough for any reader of JSON.
+        long id = new SecureRandom().nextLong(1, 1L << 53);
+        byte[] value = Keys.newValue(Keys.STORE_ID[0]).number(id).toArray();
+        if (!submit(new MutationBatch().put(Keys.STORE_ID, value), true)) {
+            throw requireNonNull(writeFailure);
+        }
+        return id;
     }
 
     /** Whether {@link #maintain} may have anything to do. It has not, until something is first written. */

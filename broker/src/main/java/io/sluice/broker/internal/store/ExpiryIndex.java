@@ -1,6 +1,6 @@
 package io.sluice.broker.internal.store;
 
-import io.sluice.broker.internal.codec.RecordWriter;
+import io.sluice.core.internal.codec.RecordWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -2,8 +2,8 @@ package io.sluice.broker.internal.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sluice.broker.internal.codec.RecordReader;
-import io.sluice.broker.internal.codec.RecordWriter;
+import io.sluice.core.internal.codec.RecordReader;
+import io.sluice.core.internal.codec.RecordWriter;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -37,29 +37,35 @@ public final class FilterSetStore {
         this.quota = quota;
     }
 
-    /** Reads the sets, once, at the start. {@code orphans} gets the layers of loads that never finished. */
-    public List<Definition> load(LongConsumer orphans) {
+    /** Reads what has been committed. */
+    public List<Definition> definitions() {
         List<Definition> sets = new ArrayList<>();
+        database.scan(
+                Keys.of(Keys.FILTER_SET),
+                Keys.endOf(Keys.FILTER_SET),
+                (key, value) -> sets.add(readDefinition(Keys.number(key, 0), value)));
+        return sets;
+    }
+
+    /** Null if no set has that id. */
+    public @Nullable Definition definition(long id) {
+        byte[] value = database.get(Keys.of(Keys.FILTER_SET, id));
+        return value == null ? null : readDefinition(id, value);
+    }
+
+    /** Finds the layers in use, once, at the start. {@code orphans} gets those of loads that never finished. */
+    public void loadLayers(LongConsumer orphans) {
         Set<Long> used = new HashSet<>();
-        database.scan(Keys.of(Keys.FILTER_SET), Keys.endOf(Keys.FILTER_SET), (key, value) -> {
-            RecordReader fields = Keys.fields(value);
-            SetName name = new SetName(fields.text(), fields.text());
-            List<Long> layers = new ArrayList<>();
-            while (fields.hasMore()) {
-                layers.add(fields.number());
-            }
-            used.addAll(layers);
-            used.add(Keys.number(key, 0));
-            sets.add(new Definition(Keys.number(key, 0), name, layers));
-            return true;
-        });
+        for (Definition set : definitions()) {
+            used.addAll(set.layers());
+            used.add(set.id());
+        }
         for (long layer = firstLayerFrom(0); layer != 0; layer = firstLayerFrom(layer + 1)) {
             if (used.add(layer)) {
                 orphans.accept(layer);
             }
         }
         nextLayer = used.stream().mapToLong(layer -> layer + 1).max().orElse(1);
-        return sets;
     }
 
     public long newLayer() {
@@ -167,6 +173,16 @@ public final class FilterSetStore {
             return false;
         });
         return found[0];
+    }
+
+    private static Definition readDefinition(long id, byte[] value) {
+        RecordReader fields = Keys.fields(value);
+        SetName name = new SetName(fields.text(), fields.text());
+        List<Long> layers = new ArrayList<>();
+        while (fields.hasMore()) {
+            layers.add(fields.number());
+        }
+        return new Definition(id, name, layers);
     }
 
     private static StoredFilter read(String id, byte[] value) {

@@ -3,18 +3,16 @@ package io.sluice.broker.internal.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.sluice.broker.internal.codec.RecordReader;
 import io.sluice.broker.internal.event.FilterText;
 import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.broker.internal.runtime.Log;
 import io.sluice.core.FilterSyntaxException;
+import io.sluice.core.internal.codec.RecordReader;
 import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.syntax.Expr;
 import io.sluice.core.internal.syntax.Parser;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -24,26 +22,23 @@ import java.util.regex.Pattern;
  *
  * <p>Format 1 knew MQTT's queues by their names. Those names appear here only to turn them into attributes.
  */
-final class Format1Migration {
+public final class Format1Migration {
     private static final byte NOTE = 'N';
-    private static final int MUTATIONS_PER_COMMIT = 4096;
-    private static final int PAGE_BYTES = 64 << 10;
 
     /** How format 1 joined a STOMP destination's wildcards to a selector. */
     private static final Pattern JOINED_SELECTOR = Pattern.compile(
             "(?s)(\\$topic LIKE (?:'[^']*+')++ ESCAPE '!' AND \\$topic REGEXP (?:'[^']*+')++) AND \\((.*)\\)");
 
     private final KeyValueStore store;
-    private final CommitLog log;
-    private MutationBatch batch = new MutationBatch();
+    private final MigrationWriter writer;
     private long lastTimeMillis;
 
-    Format1Migration(KeyValueStore store, CommitLog log) {
+    public Format1Migration(KeyValueStore store, CommitLog log) {
         this.store = store;
-        this.log = log;
+        this.writer = new MigrationWriter(store, log);
     }
 
-    void runIfNeeded() throws IOException {
+    public void runIfNeeded() throws IOException {
         byte[] stored = store.get(Keys.PROGRESS);
         if (stored == null) {
             return;
@@ -56,39 +51,53 @@ final class Format1Migration {
             return;
         }
         Log.info("migrating " + store.description() + " from format 1 to format 2");
-        forEach(
+        writer.forEach(
                 Keys.of(Keys.DEFINITION),
                 Keys.endOf(Keys.DEFINITION),
                 (key, value) -> migrateQueue(key, value, nextOffset));
-        forEach(new byte[] {NOTE}, Keys.endOf(NOTE), this::moveNote);
-        batch.put(
-                Keys.PROGRESS,
-                Keys.newValue(Keys.PROGRESS[0])
-                        .number(commits + 1)
-                        .number(nextOffset)
-                        .number(lastTimeMillis)
-                        .toArray());
-        commit();
+        writer.forEach(new byte[] {NOTE}, Keys.endOf(NOTE), this::moveNote);
+        new SessionMerger(store, writer).run();
+        writer.batch()
+                .put(
+                        Keys.PROGRESS,
+                        Keys.newValue(Keys.PROGRESS[0])
+                                .number(commits + 1)
+                                .number(nextOffset)
+                                .number(lastTimeMillis)
+                                .toArray());
+        writer.commit(true);
         Log.info(store.description() + " has format 2 now");
     }
 
     private void migrateQueue(byte[] key, byte[] value, long nextOffset) throws IOException {
         QueueDefinition old = QueueDefinition.read(Keys.fields(value));
-        boolean isSession = old.name().startsWith("$mqtt:");
-        QueueAttributes attributes = new QueueAttributes(
-                isSession,
-                isSession || old.name().startsWith("$share:") || old.name().equals("$retained-messages"),
-                old.kind() == QueueDefinition.Kind.LAST_VALUES && old.filter().equals("$topic"));
+        if (old.kind() == QueueDefinition.Kind.BINDING || old.attributes().hasManyBindings()) {
+            // An earlier run has got as far as merging this session.
+            return;
+        }
+        boolean isSession = old.name().startsWith(SessionMerger.PREFIX);
+        QueueAttributes attributes = old.name().equals("$retained-messages")
+                ? QueueAttributes.RETAINED_MESSAGES
+                : new QueueAttributes(
+                        isSession,
+                        isSession || old.name().startsWith("$share:"),
+                        old.kind() == QueueDefinition.Kind.LAST_VALUES
+                                && old.filter().equals("$topic"));
         QueueIndex queue = new QueueIndex(
                 Keys.number(key, 0), old.withAttributes(attributes).withFilter(rejoined(old.filter())));
         if (!queue.definition().equals(old)) {
-            batch.put(key, queue.definition().write().toArray());
+            writer.batch().put(key, queue.definition().write().toArray());
         }
         if (attributes.discardsExpired()) {
-            forEach(
-                    Keys.of(Keys.REFERENCE, queue.id),
-                    Keys.of(Keys.REFERENCE, queue.id + 1),
-                    (referenceKey, reference) -> indexExpiry(queue, referenceKey, reference));
+            writer.forEachOf(
+                    Keys.REFERENCE, queue.id, (referenceKey, reference) -> indexExpiry(queue, referenceKey, reference));
+        }
+        if (attributes.indexesTopics()) {
+            writer.forEachOf(
+                    Keys.LAST_VALUE,
+                    queue.id,
+                    (topicKey, last) ->
+                            TopicIndex.write(writer.batch(), queue, LastValueIndex.wholeKeyIn(topicKey), true));
         }
         if (old.kind() == QueueDefinition.Kind.HISTORY) {
             findLastTime(queue, nextOffset);
@@ -120,14 +129,16 @@ final class Format1Migration {
             return;
         }
         MessageReference reference = old.expiringAt(expiry);
-        batch.put(key, reference.writeTo(Keys.newValue(Keys.REFERENCE)).toArray())
+        writer.batch()
+                .put(key, reference.writeTo(Keys.newValue(Keys.REFERENCE)).toArray())
                 .put(
                         ExpiryIndex.keyOf(queue.id, reference),
                         ExpiryIndex.valueOf(reference).toArray());
         if (queue.kind() == QueueDefinition.Kind.LAST_VALUES) {
-            batch.put(
-                    LastValueIndex.keyOf(queue, event.topic(0)),
-                    LastValueIndex.valueOf(reference).toArray());
+            writer.batch()
+                    .put(
+                            LastValueIndex.keyOf(queue, event.topic(0)),
+                            LastValueIndex.valueOf(reference).toArray());
         }
     }
 
@@ -152,49 +163,10 @@ final class Format1Migration {
 
     /** All notes were MQTT's. A note's value started with its letter, and session state does not. */
     private void moveNote(byte[] key, byte[] value) {
-        batch.delete(key)
+        writer.batch()
+                .delete(key)
                 .put(
                         SessionStateStore.keyOf("mqtt", new String(key, 1, key.length - 1, UTF_8)),
                         Arrays.copyOfRange(value, 1, value.length));
-    }
-
-    private interface Step {
-        void migrate(byte[] key, byte[] value) throws IOException;
-    }
-
-    /** Reads a page at a time, so that no scan is open during a commit. A commit never divides one key's changes. */
-    private void forEach(byte[] from, byte[] end, Step step) throws IOException {
-        List<byte[][]> page = new ArrayList<>();
-        for (byte[] start = from; ; start = Keys.after(page.get(page.size() - 1)[0])) {
-            page.clear();
-            long[] bytes = {0};
-            store.scan(start, end, (key, value) -> {
-                page.add(new byte[][] {key, value});
-                bytes[0] += key.length + value.length;
-                return bytes[0] < PAGE_BYTES;
-            });
-            if (page.isEmpty()) {
-                return;
-            }
-            for (byte[][] entry : page) {
-                step.migrate(entry[0], entry[1]);
-            }
-            if (batch.mutations().size() >= MUTATIONS_PER_COMMIT || bytes[0] >= PAGE_BYTES) {
-                commit();
-            }
-        }
-    }
-
-    private void commit() throws IOException {
-        if (batch.mutations().isEmpty()) {
-            return;
-        }
-        CommitLog.Outcome outcome = log.commit(batch, true);
-        batch = new MutationBatch();
-        if (outcome instanceof CommitLog.Refused refused) {
-            throw refused.cause();
-        } else if (outcome instanceof CommitLog.Unknown unknown) {
-            throw unknown.cause();
-        }
     }
 }

@@ -45,6 +45,9 @@ public interface KeyValueStore extends AutoCloseable {
     /** Starts to give back the room of deleted entries. Returns false if the last compaction is still running. */
     boolean startCompaction();
 
+    /** A copy with every write so far. It takes as long as writing the buffers to tables. The next opening deletes any that are left. */
+    Checkpoint checkpoint() throws IOException;
+
     /** Syncs, unless a write has failed, and lets go of the files. */
     @Override
     void close() throws IOException;

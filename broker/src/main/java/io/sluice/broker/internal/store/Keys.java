@@ -1,7 +1,7 @@
 package io.sluice.broker.internal.store;
 
-import io.sluice.broker.internal.codec.RecordReader;
-import io.sluice.broker.internal.codec.RecordWriter;
+import io.sluice.core.internal.codec.RecordReader;
+import io.sluice.core.internal.codec.RecordWriter;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
@@ -11,6 +11,7 @@ import java.util.Arrays;
  */
 final class Keys {
     static final byte[] PROGRESS = {'M'};
+    static final byte[] STORE_ID = {'N'};
     static final byte EPOCH = 'O';
     static final byte EVENT = 'E';
     static final byte REFERENCE_COUNT = 'H';
@@ -26,6 +27,10 @@ final class Keys {
     static final byte SET_FILTER = 'I';
     static final byte MATCH_LIST = 'L';
     static final byte IDEMPOTENCY_KEY = 'Y';
+    static final byte RULE_STATE = 'R';
+    static final byte TOPIC_TERM = 'V';
+
+    // Keys that start with C are the cluster's.
 
     private Keys() {}
 

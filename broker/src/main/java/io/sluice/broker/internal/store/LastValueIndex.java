@@ -2,8 +2,9 @@ package io.sluice.broker.internal.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sluice.broker.internal.codec.RecordReader;
-import io.sluice.broker.internal.codec.RecordWriter;
+import io.sluice.core.internal.codec.RecordReader;
+import io.sluice.core.internal.codec.RecordWriter;
+import io.sluice.core.internal.syntax.TopicPattern;
 import io.sluice.core.internal.value.Texts;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -14,15 +15,20 @@ import org.jspecify.annotations.Nullable;
 public final class LastValueIndex {
     public record LastValue(String key, MessageReference reference) {}
 
+    /** {@code next} is where the search goes on, or null at the end. */
+    public record Page(List<LastValue> values, @Nullable String next) {}
+
     private static final int LONGEST_PLAIN_KEY = 256;
 
     /** The letter, the queue's id, and whether the rest is a hash. */
     private static final int PREFIX_BYTES = 2 + Long.BYTES;
 
     private final Database database;
+    private final TopicIndex topics;
 
     public LastValueIndex(Database database) {
         this.database = database;
+        this.topics = new TopicIndex(database);
     }
 
     /** Sees the current transaction's changes. */
@@ -35,20 +41,41 @@ public final class LastValueIndex {
     public void set(QueueIndex queue, String key, @Nullable MessageReference reference) {
         Transaction transaction = database.transaction();
         transaction.isAcknowledged = true;
+        if (queue.definition().attributes().indexesTopics()
+                && (reference == null || transaction.get(keyOf(queue, key)) == null)) {
+            TopicIndex.write(transaction.batch, queue, key, reference != null);
+        }
         transaction.set(keyOf(queue, key), reference == null ? null : valueOf(reference));
     }
 
-    /** For a queue that keeps its keys whole: up to {@code most} committed keys with the prefix, in order from a key on. */
-    public List<LastValue> scan(QueueIndex queue, String prefix, String from, int most) {
-        List<LastValue> found = new ArrayList<>();
-        database.scan(keyOf(queue, from), Keys.endOfText(keyOf(queue, prefix)), (key, value) -> {
-            RecordReader fields = Keys.fields(value);
-            found.add(new LastValue(
-                    new String(key, PREFIX_BYTES, key.length - PREFIX_BYTES, UTF_8),
-                    MessageReference.read(fields.number(), fields)));
-            return found.size() < most;
+    /** For a queue that indexes its topics: up to {@code most} of those that match, in order from one on. */
+    public Page search(QueueIndex queue, TopicPattern pattern, String from, int most) {
+        boolean isExact = !pattern.open() && !pattern.levels().contains(TopicPattern.ANY_LEVEL);
+        TopicIndex.Found found = isExact
+                ? new TopicIndex.Found(List.of(pattern.toString()), null)
+                : TopicIndex.narrows(pattern) ? topics.search(queue, pattern, from, most) : scan(queue, from, most);
+        List<LastValue> values = new ArrayList<>();
+        for (String topic : found.topics()) {
+            byte[] stored = pattern.matches(topic) ? database.get(keyOf(queue, topic)) : null;
+            if (stored != null) {
+                RecordReader fields = Keys.fields(stored);
+                values.add(new LastValue(topic, MessageReference.read(fields.number(), fields)));
+            }
+        }
+        return new Page(values, found.next());
+    }
+
+    private TopicIndex.Found scan(QueueIndex queue, String from, int most) {
+        List<String> keys = new ArrayList<>();
+        database.scan(keyOf(queue, from), Keys.endOfText(keyOf(queue, "")), (key, value) -> {
+            keys.add(wholeKeyIn(key));
+            return keys.size() < most;
         });
-        return found;
+        return new TopicIndex.Found(keys, keys.size() < most ? null : keys.get(most - 1) + "\0");
+    }
+
+    static String wholeKeyIn(byte[] storedKey) {
+        return new String(storedKey, PREFIX_BYTES, storedKey.length - PREFIX_BYTES, UTF_8);
     }
 
     static RecordWriter valueOf(MessageReference reference) {

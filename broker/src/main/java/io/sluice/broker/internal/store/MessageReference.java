@@ -1,8 +1,8 @@
 package io.sluice.broker.internal.store;
 
-import io.sluice.broker.internal.codec.RecordReader;
-import io.sluice.broker.internal.codec.RecordWriter;
 import io.sluice.broker.internal.event.MatchList;
+import io.sluice.core.internal.codec.RecordReader;
+import io.sluice.core.internal.codec.RecordWriter;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +32,11 @@ public record MessageReference(
     public MessageReference(
             long offset, int size, long timeMillis, boolean isShared, int failures, long expiresAtMillis) {
         this(offset, size, timeMillis, isShared, failures, expiresAtMillis, 0, 0, null);
+    }
+
+    /** Whether a reference would hold the list itself. */
+    public static boolean isShort(MatchList matches) {
+        return matches.bytes() <= SHORT_LIST_BYTES;
     }
 
     public MessageReference failedOnceMore(long nextTryMillis) {

@@ -2,10 +2,10 @@ package io.sluice.broker.internal.store;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sluice.broker.internal.codec.RecordReader;
 import io.sluice.broker.internal.delivery.SharedBytes;
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.MessageProperties;
+import io.sluice.core.internal.codec.RecordReader;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 public final class MessageStore {
     /** About what a reference and its event's key take on disk, so that even empty events fill a backlog. */
     private static final int OVERHEAD_BYTES = 32;
+
+    private static final int READ_AHEAD_BYTES = 256 << 10;
 
     private final Database database;
     private final Offsets offsets;
@@ -160,14 +162,38 @@ public final class MessageStore {
         StoredMessage message = cache.find(reference.offset());
         if (message == null) {
             byte[] record = database.get(Keys.of(Keys.EVENT, reference.offset()));
-            EventBatch events =
-                    EventRecord.read(requireNonNull(record, "a stored event is missing"), reference.timeMillis());
-            message = new StoredMessage(events, 0, new SharedBytes(events));
+            message = decode(requireNonNull(record, "a stored event is missing"), reference);
             if (message.isLarge()) {
-                cache.add(reference.offset(), events, new int[1], message.memory());
+                cache.add(reference.offset(), message.events(), new int[1], message.memory());
             }
         }
         return message;
+    }
+
+    /** As {@link #read} for the first of some rising references, and for as many of the next as one short scan finds. */
+    public List<StoredMessage> readAhead(List<MessageReference> references) {
+        long first = references.get(0).offset();
+        long last = references.get(references.size() - 1).offset();
+        boolean areClose = references.size() > 1 && last - first < 2L * references.size();
+        if (!areClose || references.get(0).size() > READ_AHEAD_BYTES / 16 || cache.find(first) != null) {
+            return List.of(read(references.get(0)));
+        }
+        List<StoredMessage> found = new ArrayList<>();
+        long[] bytes = {0};
+        database.scan(Keys.of(Keys.EVENT, first), Keys.of(Keys.EVENT, last + 1), (key, record) -> {
+            if (Keys.number(key, 0) == references.get(found.size()).offset()) {
+                found.add(decode(record, references.get(found.size())));
+            }
+            bytes[0] += record.length;
+            return bytes[0] < READ_AHEAD_BYTES;
+        });
+        return found.isEmpty() ? List.of(read(references.get(0))) : found;
+    }
+
+    /** A batch of the one event at that offset, without its time. Null unless some queue still has it. */
+    public @Nullable EventBatch find(long offset) {
+        byte[] record = database.exists() ? database.get(Keys.of(Keys.EVENT, offset)) : null;
+        return record == null ? null : EventRecord.read(record, 0);
     }
 
     /** Writes a reference that the queue's totals count already. */
@@ -176,6 +202,11 @@ public final class MessageStore {
         if (queue.definition().attributes().discardsExpired()) {
             expiries.add(queue, reference);
         }
+    }
+
+    private static StoredMessage decode(byte[] record, MessageReference reference) {
+        EventBatch events = EventRecord.read(record, reference.timeMillis());
+        return new StoredMessage(events, 0, new SharedBytes(events));
     }
 
     private void setReferenceCount(MessageReference reference, int count) {

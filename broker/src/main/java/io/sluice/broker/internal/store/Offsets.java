@@ -1,8 +1,8 @@
 package io.sluice.broker.internal.store;
 
-import io.sluice.broker.internal.codec.RecordReader;
-import io.sluice.broker.internal.codec.RecordWriter;
 import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.core.internal.codec.RecordReader;
+import io.sluice.core.internal.codec.RecordWriter;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -68,7 +68,7 @@ public final class Offsets {
     }
 
     /** The wall clock, held back from ever going backwards, so that history can be searched by time. */
-    long timeMillis() {
+    public long timeMillis() {
         lastTimeMillis = Math.max(lastTimeMillis, clock.currentTimeMillis());
         return lastTimeMillis;
     }
@@ -77,6 +77,8 @@ public final class Offsets {
         next = progress.number();
         lastTimeMillis = progress.number();
         firstOfEpoch = next;
+        // A follower may have been made long before it leads.
+        epoch = Math.max(epoch, clock.currentTimeMillis());
         store.scan(Keys.of(Keys.EPOCH), Keys.endOf(Keys.EPOCH), (key, value) -> {
             epochStarts.put(Keys.number(key, 0), Keys.fields(value).number());
             epoch = Math.max(epoch, Keys.number(key, 0) + 1);

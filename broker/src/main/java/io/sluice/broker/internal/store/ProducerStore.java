@@ -1,7 +1,7 @@
 package io.sluice.broker.internal.store;
 
-import io.sluice.broker.internal.codec.RecordReader;
-import io.sluice.broker.internal.codec.RecordWriter;
+import io.sluice.core.internal.codec.RecordReader;
+import io.sluice.core.internal.codec.RecordWriter;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.UUID;

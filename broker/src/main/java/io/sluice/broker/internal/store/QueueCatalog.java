@@ -1,9 +1,9 @@
 package io.sluice.broker.internal.store;
 
-import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** The stored definitions of queues. */
 public final class QueueCatalog {
@@ -21,18 +21,27 @@ public final class QueueCatalog {
         this.offsets = offsets;
     }
 
-    /** Reads every queue, once, at the start. The sink gets each before its totals are known. Returns them by ascending id. */
-    public <Q extends QueueIndex> List<Q> load(Factory<Q> factory, Consumer<Q> sink) {
-        List<Q> queues = new ArrayList<>();
+    /** Visits the stored definitions, by ascending id. */
+    public void forEachDefinition(BiConsumer<Long, QueueDefinition> visitor) {
         database.scan(Keys.of(Keys.DEFINITION), Keys.endOf(Keys.DEFINITION), (key, value) -> {
-            Q queue = factory.create(Keys.number(key, 0), QueueDefinition.read(Keys.fields(value)));
-            queue.load(null, offsets.next());
-            nextId = queue.id + 1;
-            queues.add(queue);
-            sink.accept(queue);
+            visitor.accept(Keys.number(key, 0), QueueDefinition.read(Keys.fields(value)));
             return true;
         });
-        // Both scans are in the order of the ids, and only a queue that has been used has totals.
+    }
+
+    /** Null if no queue has that id. */
+    public @Nullable QueueDefinition definition(long id) {
+        byte[] value = database.get(Keys.of(Keys.DEFINITION, id));
+        return value == null ? null : QueueDefinition.read(Keys.fields(value));
+    }
+
+    /** Gives all stored queues their totals, once, at the start. They must come by ascending id. */
+    public <Q extends QueueIndex> void loadTotals(List<Q> queues) {
+        for (QueueIndex queue : queues) {
+            queue.load(null, offsets.next());
+            nextId = queue.id + 1;
+        }
+        // Only a queue that has been used has totals.
         Iterator<Q> inOrder = queues.iterator();
         database.scan(Keys.of(Keys.TOTALS), Keys.endOf(Keys.TOTALS), (key, value) -> {
             QueueIndex queue = inOrder.next();
@@ -42,7 +51,6 @@ public final class QueueCatalog {
             queue.load(Keys.fields(value), offsets.next());
             return true;
         });
-        return queues;
     }
 
     public <Q extends QueueIndex> Q create(Factory<Q> factory, QueueDefinition definition) {
@@ -65,6 +73,10 @@ public final class QueueCatalog {
         Transaction transaction = database.transaction();
         if (queue.kind() == QueueDefinition.Kind.LAST_VALUES) {
             transaction.batch.deleteRange(Keys.of(Keys.LAST_VALUE, queue.id), Keys.of(Keys.LAST_VALUE, queue.id + 1));
+            transaction.batch.deleteRange(Keys.of(Keys.TOPIC_TERM, queue.id), Keys.of(Keys.TOPIC_TERM, queue.id + 1));
+        }
+        if (queue.definition().rule() != null) {
+            transaction.batch.deleteRange(Keys.of(Keys.RULE_STATE, queue.id), Keys.of(Keys.RULE_STATE, queue.id + 1));
         }
         queue.define(transaction, QueueDefinition.DELETED);
         queue.setBackfill(transaction, null);

@@ -1,7 +1,7 @@
 package io.sluice.broker.internal.store;
 
-import io.sluice.broker.internal.codec.RecordReader;
-import io.sluice.broker.internal.codec.RecordWriter;
+import io.sluice.core.internal.codec.RecordReader;
+import io.sluice.core.internal.codec.RecordWriter;
 import org.jspecify.annotations.Nullable;
 
 /** What memory knows of one queue's references, which are on disk in the order of their offsets. */
@@ -100,6 +100,9 @@ public class QueueIndex {
         }
     }
 
+    /** Is called after each change of {@link #bytes}, and after one is undone. */
+    protected void onBytesChanged() {}
+
     final long floor() {
         return floor;
     }
@@ -117,11 +120,13 @@ public class QueueIndex {
         extendTo(reference.offset());
         count++;
         bytes += reference.size();
+        onBytesChanged();
     }
 
     final void removed(MessageReference reference) {
         count--;
         bytes -= reference.size();
+        onBytesChanged();
     }
 
     final void addedToJournal(MessageReference reference) {
@@ -129,6 +134,7 @@ public class QueueIndex {
         journalFrom = journalCount == 0 ? reference.offset() : journalFrom;
         journalCount++;
         journalBytes += reference.size();
+        onBytesChanged();
     }
 
     final void movedFromJournal(MessageReference reference) {
@@ -156,6 +162,7 @@ public class QueueIndex {
             journalFrom = before[4];
             watermark = before[5];
             floor = before[6];
+            onBytesChanged();
         });
     }
 
@@ -166,6 +173,7 @@ public class QueueIndex {
             bytes = totals.number();
             watermark = totals.number();
             backfill = totals.hasMore() ? new Backfill(totals.number(), totals.number()) : null;
+            onBytesChanged();
         }
     }
 

@@ -2,7 +2,7 @@ package io.sluice.broker.internal.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sluice.broker.internal.codec.RecordReader;
+import io.sluice.core.internal.codec.RecordReader;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +38,12 @@ public final class SessionStateStore {
 
     /** Takes a change that will be written by the next {@link #flush} that succeeds. */
     public void set(Change change) {
-        unwritten.put(List.of(change.namespace(), change.key()), change);
+        List<String> key = List.of(change.namespace(), change.key());
+        if (change.value() == null && !database.exists()) {
+            unwritten.remove(key);
+        } else {
+            unwritten.put(key, change);
+        }
     }
 
     /** Writes a change in the current transaction only: if that fails, the change is dropped. */

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 public final class UnknownCommitException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    UnknownCommitException(String message, @Nullable Throwable cause) {
+    public UnknownCommitException(String message, @Nullable Throwable cause) {
         super(message, cause);
     }
 }

@@ -11,6 +11,8 @@ import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.limits.Limits;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -92,6 +94,18 @@ class InputBufferTest {
     }
 
     @Test
+    void anUnfinishedFrameGoesAsSoonAsItsSocketCloses() {
+        attachWanting(1);
+        read("rest");
+        List<Integer> heldAtClose = new ArrayList<>();
+        channel.closeFuture().addListener(closed -> heldAtClose.add(input.heldBytes()));
+
+        channel.close().syncUninterruptibly();
+
+        assertThat(heldAtClose).containsExactly(0);
+    }
+
+    @Test
     void aBadFrameDropsAllLaterInput() {
         assertThatThrownBy(() -> read("a\nbad\nb\n")).hasMessage("a bad frame");
         read("c\n");
@@ -121,7 +135,10 @@ class InputBufferTest {
 
     private void attachWanting(int frames) {
         wantedFrames = frames;
-        input.attach(channel, () -> channel.inboundMessages().size() < wantedFrames);
+        input.attach(
+                channel,
+                () -> channel.inboundMessages().size() < wantedFrames,
+                () -> channel.close().syncUninterruptibly());
     }
 
     private void read(String bytes) {

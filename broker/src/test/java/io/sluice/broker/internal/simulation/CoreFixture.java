@@ -8,6 +8,7 @@ import io.sluice.broker.internal.queue.QueueAdmin;
 import io.sluice.broker.internal.queue.QueueInfo;
 import io.sluice.broker.internal.queue.QueuePolicy;
 import io.sluice.broker.internal.queue.QueueSpec;
+import io.sluice.broker.internal.rule.RuleSettings;
 import io.sluice.broker.internal.security.Secret;
 import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.security.UsersFile;
@@ -90,9 +91,14 @@ abstract class CoreFixture {
                                 MAX_BACKLOG_BYTES,
                                 ACK_TIMEOUT,
                                 5,
-                                day)),
+                                day),
+                        ruleSettings()),
                 users);
         publisher = broker.session(ROOT);
+    }
+
+    RuleSettings ruleSettings() {
+        return RuleSettings.DEFAULT;
     }
 
     Stream<String> histories() {

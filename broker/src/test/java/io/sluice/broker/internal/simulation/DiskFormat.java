@@ -4,13 +4,15 @@ import static io.sluice.broker.internal.simulation.Violation.require;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sluice.broker.internal.codec.RecordReader;
+import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.broker.internal.store.QueueIndex;
 import io.sluice.broker.internal.store.QueueSettings;
 import io.sluice.broker.internal.store.SetName;
 import io.sluice.broker.internal.store.StoredFilter;
+import io.sluice.core.internal.codec.RecordReader;
+import io.sluice.core.internal.codec.RecordWriter;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -68,6 +70,7 @@ final class DiskFormat {
             case 2 -> QueueDefinition.Kind.GROUP;
             case 3 -> QueueDefinition.Kind.HISTORY;
             case 4 -> QueueDefinition.Kind.LAST_VALUES;
+            case 6 -> QueueDefinition.Kind.BINDING;
             default -> QueueDefinition.Kind.DELETED;
         };
         return new QueueDefinition(
@@ -151,11 +154,25 @@ final class DiskFormat {
         }
         List<ReferenceRecord> references = new ArrayList<>();
         while (in.hasMore()) {
-            long queueId = in.number();
-            BitSet.valueOf(new long[] {in.number()}).stream()
-                    .mapToObj(events::get)
-                    .forEach(event -> references.add(new ReferenceRecord(
-                            queueId, event.offset(), event.size(), event.timeMillis(), 0, 0, 0, null)));
+            long first = in.number();
+            long queueId = first == 0 ? in.number() : first;
+            for (int i : BitSet.valueOf(new long[] {in.number()}).stream().toArray()) {
+                ReferenceRecord event = events.get(i);
+                MatchList list = first == 0 && in.flag() ? MatchList.read(in) : null;
+                int bytes = list == null ? 0 : list.bytes();
+                references.add(new ReferenceRecord(
+                        queueId,
+                        event.offset(),
+                        event.size() + bytes,
+                        event.timeMillis(),
+                        0,
+                        0,
+                        bytes,
+                        list == null
+                                ? null
+                                : matchList(new RecordReader(
+                                        list.writeTo(new RecordWriter()).toArray()))));
+            }
         }
         return references;
     }
@@ -169,7 +186,8 @@ final class DiskFormat {
     }
 
     private static QueueAttributes attributes(int bits) {
-        return new QueueAttributes((bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0);
+        return new QueueAttributes(
+                (bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0, (bits & 8) != 0, (bits & 16) != 0, (bits & 32) != 0);
     }
 
     private static ReferenceRecord reference(long queueId, long offset, RecordReader in, boolean endsRecord) {

@@ -64,8 +64,8 @@ public final class EmbeddedBroker implements AutoCloseable {
             new QueuePolicy(List.of(), List.of(), MAX_BACKLOG_BYTES, HOUR, 1, HOUR));
 
     private final QuietLog quiet = new QuietLog();
-    private final Dice dice = new Dice(1);
-    private final Scheduler scheduler = new Scheduler(dice);
+    private final Dice dice;
+    private final Scheduler scheduler;
     private final SimulatedClock clock = new SimulatedClock();
     private final SimulatedStore store = new SimulatedStore(clock);
     private final CoreSettings settings;
@@ -84,6 +84,13 @@ public final class EmbeddedBroker implements AutoCloseable {
 
     /** With no file of users, it is open to anyone. */
     EmbeddedBroker(CoreSettings settings, Path usersFile) {
+        this(settings, usersFile, new Dice(1));
+    }
+
+    /** The dice decide which thread runs next. */
+    EmbeddedBroker(CoreSettings settings, Path usersFile, Dice dice) {
+        this.dice = dice;
+        this.scheduler = new Scheduler(dice);
         this.settings = settings;
         store.putOn(operation -> {
             if (failsWrites && operation != SimulatedStore.Operation.SYNC) {
@@ -91,7 +98,7 @@ public final class EmbeddedBroker implements AutoCloseable {
             }
         });
         try {
-            users = new Users(usersFile);
+            users = new Users(usersFile, null);
             start();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -165,7 +172,7 @@ public final class EmbeddedBroker implements AutoCloseable {
             runUntilIdle();
         } finally {
             inspector.close();
-            users.close();
+            core.authenticator.close();
             quiet.close();
         }
     }
@@ -188,10 +195,15 @@ public final class EmbeddedBroker implements AutoCloseable {
     }
 
     /** Moves the clock on, and has the store's periodic work done. */
-    void runFor(Duration time) {
+    public void runFor(Duration time) {
+        wakeAfter(time);
+        runUntilIdle();
+    }
+
+    /** As {@link #runFor}, but leaves the work to {@link #step}. */
+    void wakeAfter(Duration time) {
         advanceClock(time);
         hasStoreWork = true;
-        runUntilIdle();
     }
 
     /** Runs one step of one thread, and says whether there was any to run. */
@@ -213,7 +225,7 @@ public final class EmbeddedBroker implements AutoCloseable {
                 users,
                 meters,
                 clock);
-        core.queues.load(changes -> pipeline.apply(changes.get()));
+        core.loader.load(changes -> pipeline.apply(changes.get()));
         // With no real engine, it can answer only the health check.
         inspector = new Inspector(
                 null,
@@ -221,6 +233,9 @@ public final class EmbeddedBroker implements AutoCloseable {
                 core.queues,
                 core.queueAdmin,
                 core.sets,
+                core.rules,
+                core.bridges,
+                core.clients,
                 core.outbound,
                 core.quota,
                 users,
@@ -234,7 +249,8 @@ public final class EmbeddedBroker implements AutoCloseable {
                 Set.of(),
                 Set.of(),
                 SignedTopics.NONE,
-                PostTargets.NONE);
+                PostTargets.NONE,
+                null);
         PROVIDERS.forEach(provider -> protocols.put(provider.name(), provider.start(context)));
         scheduler.start(new StoreThread());
         hasStoreWork = true;

@@ -31,7 +31,12 @@ import java.util.stream.Stream;
 /** A client of an {@link EmbeddedBroker} that uses a session directly. Each action returns once the broker is idle again. */
 final class EmbeddedSession implements Outbox.Owner {
     /** {@code matches} are the payloads by id, or null. */
-    record Received(int n, String topic, long offset, Map<String, String> headers, Map<String, String> matches) {}
+    record Received(String body, String topic, long offset, Map<String, String> headers, Map<String, String> matches) {
+        /** The digits of its body. */
+        int n() {
+            return Integer.parseInt(body.replaceAll("\\D", ""));
+        }
+    }
 
     /** The id of its one subscription. */
     static final int ID = 1;
@@ -179,9 +184,13 @@ final class EmbeddedSession implements Outbox.Owner {
     private void read(Delivery delivery) {
         Map<String, String> headers = new TreeMap<>();
         Events.forEachHeader(delivery.events(), delivery.event(), headers::put);
-        int n = Integer.parseInt(UTF_8.decode(delivery.body()).toString().replaceAll("\\D", ""));
+
         received.add(new Received(
-                n, delivery.events().topic(delivery.event()), delivery.offset(), headers, SetModel.shownIn(delivery)));
+                UTF_8.decode(delivery.body()).toString(),
+                delivery.events().topic(delivery.event()),
+                delivery.offset(),
+                headers,
+                SetModel.shownIn(delivery)));
     }
 
     private void await(Consumer<CompletionCallback> call) {

@@ -69,7 +69,8 @@ class FilterSetLayersTest {
         database.commit();
         List<Long> orphans = new ArrayList<>();
         FilterSetStore reopened = new FilterSetStore(database, quota);
-        assertThat(reopened.load(orphans::add)).containsExactly(set);
+        reopened.loadLayers(orphans::add);
+        assertThat(reopened.definitions()).containsExactly(set);
         assertThat(orphans).containsExactly(orphan);
         assertThat(reopened.newLayer()).isGreaterThan(orphan);
     }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sluice.broker.internal.codec.RecordWriter;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.DiskQuota;
 import io.sluice.broker.internal.store.LocalCommitLog;
@@ -12,6 +11,7 @@ import io.sluice.broker.internal.store.MutationBatch;
 import io.sluice.broker.internal.store.Offsets;
 import io.sluice.broker.internal.store.StoreSettings;
 import io.sluice.broker.internal.store.rocks.RocksStore;
+import io.sluice.core.internal.codec.RecordWriter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,29 +24,34 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Kills the migration from format 1 before and after each of its writes and syncs. */
 class KilledMigrationTest {
     private static final Path FORMAT_1 = Path.of("src/test/data/format-1-stopped");
+    private static final Path SESSIONS = Path.of("src/test/data/format-1-sessions");
     private static final long EXTRA_QUEUE_ID = 1000;
     private static final long FIRST_EXTRA_OFFSET = 10_000;
-    private static final int EXTRA_EVENTS = 6000;
+    private static final int EXTRA_EVENTS = 2500;
 
     private final SimulatedClock clock = new SimulatedClock();
 
     @AutoClose
     final QuietLog quiet = new QuietLog();
 
-    @Test
-    void itEndsInTheSameStateWhereverItIsKilled(@TempDir Path folder) throws IOException {
-        MutationBatch format1 = enlarged(read(folder));
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void itEndsInTheSameStateWhereverItIsKilled(boolean hasOverlaps, @TempDir Path folder) throws IOException {
+        MutationBatch format1 = hasOverlaps ? read(SESSIONS, folder) : enlarged(read(FORMAT_1, folder));
         SimulatedStore undisturbed = storeOf(format1);
         load(undisturbed);
         int commits = undisturbed.writes() - 1;
         assertThat(commits).isGreaterThan(4);
 
-        // It opens and syncs the store, and then each commit has a write and a sync. All but opening have two sides.
-        for (int point = 0; point < 3 + 4 * commits; point++) {
+        // It opens and syncs the store, and then each commit has a write, and the last a sync. All but opening have two
+        // sides.
+        for (int point = 0; point < 5 + 2 * commits; point++) {
             for (boolean isPowerCut : List.of(false, true)) {
                 SimulatedStore store = storeOf(format1);
                 store.putOn(new DiskThatDies(point));
@@ -71,7 +76,7 @@ class KilledMigrationTest {
         byte[] key = DiskFormat.key('D', EXTRA_QUEUE_ID);
         RecordWriter durable =
                 new RecordWriter().number('D').number(1).text("d").text("#").text(wildcards + " AND (t > 30 -- hot)");
-        SimulatedStore store = storeOf(read(folder).put(key, durable.toArray()));
+        SimulatedStore store = storeOf(read(FORMAT_1, folder).put(key, durable.toArray()));
 
         load(store);
 
@@ -113,10 +118,10 @@ class KilledMigrationTest {
     }
 
     /** The entries of a folder that the release of format 1 wrote. */
-    private static MutationBatch read(Path copy) throws IOException {
-        try (Stream<Path> files = Files.walk(FORMAT_1)) {
+    private static MutationBatch read(Path original, Path copy) throws IOException {
+        try (Stream<Path> files = Files.walk(original)) {
             for (Path file : files.skip(1).toList()) {
-                Files.copy(file, copy.resolve(FORMAT_1.relativize(file)));
+                Files.copy(file, copy.resolve(original.relativize(file)));
             }
         }
         MutationBatch entries = new MutationBatch();
@@ -142,7 +147,7 @@ class KilledMigrationTest {
         RecordWriter session = new RecordWriter()
                 .number('D')
                 .number(1)
-                .text("$mqtt:extra")
+                .text("$mqtt:extra:1")
                 .text("#")
                 .text("");
         entries.put(DiskFormat.key('D', EXTRA_QUEUE_ID), session.toArray());
@@ -156,8 +161,22 @@ class KilledMigrationTest {
             entries.put(DiskFormat.key('E', FIRST_EXTRA_OFFSET + i), events.get(i % events.size()))
                     .put(DiskFormat.key('B', EXTRA_QUEUE_ID, FIRST_EXTRA_OFFSET + i), reference.toArray());
         }
+        RecordWriter head =
+                new RecordWriter().number('N').text("").number(7).number(1000).number(0);
+        RecordWriter subscription = new RecordWriter()
+                .number('N')
+                .text("")
+                .text("#")
+                .text("")
+                .number(1)
+                .flag(false)
+                .flag(false)
+                .number(0)
+                .text("$mqtt:extra:1");
+        entries.put("Nextra\0".getBytes(UTF_8), head.toArray())
+                .put("Nextra\0s#".getBytes(UTF_8), subscription.toArray());
         for (int i = 0; i < 5; i++) {
-            entries.put(("Nextra-" + i).getBytes(UTF_8), "N".repeat(40 << 10).getBytes(UTF_8));
+            entries.put(("Nextra\0i" + i).getBytes(UTF_8), "N".repeat(40 << 10).getBytes(UTF_8));
         }
         return entries;
     }

@@ -60,7 +60,7 @@ class ManagedQueueTest extends CoreFixture {
         broker.failWrites();
         assertRefused(() -> create(group("t", DEFAULT)), Code.STORAGE, "cannot write");
         broker.mendDisk();
-        assertThat(await(queues().page(ROOT, 0, 10)).queues()).isEmpty();
+        assertThat(await(queues().page(ROOT, 0, 10, all -> true)).queues()).isEmpty();
         assertThat(broker.core().quota.usedBytes()).isZero();
     }
 
@@ -77,7 +77,7 @@ class ManagedQueueTest extends CoreFixture {
                 () -> broker.session(BOB).join("q", 0))) {
             assertRefused(use, Code.FORBIDDEN, "'bob' may not");
         }
-        assertThat(await(queues().page(BOB, 0, 10)).queues()).isEmpty();
+        assertThat(await(queues().page(BOB, 0, 10, all -> true)).queues()).isEmpty();
 
         QueueSpec larger = group("open/x", holding(MAX_BACKLOG_BYTES + 1, false));
         assertRefused(() -> update(larger), Code.FORBIDDEN, "max-backlog");

@@ -175,7 +175,8 @@ class RetryTest extends CoreFixture {
         assertThat(live.take()).isEmpty();
         cutPower();
         assertThat(await(queues().redrive(ANN, "q"))).isZero();
-        assertThat(worker(0).takeOne()).isEqualTo(new Received(1, "t", 3, Map.of("own", "x"), Map.of("a", "")));
+        assertThat(worker(0).takeOne())
+                .isEqualTo(new Received("{\"n\":1}", "t", 3, Map.of("own", "x"), Map.of("a", "")));
     }
 
     @Test
@@ -234,7 +235,7 @@ class RetryTest extends CoreFixture {
         worker(0).close(true);
         broker.session(ANN).join("morgue", 0).close(true);
         assertThat(letters.take()).hasSize(1);
-        assertThat(await(queues().page(ANN, 0, 10)).queues())
+        assertThat(await(queues().page(ANN, 0, 10, all -> true)).queues())
                 .extracting(QueueInfo::events)
                 .containsExactly(0L, 0L);
     }

@@ -9,6 +9,7 @@ final class SeedSearch {
         for (long seed = Long.parseLong(arguments[0]); seed <= last; seed++) {
             try {
                 Simulation.run(seed, new Trace(null));
+                RuleSimulation.run(seed);
             } catch (AssertionError failure) {
                 System.out.println(failure.getMessage().lines().findFirst().orElseThrow());
                 return;

@@ -2,11 +2,11 @@ package io.sluice.broker.internal.simulation;
 
 import static io.sluice.broker.internal.simulation.Violation.require;
 
-import io.sluice.broker.internal.codec.RecordReader;
-import io.sluice.broker.internal.codec.RecordWriter;
 import io.sluice.broker.internal.queue.QueueService;
 import io.sluice.broker.internal.store.SessionStateStore;
 import io.sluice.client.SluiceException;
+import io.sluice.core.internal.codec.RecordReader;
+import io.sluice.core.internal.codec.RecordWriter;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

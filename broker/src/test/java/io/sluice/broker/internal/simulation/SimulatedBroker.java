@@ -35,7 +35,7 @@ final class SimulatedBroker implements Scheduler.SimulatedThread {
                 users,
                 new Meters(0, world.clock()),
                 world.clock());
-        core.queues.load(changes -> pipeline.apply(changes.get()));
+        core.loader.load(changes -> pipeline.apply(changes.get()));
         for (int i = 0; i < EVENT_LOOPS; i++) {
             eventLoops.add(newThread());
         }

@@ -2,6 +2,7 @@ package io.sluice.broker.internal.simulation;
 
 import static io.sluice.broker.internal.simulation.Violation.require;
 
+import io.sluice.broker.internal.store.Checkpoint;
 import io.sluice.broker.internal.store.KeyValueStore;
 import io.sluice.broker.internal.store.KeyValueStore.Visitor;
 import io.sluice.broker.internal.store.MutationBatch;
@@ -177,6 +178,11 @@ final class SimulatedStore implements KeyValueStore {
     @Override
     public Usage usage() {
         return new Usage(liveBytes + garbageBytes, disk.freeBytes());
+    }
+
+    @Override
+    public Checkpoint checkpoint() throws IOException {
+        throw new IOException("a simulated store has no files");
     }
 
     @Override

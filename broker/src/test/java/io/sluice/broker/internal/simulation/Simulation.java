@@ -23,8 +23,8 @@ final class Simulation {
     /** Throws an {@link AssertionError} that says how to replay the seed, if the broker breaks a guarantee or throws. */
     static void run(long seed, Trace trace) {
         QuietLog quiet = new QuietLog();
-        try (Users users = new Users(null)) {
-            new Simulation(World.of(seed, trace), users).run();
+        try {
+            new Simulation(World.of(seed, trace), new Users(null, null)).run();
         } catch (IOException | RuntimeException | Violation failure) {
             throw new AssertionError(
                     "seed " + seed + ": " + (failure instanceof Violation ? failure.getMessage() : failure)

@@ -34,6 +34,13 @@ class SimulationTest {
     }
 
     @Test
+    @Timeout(value = 1, unit = TimeUnit.DAYS)
+    void rulesNeitherLoseNorRepeatARow() {
+        LongStream seeds = REPLAYED_SEED != null ? LongStream.of(REPLAYED_SEED) : LongStream.rangeClosed(1, 2 * SEEDS);
+        assertThat(seeds.map(RuleSimulation::run).sum()).as("rows").isPositive();
+    }
+
+    @Test
     void aSeedAlwaysGivesTheSameRun() {
         for (long seed = 1; seed <= 3; seed++) {
             assertThat(traceOf(seed)).isEqualTo(traceOf(seed)).isNotEqualTo(traceOf(seed + 1));

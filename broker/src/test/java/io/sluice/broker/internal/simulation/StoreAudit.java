@@ -2,10 +2,10 @@ package io.sluice.broker.internal.simulation;
 
 import static io.sluice.broker.internal.simulation.Violation.require;
 
-import io.sluice.broker.internal.codec.RecordReader;
 import io.sluice.broker.internal.queue.QueuePolicy;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.broker.internal.store.QueueSettings;
+import io.sluice.core.internal.codec.RecordReader;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -11,6 +11,7 @@ import io.sluice.broker.internal.delivery.Outbox;
 import io.sluice.broker.internal.protocol.FrameEncoder;
 import io.sluice.broker.internal.protocol.OutboundFrame;
 import io.sluice.broker.internal.session.SubscriptionSpec;
+import io.sluice.broker.internal.session.View;
 import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.Wire;
 import java.util.OptionalLong;
@@ -36,7 +37,8 @@ final class EventStream {
             throw HttpError.badRequest("payloads goes with set");
         }
         SubscriptionSpec plain = new SubscriptionSpec(
-                0, request.topicPattern(), request.parameter("where", ""), startOf(request, nowMillis));
+                        0, request.topicPattern(), request.parameter("where", ""), startOf(request, nowMillis))
+                .with(View.of(target.parameters().get(View.SELECT)));
         SubscriptionSpec matched = set == null ? plain : plain.withSet(set, wantsPayloads);
         this.spec = until == null ? matched : matched.until(Amounts.end(until, nowMillis));
         this.hasEnvelope = set != null || target.isOn("envelope");

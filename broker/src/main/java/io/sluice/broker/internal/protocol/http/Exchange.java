@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.protocol.http;
 
 import io.sluice.broker.internal.event.InboundMessage;
+import io.sluice.broker.internal.security.Login;
 import io.sluice.broker.internal.security.User;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
@@ -10,6 +11,13 @@ import org.jspecify.annotations.Nullable;
 /** What a route may do with the connection that its request came on. Only for the connection's thread. */
 interface Exchange {
     User user();
+
+    /** Only for a route that needs one. */
+    Login login();
+
+    /** The follower that the client has called, or null if it has called this node. */
+    @Nullable
+    String relayingNode();
 
     /** For the rest of this request. */
     void actAs(User sender);
@@ -29,6 +37,9 @@ interface Exchange {
 
     /** As {@link ClientSession#check}. */
     InboundMessage check(InboundMessage message);
+
+    /** As {@link ClientSession#checkRate}. */
+    void checkRate(int events);
 
     /** Publishes the events in the body, all or none, and answers. */
     void publish(Post post, Span body);

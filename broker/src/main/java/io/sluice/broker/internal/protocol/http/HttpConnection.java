@@ -8,6 +8,7 @@ import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.DefaultLastHttpContent;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
@@ -29,6 +30,7 @@ import io.sluice.broker.internal.session.CompletionCallback;
 import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
+import io.sluice.broker.internal.session.RelayedClient;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.read.EventBatch;
@@ -42,6 +44,12 @@ import org.jspecify.annotations.Nullable;
 final class HttpConnection extends ProtocolConnection implements Exchange {
     private static final long BEAT_MILLIS = 15_000;
     private static final int IDLE_BEATS = 4;
+
+    /** A client that closes its half this soon has only finished its request. A later one has left its stream. */
+    private static final long HALF_CLOSE_MILLIS = 1000;
+
+    /** Only a failed write shows that such a client has left. */
+    private static final long HALF_CLOSED_BEAT_MILLIS = 250;
 
     /** A longer page is refused while memory is short, since it is written in one piece. */
     private static final int SHORT_PAGE_BYTES = 64 << 10;
@@ -67,6 +75,9 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
     private long requestBytes;
 
     private int longestHead = 2 * RequestFramer.PIECE_BYTES;
+    /** What to log if the request succeeds, or null. */
+    private @Nullable String change;
+
     private @Nullable Body body;
     private @Nullable Runnable waitingPost;
     private @Nullable EventStream stream;
@@ -105,8 +116,17 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
             requestBytes = input.messageBytes();
             // A request that the rules refuse must not be answered as the one before it.
             responses = Responses.UNCHECKED;
+            if (routes.isStandby()) {
+                // The next request may be one for the leader.
+                HttpUtil.setKeepAlive(request, false);
+            }
             responses = Responses.to(request, rules);
-            if (request.method().equals(HttpMethod.OPTIONS)) {
+            if (request.method().equals(HttpMethod.OPTIONS)
+                    && Routes.isHealthCheck(request)
+                    && !request.headers().contains(HttpHeaderNames.ORIGIN)) {
+                // HAProxy's default method.
+                route(routes.find(request.setMethod(HttpMethod.GET)));
+            } else if (request.method().equals(HttpMethod.OPTIONS)) {
                 respondAndWait(responses.preflight(request));
             } else {
                 expectsContinue = HttpUtil.is100ContinueExpected(request);
@@ -123,6 +143,12 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
                 }
             });
         }
+    }
+
+    @Override
+    public @Nullable String relayingNode() {
+        RelayedClient relayed = RelayedClient.on(channel);
+        return relayed == null ? null : relayed.node();
     }
 
     @Override
@@ -147,6 +173,9 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
     public <T extends @Nullable Object> void answer(CompletableFuture<T> result, Function<T, Page> toPage) {
         await(result, () -> {
             Page page = toPage.apply(result.join());
+            if (change != null) {
+                session.logChange(change);
+            }
             if (page.bytes().length > SHORT_PAGE_BYTES && outbox.isMemoryShort()) {
                 throw HttpError.of(new SluiceException(
                         Code.LIMIT_REACHED, true, "the broker has no memory for so long an answer now (total-buffer)"));
@@ -158,6 +187,11 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
     @Override
     public InboundMessage check(InboundMessage message) {
         return session.check(message);
+    }
+
+    @Override
+    public void checkRate(int events) {
+        session.checkRate(events);
     }
 
     @Override
@@ -193,6 +227,15 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
         send(EventStream.format(gap));
         if (gap instanceof Outbox.Completed) {
             reserve().set(ending(null));
+        }
+    }
+
+    @Override
+    protected void onInputEnded() {
+        if (stream == null || (isStreaming && ageMillis() > HALF_CLOSE_MILLIS)) {
+            super.onInputEnded();
+        } else if (isStreaming) {
+            sendComments();
         }
     }
 
@@ -251,6 +294,9 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
 
     private void route(Routes.Call call) {
         Request request = call.request();
+        change = call.route().isChange()
+                ? request.head().method() + " " + request.head().uri()
+                : null;
         Runnable handle = () -> {
             keepAlive(BEAT_MILLIS, IDLE_BEATS, "the client has been silent for a minute", () -> {});
             refusingAsHttp(() -> call.route().handle(request, this));
@@ -258,7 +304,7 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
         if (call.route().needsLogin().test(request)) {
             logIn(Authorization.credentials(request.head()), handle);
         } else {
-            refuseIfUnwelcome();
+            refuseIfUnwelcome(Routes.isHealthCheck(request.head()));
             // Not the user of an earlier request.
             session.setUser(User.NOBODY);
             handle.run();
@@ -308,6 +354,9 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
         EventBatch events = post.events(bytes);
         int count = events.size();
         requestBytes = 0;
+        if (count > 0) {
+            refusingAsHttp(() -> session.checkRate(count));
+        }
         CompletionCallback outcome = refusal -> {
             boolean isDuplicate = IdempotencyKeys.DUPLICATE.equals(refusal);
             if (refusal != null && !isDuplicate) {
@@ -361,8 +410,13 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
         requestBytes = 0;
         send(responses.eventStream(events.takesChunks, epoch));
         send(EventStream.start(firstId));
-        // The comments keep proxies from closing the stream, and show when the client has gone.
-        keepAlive(BEAT_MILLIS, Long.MAX_VALUE, "", () -> {
+        announce("");
+        sendComments();
+    }
+
+    /** They keep proxies from closing the stream, and show when the client has gone. */
+    private void sendComments() {
+        keepAlive(hasInputEnded() ? HALF_CLOSED_BEAT_MILLIS : BEAT_MILLIS, Long.MAX_VALUE, "", () -> {
             if (channel.isWritable()) {
                 send(EventStream.text(":\n\n"));
             }
@@ -370,6 +424,7 @@ final class HttpConnection extends ProtocolConnection implements Exchange {
     }
 
     private void respond(FullHttpResponse response) {
+        logOut();
         isInRequest = false;
         requestBytes = 0;
         send(response);

@@ -9,7 +9,8 @@ import io.sluice.broker.internal.protocol.Protocol;
 import io.sluice.broker.internal.protocol.ProtocolProvider;
 import io.sluice.broker.internal.queue.QueueService;
 import io.sluice.broker.internal.session.InputBuffer;
-import io.sluice.broker.internal.session.PendingConnection;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
 /** HTTP, whose connections start with a method and a space. */
@@ -25,12 +26,21 @@ public final class HttpProvider implements ProtocolProvider {
 
     @Override
     public Protocol start(BrokerContext broker) {
+        return start(broker, routes -> routes);
+    }
+
+    @Override
+    public Optional<Protocol> startStandby(BrokerContext broker) {
+        return Optional.of(start(broker, Routes::forStandby));
+    }
+
+    private static Protocol start(BrokerContext broker, UnaryOperator<Routes> restrict) {
         WebRules rules = new WebRules(broker.hosts(), broker.origins());
         QueueService queues = broker.queues();
         Limits limits = broker.limits();
         InboundMemory inbound = broker.connections().inbound();
         SubscriptionQuota.Account account = broker.quota().newAccount("the HTTP clients");
-        Routes routes = Routes.of(
+        Routes routes = restrict.apply(Routes.of(
                 new EventRoutes(
                         queues,
                         broker.users(),
@@ -40,22 +50,22 @@ public final class HttpProvider implements ProtocolProvider {
                         broker.clock()),
                 new SetRoutes(broker.sets(), limits, broker.clock()),
                 new QueueRoutes(broker.queueAdmin(), broker.postTargets(), limits, broker.clock()),
-                new MonitoringRoutes(broker.inspector(), limits));
-        return new Protocol() {
-            @Override
-            public Recognition recognize(String start) {
-                return Recognition.of(START, start);
-            }
-
-            @Override
-            public void install(PendingConnection pending, Runnable detectInWebSocket) {
-                RequestFramer framer = new RequestFramer();
-                InputBuffer input = new InputBuffer(framer, inbound);
-                Runnable serveHttp = () -> new HttpConnection(
-                                pending, framer, input, broker.connections(), account, rules, routes, queues.epoch())
-                        .install(new Coalescer());
-                Upgrade.install(pending, framer, input, rules, limits, serveHttp, detectInWebSocket);
-            }
-        };
+                new RuleRoutes(broker.rules(), limits, broker.clock()),
+                new BridgeRoutes(broker.bridges(), broker.outlet(), broker.inbox(), limits),
+                new ClientRoutes(
+                        broker.clients(),
+                        broker.inspector(),
+                        broker.connections().authenticator()),
+                new BackupRoutes(broker.backups()),
+                new ClusterRoutes(broker.cluster()),
+                new MonitoringRoutes(broker.inspector(), limits, broker.cluster())));
+        return Protocol.of(start -> Protocol.Recognition.of(START, start), (pending, detectInWebSocket) -> {
+            RequestFramer framer = new RequestFramer();
+            InputBuffer input = new InputBuffer(framer, inbound);
+            Runnable serveHttp = () -> new HttpConnection(
+                            pending, framer, input, broker.connections(), account, rules, routes, queues.epoch())
+                    .install(new Coalescer());
+            Upgrade.install(pending, framer, input, rules, limits, serveHttp, detectInWebSocket);
+        });
     }
 }

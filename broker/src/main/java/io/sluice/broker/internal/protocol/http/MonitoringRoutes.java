@@ -1,47 +1,87 @@
 package io.sluice.broker.internal.protocol.http;
 
 import io.netty.handler.codec.http.HttpResponseStatus;
+import io.sluice.broker.internal.admin.ClusterJson;
 import io.sluice.broker.internal.admin.Inspector;
 import io.sluice.broker.internal.admin.Json;
+import io.sluice.broker.internal.admin.SubscriptionQuery;
 import io.sluice.broker.internal.limits.Limits;
+import io.sluice.broker.internal.replication.Cluster;
+import io.sluice.broker.internal.replication.ClusterStatus;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** The routes that only look at the broker. */
 final class MonitoringRoutes {
     private final Inspector inspector;
     private final Limits limits;
 
-    MonitoringRoutes(Inspector inspector, Limits limits) {
+    /** Null on a single broker. */
+    private final @Nullable Cluster cluster;
+
+    /** What a health check asks. */
+    private enum Check {
+        ALIVE,
+        READY,
+        LEADING
+    }
+
+    MonitoringRoutes(Inspector inspector, Limits limits, @Nullable Cluster cluster) {
+        this.cluster = cluster;
         this.inspector = inspector;
         this.limits = limits;
     }
 
     void health(Request request, Exchange exchange) {
-        exchange.answer(
-                inspector.health(),
-                health -> Page.json(
-                        health == Inspector.Health.STALLED
-                                ? HttpResponseStatus.SERVICE_UNAVAILABLE
-                                : HttpResponseStatus.OK,
-                        new Json().with("status", health.name().toLowerCase(Locale.ROOT))));
+        ClusterStatus own = clusterStatus(null);
+        if (own == null) {
+            exchange.answer(
+                    inspector.health(), health -> healthPage(describe(health), health != Inspector.Health.STALLED));
+            return;
+        }
+        ClusterStatus called = own.seenFrom(exchange.relayingNode());
+        Check check = request.target().choice("check", Check.READY);
+        exchange.answer(inspector.health(), health -> {
+            boolean isAlive = health != Inspector.Health.STALLED;
+            boolean isReady = isAlive && called.isReady();
+            boolean isLeading = isReady && called.isLeading();
+            return healthPage(
+                    describe(health)
+                            .with("status", isAlive && !isReady ? "unready" : null)
+                            .with("ready", isReady)
+                            .with("leading", isLeading),
+                    check == Check.ALIVE ? isAlive : check == Check.READY ? isReady : isLeading);
+        });
     }
 
     void metrics(Request request, Exchange exchange) {
         exchange.answer(
-                inspector.metrics(exchange.user()),
+                inspector.metrics(exchange.user(), clusterStatus(null)),
                 text -> new Page(HttpResponseStatus.OK, "text/plain; version=0.0.4; charset=utf-8", text));
     }
 
     void status(Request request, Exchange exchange) {
-        answer(exchange, inspector.status(exchange.user()));
+        ClusterStatus status = clusterStatus(exchange.relayingNode());
+        answer(
+                exchange,
+                inspector
+                        .status(exchange.user())
+                        .thenApply(json -> json.with("cluster", status == null ? null : ClusterJson.of(status))));
     }
 
     void subscriptions(Request request, Exchange exchange) {
         int from = request.target().number("from", 0, 0, Integer.MAX_VALUE);
         answer(
                 exchange,
-                inspector.subscriptions(exchange.user(), from, request.limit(), request.parameter("search", "")));
+                inspector.subscriptions(
+                        exchange.user(),
+                        new SubscriptionQuery(
+                                from,
+                                request.limit(),
+                                request.search(),
+                                request.target().flag("attention"),
+                                request.target().choice("sort", SubscriptionQuery.Order.ID))));
     }
 
     void subscription(Request request, Exchange exchange) {
@@ -63,6 +103,18 @@ final class MonitoringRoutes {
                         exchange,
                         inspector.explain(
                                 request.parameter("where", ""), body.unpack().toArray()))));
+    }
+
+    private @Nullable ClusterStatus clusterStatus(@Nullable String calledNode) {
+        return cluster == null ? null : cluster.status().seenFrom(calledNode);
+    }
+
+    private static Json describe(Inspector.Health health) {
+        return new Json().with("status", health.name().toLowerCase(Locale.ROOT));
+    }
+
+    private static Page healthPage(Json body, boolean isWell) {
+        return Page.json(isWell ? HttpResponseStatus.OK : HttpResponseStatus.SERVICE_UNAVAILABLE, body);
     }
 
     /** A report can be long, so the inspector's thread encodes it. */

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.sluice.broker.internal.protocol.FrameEncoder;
+import io.sluice.broker.internal.routing.PutResult;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
@@ -52,6 +53,16 @@ record Page(HttpResponseStatus status, String contentType, byte[] bytes) {
             throw new UncheckedIOException(e);
         }
         return json(text);
+    }
+
+    static void writeWarnings(PutResult result, JsonGenerator out) throws IOException {
+        if (!result.warnings().isEmpty()) {
+            out.writeFieldName("warnings");
+            out.writeArray(
+                    result.warnings().toArray(String[]::new),
+                    0,
+                    result.warnings().size());
+        }
     }
 
     /** One page of a listing. {@code next} is the {@code after} of the next page, or null at the end. */

@@ -80,6 +80,7 @@ final class QueueJson {
         out.writeNumberField("delayed", queue.activity().delayed());
         out.writeNumberField("matches", queue.matches());
         out.writeNumberField("refusals", queue.refusals());
+        out.writeBooleanField("full", queue.isFull());
         out.writeNumberField("dead_letters", queue.deadLetters());
         out.writeBooleanField("backfilling", queue.isBackfilling());
         writeText("last_failure", lastFailure, out);

@@ -1,7 +1,10 @@
 package io.sluice.broker.internal.protocol.http;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import io.sluice.broker.internal.admin.Search;
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.protocol.Envelope;
@@ -19,6 +22,7 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** The routes under {@code /queues}. Their argument is the queue's name. */
 final class QueueRoutes {
@@ -35,12 +39,17 @@ final class QueueRoutes {
     }
 
     void list(Request request, Exchange exchange) {
-        String after = request.parameter("after", "");
-        if (!after.isEmpty() && !Amounts.isOffset(after)) {
-            throw HttpError.badRequest("after is the next of the page before");
-        }
+        Search search = request.search();
+        boolean onlyTroubled = request.target().flag("attention");
+        Predicate<QueueInfo> isWanted = queue -> (!onlyTroubled || needsAttention(queue))
+                && search.isIn(
+                        queue.name(),
+                        queue.owner(),
+                        queue.spec().topicPattern(),
+                        queue.spec().filter(),
+                        requireNonNullElse(queue.spec().set(), ""));
         exchange.answer(
-                queues.page(exchange.user(), after.isEmpty() ? 0 : Long.parseLong(after), request.limit()),
+                queues.page(exchange.user(), request.numberAfter(), request.limit(), isWanted),
                 page -> Page.listing(
                         "queues", page.queues(), this::write, page.next() == 0 ? null : Long.toString(page.next())));
     }
@@ -62,7 +71,7 @@ final class QueueRoutes {
                     queue -> Page.object(created.join(), (result, out) -> {
                         write(queue, out);
                         out.writeBooleanField("created", result.isNew());
-                        writeWarnings(result, out);
+                        Page.writeWarnings(result, out);
                     }));
         });
     }
@@ -79,7 +88,7 @@ final class QueueRoutes {
                     updated.thenCompose(unused -> queues.get(user, name)),
                     queue -> Page.object(updated.join(), (result, out) -> {
                         write(queue, out);
-                        writeWarnings(result, out);
+                        Page.writeWarnings(result, out);
                     }));
         });
     }
@@ -115,6 +124,18 @@ final class QueueRoutes {
                         .text("]}")));
     }
 
+    /** A backlog is normal for the MQTT session of a device that sleeps. */
+    private boolean needsAttention(QueueInfo queue) {
+        boolean isStuck = queue.events() > 0
+                && !queue.name().startsWith("$")
+                && (queue.activity().consumers() == 0
+                        || clock.currentTimeMillis() - queue.oldestMillis() > Request.LONG_WAIT_MILLIS);
+        return isStuck
+                || queue.isFull()
+                || queue.deadLetters() > 0
+                || (queue.events() > 0 && !lastFailureOf(queue).isEmpty());
+    }
+
     private void readDefinition(Request request, Exchange exchange, Consumer<JsonObject> whenRead) {
         exchange.read(new WholeBody(
                 request,
@@ -147,16 +168,6 @@ final class QueueRoutes {
             return queue.activity().lastFailure();
         } catch (SluiceException refusal) {
             return String.valueOf(refusal.getMessage());
-        }
-    }
-
-    private static void writeWarnings(PutResult result, JsonGenerator out) throws IOException {
-        if (!result.warnings().isEmpty()) {
-            out.writeFieldName("warnings");
-            out.writeArray(
-                    result.warnings().toArray(String[]::new),
-                    0,
-                    result.warnings().size());
         }
     }
 

@@ -20,6 +20,9 @@ final class RequestFramer implements InputBuffer.Framer {
     /** Whether the line so far has nothing but a carriage return. */
     private boolean isLineEmpty = true;
 
+    /** Whether the last piece ended with an empty line, so that the headers before it are whole. */
+    private boolean endsHead;
+
     private @Nullable HttpHeaders lastHeaders;
     private int decodedBytes;
     private int bytesSinceMessage;
@@ -31,7 +34,9 @@ final class RequestFramer implements InputBuffer.Framer {
         int end = start + Math.min(PIECE_BYTES, in.readableBytes());
         int at = start;
         int lines = 0;
-        for (boolean endsHead = false; at < end && !endsHead; ) {
+        lastHeaders = endsHead ? null : lastHeaders;
+        endsHead = false;
+        while (at < end && !endsHead) {
             int newline = in.indexOf(at, end, (byte) '\n');
             int endOfLine = newline < 0 ? end : newline;
             for (; isLineEmpty && at < endOfLine; at++) {
@@ -58,10 +63,10 @@ final class RequestFramer implements InputBuffer.Framer {
         return decodedBytes;
     }
 
-    /** The decoder would keep a request's headers for as long as the closing connection lingers. */
+    /** The decoder would keep unfinished headers while the closing connection lingers. Whole ones may still be acted on. */
     @Override
     public void discard() {
-        if (lastHeaders != null) {
+        if (lastHeaders != null && !endsHead) {
             lastHeaders.clear();
         }
     }

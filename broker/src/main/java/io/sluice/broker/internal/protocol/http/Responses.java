@@ -16,10 +16,11 @@ import org.jspecify.annotations.Nullable;
  * The headers of the answers to one request.
  *
  * @param origin that of the page which asked, if it is another and is allowed
+ * @param isForConsole the console has a page for signing in, so the browser must not open its own dialog
  */
-record Responses(@Nullable String origin, boolean staysOpen) {
+record Responses(@Nullable String origin, boolean staysOpen, boolean isForConsole) {
     /** For a request that has not passed the rules. */
-    static final Responses UNCHECKED = new Responses(null, false);
+    static final Responses UNCHECKED = new Responses(null, false, false);
 
     private static final String EPOCH = "Sluice-Epoch";
 
@@ -30,7 +31,8 @@ record Responses(@Nullable String origin, boolean staysOpen) {
     static Responses to(HttpRequest request, WebRules rules) {
         return new Responses(
                 rules.check(request),
-                HttpUtil.isKeepAlive(request) && request.protocolVersion().equals(HttpVersion.HTTP_1_1));
+                HttpUtil.isKeepAlive(request) && request.protocolVersion().equals(HttpVersion.HTTP_1_1),
+                request.headers().contains("Sluice-Console"));
     }
 
     FullHttpResponse page(Page page) {
@@ -51,7 +53,10 @@ record Responses(@Nullable String origin, boolean staysOpen) {
             response.headers().set(HttpHeaderNames.ALLOW, error.allowedMethods);
         }
         if (error.status.equals(HttpResponseStatus.UNAUTHORIZED)) {
-            response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, "Basic realm=\"Sluice\", charset=\"UTF-8\"");
+            response.headers()
+                    .set(
+                            HttpHeaderNames.WWW_AUTHENTICATE,
+                            isForConsole ? "Bearer realm=\"Sluice\"" : "Basic realm=\"Sluice\", charset=\"UTF-8\"");
         }
         return response;
     }
@@ -72,6 +77,8 @@ record Responses(@Nullable String origin, boolean staysOpen) {
                 new DefaultHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.OK),
                 "text/event-stream; charset=utf-8");
         response.headers().set(EPOCH, epoch);
+        // Or nginx would keep the events until it has a buffer full.
+        response.headers().set("X-Accel-Buffering", "no");
         if (origin != null) {
             response.headers().set(HttpHeaderNames.ACCESS_CONTROL_EXPOSE_HEADERS, EPOCH);
         }

@@ -4,6 +4,7 @@ import io.netty.handler.codec.http.HttpMethod;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +41,12 @@ record Route(
 
     Route withoutLoginIf(Predicate<Request> isExempt) {
         return new Route(method, template, parameters, isExempt.negate(), handler);
+    }
+
+    /** Whether it changes what the broker keeps, as opposed to reading, publishing, forwarding or trying something out. */
+    boolean isChange() {
+        return !method.equals(HttpMethod.GET)
+                && Stream.of("topics", "console", "match", "forward", "inboxes").noneMatch(template::contains);
     }
 
     /** What stands for the template's names in that path, or null if the path is not this route's. */

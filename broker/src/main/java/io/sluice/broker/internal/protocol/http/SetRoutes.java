@@ -3,6 +3,7 @@ package io.sluice.broker.internal.protocol.http;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.broker.internal.admin.Json;
+import io.sluice.broker.internal.admin.Search;
 import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.limits.Limits;
@@ -33,7 +34,9 @@ final class SetRoutes {
 
     void list(Request request, Exchange exchange) {
         int limit = request.limit();
+        Search search = request.search();
         List<FilterSets.SetInfo> found = sets.list(exchange.user(), request.parameter("after", ""))
+                .filter(set -> search.isIn(set.name(), set.owner()))
                 .limit(limit + 1L)
                 .toList();
         String next = found.size() > limit ? found.get(limit - 1).name() : null;

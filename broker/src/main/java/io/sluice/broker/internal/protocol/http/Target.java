@@ -4,8 +4,11 @@ import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.sluice.broker.internal.protocol.ClientText;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 
 /** A request's path and query, decoded. The first segment is the empty one before the first slash. */
@@ -34,6 +37,18 @@ record Target(List<String> segments, Map<String, String> parameters) {
             throw new HttpError(HttpResponseStatus.BAD_REQUEST, name + " is a number from " + min + " to " + max);
         }
         return (int) value;
+    }
+
+    /** One of an enum's constants, by its name in lower case. */
+    <E extends Enum<E>> E choice(String name, E absent) {
+        Map<String, E> choices = new LinkedHashMap<>();
+        EnumSet.allOf(absent.getDeclaringClass())
+                .forEach(each -> choices.put(each.name().toLowerCase(Locale.ROOT), each));
+        E chosen = parameters.containsKey(name) ? choices.get(parameters.get(name)) : absent;
+        if (chosen == null) {
+            throw HttpError.badRequest(name + " is one of " + String.join(", ", choices.keySet()));
+        }
+        return chosen;
     }
 
     boolean isOn(String name) {

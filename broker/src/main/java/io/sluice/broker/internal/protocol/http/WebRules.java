@@ -3,6 +3,7 @@ package io.sluice.broker.internal.protocol.http;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpVersion;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -26,6 +27,12 @@ record WebRules(Set<String> hosts, Set<String> origins) {
     @Nullable
     String check(HttpRequest request) {
         List<String> named = request.headers().getAll(HttpHeaderNames.HOST);
+        if (named.isEmpty()
+                && request.protocolVersion().equals(HttpVersion.HTTP_1_0)
+                && !request.headers().contains(HttpHeaderNames.ORIGIN)) {
+            // A probe such as HAProxy's. Every browser sends a Host.
+            return null;
+        }
         if (named.size() != 1) {
             throw new HttpError(HttpResponseStatus.BAD_REQUEST, "a request has one Host header");
         }
@@ -34,7 +41,8 @@ record WebRules(Set<String> hosts, Set<String> origins) {
         String host = PORT.matcher(authority).replaceFirst("");
         if (!ADDRESS.matcher(host).matches()
                 && !hosts.contains(host)
-                && !request.headers().contains(NOT_A_PAGE)) {
+                && !request.headers().contains(NOT_A_PAGE)
+                && !Routes.isHealthCheck(request)) {
             throw new HttpError(
                     HttpResponseStatus.FORBIDDEN,
                     "the broker does not go by the name " + host + "; start it with --allow-host " + host);

@@ -83,6 +83,7 @@ final class Inbound {
                 "more than " + RECEIVE_MAXIMUM + " events of QoS 2 are unreleased");
         try {
             client.check(event);
+            client.checkRate(1);
             if (qos == 2) {
                 session.checkRoomToReceive();
                 session.addReceived(packetId);

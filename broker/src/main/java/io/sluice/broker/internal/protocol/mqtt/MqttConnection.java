@@ -19,13 +19,13 @@ import io.netty.handler.codec.mqtt.MqttSubscribeMessage;
 import io.netty.handler.codec.mqtt.MqttUnacceptableProtocolVersionException;
 import io.netty.handler.codec.mqtt.MqttUnsubscribeMessage;
 import io.sluice.broker.internal.delivery.Delivery;
-import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.metrics.Meters;
 import io.sluice.broker.internal.protocol.ClientMemory;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
@@ -39,21 +39,23 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
     static final int MAX_CLIENT_ID_CHARACTERS = 1024;
     private static final int KEEP_ALIVE_CHECKS = 6;
 
-    /** The objects of a CONNECT, which its will keeps. */
-    private static final int WILL_BYTES = 384;
+    /** Netty's decoder leaves a longer one out. */
+    private static final int MAX_WILL_TOPIC_BYTES = 32_767;
 
     private record Parts(Session held, Inbound inbound, Outbound outbound, MqttSubscriptions subscriptions) {}
 
+    private final PacketFramer framer;
     private final InputBuffer input;
     private final SubscriptionQuota.Account account;
     private final MqttSessions sessions;
     private final SessionQueues sessionQueues;
+    private final Wills wills;
     private final Limits limits;
     private final Meters meters;
     private final Clock clock;
     private Packets packets;
 
-    /** Until the session has been granted. Only a will keeps the packet longer. */
+    /** Until the session has been granted. */
     private @Nullable MqttConnectMessage connect;
 
     private int connectBytes;
@@ -62,7 +64,7 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
     private @Nullable ClientMemory willMemory;
 
     private @Nullable Parts parts;
-    private MqttSessions.@Nullable Will will;
+    private @Nullable Will will;
     private @Nullable Violation violation;
     private boolean wantsCleanStart;
     private boolean wantsStoredSession;
@@ -71,16 +73,20 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
 
     MqttConnection(
             PendingConnection pending,
+            PacketFramer framer,
             InputBuffer input,
             ConnectionServices services,
             SubscriptionQuota.Account account,
             MqttSessions sessions,
             SessionQueues sessionQueues,
+            Wills wills,
             Limits limits,
             Meters meters,
             Clock clock) {
         super(MqttProvider.NAME, pending, input, services, account);
         this.input = input;
+        this.framer = framer;
+        this.wills = wills;
         this.account = account;
         this.sessions = sessions;
         this.sessionQueues = sessionQueues;
@@ -163,6 +169,17 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
     }
 
     @Override
+    protected int subscriptionCount() {
+        Parts now = parts;
+        return now == null ? 0 : now.held().subscriptionCount();
+    }
+
+    @Override
+    protected boolean replacesConnectionOf(User user) {
+        return sessions.isHeldBy(requireNonNull(connect).payload().clientIdentifier(), user);
+    }
+
+    @Override
     protected boolean mayDeliver() {
         return parts == null || parts.outbound().hasRoom(outbox.isMemoryExhausted());
     }
@@ -202,7 +219,11 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
         if (reason == null) {
             return null;
         }
-        int code = violation != null ? violation.code : Violation.codeOf(reason, isConnected);
+        int code = violation != null
+                ? violation.code
+                : isClosedOnRequest() && isConnected
+                        ? Violation.ADMINISTRATIVE_ACTION
+                        : Violation.codeOf(reason, isConnected);
         if (isConnected) {
             return packets.isV5 ? packets.disconnect(code, String.valueOf(reason.getMessage())) : null;
         }
@@ -215,7 +236,11 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
 
     @Override
     protected void onSessionClosed() {
-        MqttSessions.Will owed = isBrokerStopping() || !isConnected ? null : will;
+        if (will != null && !isConnected) {
+            wills.forget(will);
+        }
+        // A broker that is stopping leaves the will in the store, and publishes it when it starts again.
+        Will owed = isBrokerStopping() || !isConnected ? null : will;
         if (owed == null && willMemory != null) {
             willMemory.close();
         }
@@ -244,6 +269,10 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
                 Violation.MALFORMED,
                 "the will's flags are not valid");
         Violation.check(
+                !header.isWillFlag() || payload.willTopic() != null,
+                Violation.BAD_TOPIC,
+                "a will's topic has at most " + MAX_WILL_TOPIC_BYTES + " bytes");
+        Violation.check(
                 packets.isV5 || header.hasUserName() || !header.hasPassword(),
                 Violation.MALFORMED,
                 "there is a password and no user name");
@@ -271,12 +300,14 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
         String secret = header.hasPassword() ? new String(payload.passwordInBytes(), UTF_8) : "";
         logIn(new Credentials(header.hasUserName() ? payload.userName() : "", secret), () -> {
             if (header.isWillFlag()) {
-                SluiceException fault = willEvent(packets, message, 1).fault(limits.maxEventBytes(), user());
+                willMemory = new ClientMemory(account);
+                willMemory.reserve((long) Will.OVERHEAD_BYTES + connectBytes);
+                SluiceException fault = new Will(clientId, Will.encode(message, "", 1), willMemory)
+                        .take(clock)
+                        .fault(limits.maxEventBytes(), user());
                 if (fault != null) {
                     throw fault;
                 }
-                willMemory = new ClientMemory(account);
-                willMemory.reserve(WILL_BYTES + connectBytes);
             }
             pause(true);
             sessions.claim(clientId.isEmpty() ? sessions.newClientId() : clientId, this);
@@ -291,23 +322,23 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
             held.markStored();
         }
         SessionWriter state = new SessionWriter(this, session, held);
-        MqttSubscriptions own = new MqttSubscriptions(this, session, held, state, packets, sessionQueues);
+        MqttSubscriptions own =
+                new MqttSubscriptions(this, session, held, state, packets, sessionQueues, framer.isBridge());
         long receiveMaximum = Packets.number(header.properties(), MqttProperties.RECEIVE_MAXIMUM, Integer.MAX_VALUE);
         Outbound outbound = new Outbound(this, session, held, state, packets, own, receiveMaximum, meters, clock);
         parts = new Parts(held, new Inbound(this, session, held, state, packets, memory), outbound, own);
         if (header.isWillFlag()) {
-            Packets maker = packets;
-            will = new MqttSessions.Will(
-                    () -> willEvent(maker, message, held.publisherId),
-                    Packets.number(message.payload().willProperties(), MqttProperties.WILL_DELAY_INTERVAL, 0),
-                    requireNonNull(willMemory));
+            will = new Will(
+                    held.clientId, Will.encode(message, user().name(), held.publisherId), requireNonNull(willMemory));
+            wills.keep(will);
         }
+        announce(held.clientId);
         state.writeThenSend(
                 held::head,
                 packets.connAck(
                         0,
                         isPresent,
-                        abilities(message.payload().clientIdentifier().isEmpty() ? held.clientId : null)));
+                        abilities(held, message.payload().clientIdentifier().isEmpty())));
         reserve().set((Runnable) () -> isConnected = true);
         own.resume();
         outbound.resume();
@@ -328,13 +359,17 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
                 packets.isV5 || header.isCleanSession() ? 0 : Session.NEVER);
     }
 
-    private MqttProperties abilities(@Nullable String assignedId) {
+    private MqttProperties abilities(Session held, boolean isIdAssigned) {
         MqttProperties properties = new MqttProperties();
         properties.add(new MqttProperties.IntegerProperty(MqttProperties.RECEIVE_MAXIMUM, Inbound.RECEIVE_MAXIMUM));
         properties.add(new MqttProperties.IntegerProperty(MqttProperties.TOPIC_ALIAS_MAXIMUM, Inbound.TOPIC_ALIASES));
         properties.add(new MqttProperties.IntegerProperty(MqttProperties.MAXIMUM_PACKET_SIZE, limits.maxFrameBytes()));
-        if (assignedId != null) {
-            properties.add(new MqttProperties.StringProperty(MqttProperties.ASSIGNED_CLIENT_IDENTIFIER, assignedId));
+        if (isIdAssigned) {
+            properties.add(new MqttProperties.StringProperty(MqttProperties.ASSIGNED_CLIENT_IDENTIFIER, held.clientId));
+        }
+        long expiry = sessions.grantedExpiry(held.expirySeconds);
+        if (expiry != held.expirySeconds) {
+            properties.add(new MqttProperties.IntegerProperty(MqttProperties.SESSION_EXPIRY_INTERVAL, (int) expiry));
         }
         return properties;
     }
@@ -351,21 +386,13 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
             held.expirySeconds = expiry;
             code = header.reasonCode();
         }
-        will = code == 0 ? null : will;
+        if (code == 0 && will != null) {
+            wills.forget(will);
+            will = null;
+        }
         hasSaidGoodbye = true;
         stopReading();
         abortAfterResponses(null);
-    }
-
-    private static InboundMessage willEvent(Packets packets, MqttConnectMessage message, long publisherId) {
-        MqttConnectPayload payload = message.payload();
-        return packets.toMessage(
-                payload.willTopic(),
-                payload.willMessageInBytes(),
-                payload.willProperties(),
-                message.variableHeader().willQos(),
-                message.variableHeader().isWillRetain(),
-                publisherId);
     }
 
     private static Violation malformed(Throwable cause) {

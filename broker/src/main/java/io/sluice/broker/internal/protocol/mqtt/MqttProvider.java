@@ -29,16 +29,20 @@ public final class MqttProvider implements ProtocolProvider {
         InboundMemory inbound = broker.connections().inbound();
         SubscriptionQuota.Account account = broker.quota().newAccount("the MQTT clients");
         SessionQueues sessionQueues = new SessionQueues(broker.queues(), broker.random());
+        Wills wills = new Wills(broker.queues(), broker.router(), broker.users(), account, broker.clock());
         MqttSessions sessions = new MqttSessions(
                 sessionQueues,
                 broker.queues(),
-                broker.router(),
+                wills,
                 broker.users(),
+                broker.connections().userQuotas(),
+                broker.maxSessionExpiry(),
                 account,
                 broker.timers(),
                 broker.clock(),
                 broker.random());
         sessions.load();
+        broker.clients().show(sessions);
         return new Protocol() {
             @Override
             public Recognition recognize(String start) {
@@ -52,14 +56,17 @@ public final class MqttProvider implements ProtocolProvider {
 
             @Override
             public void install(PendingConnection pending, Runnable detectInWebSocket) {
-                InputBuffer input = new InputBuffer(new PacketFramer(limits.maxFrameBytes()), inbound);
+                PacketFramer framer = new PacketFramer(limits.maxFrameBytes());
+                InputBuffer input = new InputBuffer(framer, inbound);
                 new MqttConnection(
                                 pending,
+                                framer,
                                 input,
                                 broker.connections(),
                                 account,
                                 sessions,
                                 sessionQueues,
+                                wills,
                                 limits,
                                 broker.meters(),
                                 broker.clock())

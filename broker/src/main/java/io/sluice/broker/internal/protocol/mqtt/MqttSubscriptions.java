@@ -1,16 +1,20 @@
 package io.sluice.broker.internal.protocol.mqtt;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.handler.codec.mqtt.MqttProperties;
 import io.netty.handler.codec.mqtt.MqttSubscribeMessage;
 import io.netty.handler.codec.mqtt.MqttSubscriptionOption;
 import io.netty.handler.codec.mqtt.MqttTopicSubscription;
 import io.netty.handler.codec.mqtt.MqttUnsubscribeMessage;
+import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.queue.QueueOptions;
 import io.sluice.broker.internal.session.ClientSession;
 import io.sluice.broker.internal.session.CompletionCallback;
 import io.sluice.broker.internal.session.JoinSpec;
 import io.sluice.broker.internal.session.SubscriptionSpec;
+import io.sluice.broker.internal.session.View;
 import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
@@ -19,15 +23,22 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An MQTT session's subscriptions on one connection. A shared one is a queue group. In a stored session, one of QoS 1 or
- * 2 is a durable subscription. The others are ordinary or join a managed queue, and are made again on each connection.
+ * An MQTT session's subscriptions on one connection.
+ *
+ * <p>A stored session has one queue from its first subscription of QoS 1 or 2 on, and its subscriptions are bindings of
+ * that. One that reads a set or selects columns makes messages of its own, and so has a queue of its own. A shared one is a
+ * queue group. The others are ordinary or join a managed queue, and are made again on each connection.
  */
 final class MqttSubscriptions {
+    /** The id of the consumer of the session's queue. Subscriptions have those from 1 on. */
+    static final int QUEUE_ID = 0;
+
     private static final short NO_SUCH_SUBSCRIPTION = 0x11;
     private static final int FILTERS_PER_PART = 64;
 
@@ -35,8 +46,7 @@ final class MqttSubscriptions {
     private static final int CODE_BYTES = 8;
 
     /** Do not queue QoS 0 messages for an offline session, and drop those whose expiry interval has passed. */
-    private static final QueueOptions SESSION_QUEUE =
-            new QueueOptions(false, true, new QueueAttributes(true, true, false));
+    private static final QueueOptions OWN_QUEUE = new QueueOptions(false, true, new QueueAttributes(true, true, false));
 
     /** MQTT forbids sending a message again on the same connection, so there is no ack timeout [MQTT-4.4.0-1]. */
     private static final QueueOptions SHARED_QUEUE =
@@ -48,12 +58,21 @@ final class MqttSubscriptions {
     private final SessionWriter state;
     private final Packets packets;
     private final SessionQueues queues;
+
+    /** A Mosquitto bridge gets no echo of what it publishes, and gets retain flags as they were published. */
+    private final boolean isBridge;
+
     private final Map<String, Integer> ids = new HashMap<>();
 
     /** The session has what was last asked for. This has what the events that are being delivered were matched by. */
     private final Int2ObjectHashMap<Session.Subscription> inEffect = new Int2ObjectHashMap<>();
 
     private int lastId;
+    private boolean isQueueOpen;
+
+    /** Why the queue could not be opened when that was last tried, or null. */
+    private @Nullable SluiceException queueRefusal;
+
     private int unfinishedBytes;
 
     MqttSubscriptions(
@@ -62,7 +81,9 @@ final class MqttSubscriptions {
             Session session,
             SessionWriter state,
             Packets packets,
-            SessionQueues queues) {
+            SessionQueues queues,
+            boolean isBridge) {
+        this.isBridge = isBridge;
         this.connection = connection;
         this.client = client;
         this.session = session;
@@ -71,11 +92,30 @@ final class MqttSubscriptions {
         this.queues = queues;
     }
 
-    Session.@Nullable Subscription inEffect(int id) {
-        return inEffect.get(id);
+    /** Those that an event is for. */
+    List<Session.Subscription> of(Delivery delivery) {
+        List<Session.Subscription> matched = new ArrayList<>(delivery.idCount());
+        if (delivery.id(0) == QUEUE_ID) {
+            requireNonNull(delivery.matches()).ids().forEach(id -> addIfWanted(session.binding(id), delivery, matched));
+        } else {
+            for (int i = 0; i < delivery.idCount(); i++) {
+                addIfWanted(inEffect.get(delivery.id(i)), delivery, matched);
+            }
+        }
+        return matched;
+    }
+
+    private static void addIfWanted(
+            Session.@Nullable Subscription subscription, Delivery delivery, List<Session.Subscription> matched) {
+        if (subscription != null && !subscription.filter().hides(delivery)) {
+            matched.add(subscription);
+        }
     }
 
     void resume() {
+        if (session.hasQueue) {
+            openQueue(connection::abort);
+        }
         List<Session.Subscription> all = session.subscriptions();
         inParts(
                 0,
@@ -110,14 +150,9 @@ final class MqttSubscriptions {
         MqttProperties properties = message.idAndPropertiesVariableHeader().properties();
         int identifier = (int) Packets.number(properties, MqttProperties.SUBSCRIPTION_IDENTIFIER, -1);
         Violation.check(
-                !asked.isEmpty()
-                        && identifier != 0
-                        && properties
-                                        .getProperties(MqttProperties.SUBSCRIPTION_IDENTIFIER)
-                                        .size()
-                                <= 1,
+                !asked.isEmpty() && identifier != 0,
                 Violation.PROTOCOL_ERROR,
-                "a SUBSCRIBE has a topic filter, and at most one identifier, which is not 0");
+                "a SUBSCRIBE has a topic filter, and its identifier is not 0");
         SubAck answer = new SubAck(message.variableHeader().messageId(), asked.size());
         TopicFilter.Common common;
         try {
@@ -195,34 +230,72 @@ final class MqttSubscriptions {
                 Violation.PROTOCOL_ERROR,
                 "a shared subscription cannot be No Local");
         session.checkRoomFor(asked.topicFilter(), filter);
-        Session.Subscription before = session.subscription(asked.topicFilter());
         // A group gives an unacknowledged event to another member, which QoS 2 forbids [MQTT-4.8.2-5].
         int qos = Math.min(options.qos().value(), filter.isInGroup() ? 1 : 2);
-        boolean needsQueue = filter.isShared() || (session.isStored() && qos > 0 && !filter.isJoin());
-        String queue = before != null && !before.queue().isEmpty()
-                ? before.queue()
-                : needsQueue ? queues.acquire(filter, session.clientId) : "";
-        Session.Subscription subscription = new Session.Subscription(
-                asked.topicFilter(),
-                filter,
-                qos,
-                options.isNoLocal(),
-                options.isRetainAsPublished(),
-                identifier,
-                queue);
-        session.putSubscription(subscription);
-        state.write(() -> session.subscriptionChange(subscription.written()));
+        if (session.isStored() && qos > 0 && filter.fitsSessionQueue()) {
+            openQueue(refusal -> {});
+        }
+        Session.Subscription before = session.subscription(asked.topicFilter());
+        boolean isStored = filter.isShared()
+                || (session.isStored() && !filter.isJoin() && (qos > 0 || (isQueueOpen && filter.fitsSessionQueue())));
+        boolean keepsName = before != null
+                && !before.queue().isEmpty()
+                && before.filter().fitsSessionQueue() == filter.fitsSessionQueue();
+        boolean isForBridge = isBridge && !filter.isInGroup();
         int handling = options.retainHandling().value();
-        request(
-                subscription,
+        replace(
+                before,
+                new Session.Subscription(
+                        asked.topicFilter(),
+                        filter,
+                        qos,
+                        options.isNoLocal() || isForBridge,
+                        options.isRetainAsPublished() || isForBridge,
+                        identifier,
+                        before != null && keepsName
+                                ? before.queue()
+                                : isStored ? queues.acquire(filter, session.clientId) : ""),
                 !filter.isInGroup() && (handling == 0 || (handling == 1 && before == null)),
-                rejection -> {
-                    if (rejection != null) {
-                        undo(subscription, before);
-                    }
-                    outcome.accept(rejection);
-                });
+                outcome);
         return qos;
+    }
+
+    /** Attaches to the session's queue, and moves its ordinary subscriptions there, so that one order holds for all. */
+    private void openQueue(Consumer<SluiceException> ifRefused) {
+        if (isQueueOpen) {
+            return;
+        }
+        isQueueOpen = true;
+        session.hasQueue = true;
+        connection.open(QUEUE_ID, SessionQueues.queueOf(session), QueueAttributes.SESSION, refusal -> {
+            queueRefusal = refusal;
+            if (refusal != null) {
+                isQueueOpen = false;
+                ifRefused.accept(refusal);
+            }
+        });
+        for (Session.Subscription live : session.subscriptions()) {
+            if (live.queue().isEmpty() && live.filter().fitsSessionQueue()) {
+                replace(live, live.storedAs(queues.acquire(live.filter(), session.clientId)), false, refusal -> {});
+            }
+        }
+    }
+
+    private void replace(
+            Session.@Nullable Subscription before,
+            Session.Subscription wanted,
+            boolean wantsRetained,
+            CompletionCallback outcome) {
+        session.putSubscription(wanted);
+        state.write(() -> session.subscriptionChange(wanted.written()));
+        request(wanted, wantsRetained, rejection -> {
+            if (rejection != null) {
+                undo(wanted, before);
+            } else if (before != null && !before.queue().equals(wanted.queue())) {
+                queues.release(before);
+            }
+            outcome.accept(rejection != null && wanted.isBinding() && queueRefusal != null ? queueRefusal : rejection);
+        });
     }
 
     private void request(Session.Subscription subscription, boolean wantsRetained, CompletionCallback outcome) {
@@ -235,20 +308,27 @@ final class MqttSubscriptions {
             outcome.accept(rejection);
         };
         if (filter.isJoin()) {
-            connection.join(new JoinSpec(id, filter.joined(), 0, filter.wantsPayloads(), false), whenAnswered);
+            connection.join(
+                    new JoinSpec(id, filter.joined(), 0, filter.wantsPayloads(), false, View.of(filter.columns())),
+                    whenAnswered);
             return;
         }
         Storage storage =
                 subscription.queue().isEmpty() ? null : new Storage.Queue(filter.isShared(), subscription.queue(), 0);
         SubscriptionSpec spec = new SubscriptionSpec(
-                id,
-                filter.pattern(),
-                filter.selector(),
-                storage,
-                filter.isShared() ? SHARED_QUEUE : SESSION_QUEUE,
-                wantsRetained);
+                        id, filter.pattern(), filter.selector(), storage, optionsOf(subscription), wantsRetained)
+                .with(View.of(filter.columns()));
         connection.subscribe(
                 filter.set().isEmpty() ? spec : spec.withSet(filter.set(), filter.wantsPayloads()), whenAnswered);
+    }
+
+    private QueueOptions optionsOf(Session.Subscription subscription) {
+        if (subscription.isBinding()) {
+            QueueAttributes attributes =
+                    subscription.qos() == 0 ? QueueAttributes.ONLINE_BINDING : QueueAttributes.NONE;
+            return new QueueOptions(false, true, attributes, SessionQueues.queueOf(session));
+        }
+        return subscription.filter().isShared() ? SHARED_QUEUE : OWN_QUEUE;
     }
 
     /** Unless a later request has replaced it already. */
@@ -260,8 +340,12 @@ final class MqttSubscriptions {
             } else {
                 ids.remove(rejected.written());
             }
-            if (before == null || before.queue().isEmpty()) {
+            if (before == null || !before.queue().equals(rejected.queue())) {
                 queues.release(rejected);
+            }
+            if (before != null && !before.queue().equals(rejected.queue())) {
+                // The store refuses only after the one before has made way.
+                request(before, false, rejection -> {});
             }
             state.write(() -> session.subscriptionChange(rejected.written()));
         }

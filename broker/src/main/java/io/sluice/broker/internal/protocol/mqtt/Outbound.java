@@ -1,5 +1,7 @@
 package io.sluice.broker.internal.protocol.mqtt;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.handler.codec.mqtt.MqttFixedHeader;
 import io.netty.handler.codec.mqtt.MqttMessageType;
 import io.netty.handler.codec.mqtt.MqttQoS;
@@ -15,9 +17,8 @@ import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.session.ClientSession;
 import io.sluice.core.internal.util.Ints;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The events that an MQTT client is sent, until it has acknowledged them. */
@@ -42,6 +43,8 @@ final class Outbound {
     /** The flights of earlier connections. Their queues deliver them again, and they keep their packet ids [MQTT-4.4.0-1]. */
     private final Map<Session.Origin, Session.Flight> resumed = new HashMap<>();
 
+    private final String sessionQueue;
+
     private int inFlight;
     private int lastPacketId;
 
@@ -63,25 +66,32 @@ final class Outbound {
         this.meters = meters;
         this.clock = clock;
         this.subscriptions = subscriptions;
+        this.sessionQueue = SessionQueues.queueOf(session);
         this.window = Math.min(MAX_IN_FLIGHT, receiveMaximum);
     }
 
     void resume() {
-        Set<String> own = session.subscriptions().stream()
-                .filter(each -> !each.filter().isShared())
-                .map(Session.Subscription::queue)
-                .collect(Collectors.toSet());
+        // Where the events of each name are now. A flight from format 1 names what has become a binding.
+        Map<String, String> queues = new HashMap<>(Map.of(sessionQueue, sessionQueue));
+        session.subscriptions().stream()
+                .filter(each -> each.isBinding() || each.hasOwnQueue())
+                .forEach(each -> queues.put(each.queue(), each.isBinding() ? sessionQueue : each.queue()));
         for (Session.Flight flight : session.flights()) {
             flight.isSent = flight.isReleased;
             flight.consumer = null;
             if (flight.isReleased) {
                 inFlight++;
                 connection.send(packets.reply(MqttMessageType.PUBREL, flight.packetId, 0, null));
-            } else if (flight.origin != null && own.contains(flight.origin.queue())) {
-                resumed.put(flight.origin, flight);
+            } else if (flight.origin != null && queues.containsKey(flight.origin.queue())) {
+                flight.origin =
+                        new Session.Origin(requireNonNull(queues.get(flight.origin.queue())), flight.origin.offset());
+                // In format 1, overlapping subscriptions each had a copy. The one of the higher QoS is sent again.
+                resumed.merge(flight.origin, flight, (one, other) -> {
+                    abandon(one.qos >= other.qos ? other : one);
+                    return one.qos >= other.qos ? one : other;
+                });
             } else {
-                session.removeFlight(flight.packetId);
-                state.write(() -> session.flightChange(flight.packetId));
+                forget(flight);
             }
         }
     }
@@ -103,17 +113,15 @@ final class Outbound {
         MessageProperties properties = delivery.properties();
         boolean isRetainedMessage = delivery.has(OffsetAndFlags.RETAINED_MESSAGE);
         boolean isFromQueue = delivery.isFromStore() && !isRetainedMessage;
-        Session.Origin origin = null;
+        boolean isFromSessionQueue = delivery.id(0) == MqttSubscriptions.QUEUE_ID;
+        Session.Origin origin = isFromSessionQueue ? new Session.Origin(sessionQueue, delivery.offset()) : null;
         int qos = -1;
         boolean retain = isRetainedMessage;
         Ints identifiers = new Ints(0);
         String joined = "";
 
-        for (int i = 0; i < delivery.idCount(); i++) {
-            Session.Subscription subscription = subscriptions.inEffect(delivery.id(i));
-            if (subscription == null
-                    || subscription.filter().hides(delivery)
-                    || (subscription.noLocal() && properties.publisher() == session.publisherId)) {
+        for (Session.Subscription subscription : subscriptions.of(delivery)) {
+            if (subscription.noLocal() && properties.publisher() == session.publisherId) {
                 continue;
             }
             qos = Math.max(qos, Math.min(subscription.qos(), properties.qos()));
@@ -122,12 +130,15 @@ final class Outbound {
                 identifiers.add(subscription.identifier());
             }
             joined = subscription.filter().joined();
-            origin = isFromQueue
-                    ? new Session.Origin(joined.isEmpty() ? subscription.queue() : joined, delivery.offset())
-                    : null;
+            if (isFromQueue && !isFromSessionQueue) {
+                origin = new Session.Origin(joined.isEmpty() ? subscription.queue() : joined, delivery.offset());
+            }
         }
         QueueConsumer consumer = isFromQueue ? client.consumer(delivery.id(0)) : null;
         Session.Flight earlier = origin == null ? null : resumed.remove(origin);
+        if (origin != null && earlier == null && !resumed.isEmpty()) {
+            abandonBefore(origin);
+        }
         boolean hasExpired =
                 properties.expiresAtMillis() != 0 && properties.expiresAtMillis() <= clock.currentTimeMillis();
         boolean isSent = false;
@@ -140,8 +151,12 @@ final class Outbound {
                     MqttQoS.valueOf(flight == null ? 0 : flight.qos),
                     retain,
                     0);
-            OutboundFrame message =
-                    packets.publish(delivery, properties, header, flight == null ? 0 : flight.packetId, identifiers);
+            OutboundFrame message = packets.publish(
+                    isFromSessionQueue ? delivery.withoutMatches() : delivery,
+                    properties,
+                    header,
+                    flight == null ? 0 : flight.packetId,
+                    identifiers);
             if (message == null && !joined.isEmpty()) {
                 // A managed queue does not lose an event to one consumer's limit. Another may take it.
                 client.settle(consumer, delivery.offset(), Disposition.FAILED);
@@ -176,15 +191,43 @@ final class Outbound {
         client.settle(flight.consumer, flight.origin == null ? 0 : flight.origin.offset(), Disposition.ACCEPTED);
         flight.consumer = null;
         if (type == MqttMessageType.PUBREC && !isFailure) {
-            flight.isReleased = true;
-            state.writeThenSend(
-                    () -> session.flightChange(packetId), packets.reply(MqttMessageType.PUBREL, packetId, 0, null));
+            release(flight);
         } else {
-            session.removeFlight(packetId);
-            state.write(() -> session.flightChange(packetId));
+            forget(flight);
             inFlight--;
             connection.writeSoon();
         }
+    }
+
+    /** A queue keeps its order, so the events before this one that have not come again were dropped or purged. */
+    private void abandonBefore(Session.Origin current) {
+        List<Session.Origin> gone = resumed.keySet().stream()
+                .filter(origin -> origin.queue().equals(current.queue()) && origin.offset() < current.offset())
+                .toList();
+        gone.forEach(origin -> abandon(requireNonNull(resumed.remove(origin))));
+    }
+
+    /** For a flight of an earlier connection that is not sent again. At QoS 2, the client may be holding its packet id. */
+    private void abandon(Session.Flight flight) {
+        if (flight.qos == 2) {
+            flight.isSent = true;
+            inFlight++;
+            release(flight);
+        } else {
+            forget(flight);
+        }
+    }
+
+    private void release(Session.Flight flight) {
+        flight.isReleased = true;
+        state.writeThenSend(
+                () -> session.flightChange(flight.packetId),
+                packets.reply(MqttMessageType.PUBREL, flight.packetId, 0, null));
+    }
+
+    private void forget(Session.Flight flight) {
+        session.removeFlight(flight.packetId);
+        state.write(() -> session.flightChange(flight.packetId));
     }
 
     /** Says whether an answer is awaited. */

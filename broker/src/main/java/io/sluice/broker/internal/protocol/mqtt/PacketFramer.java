@@ -19,9 +19,13 @@ final class PacketFramer implements InputBuffer.Framer {
     private static final int WILL_FLAG = 4;
     private static final int QOS_BITS = 6;
 
+    /** A Mosquitto bridge sets this bit of the protocol level. */
+    private static final int BRIDGE_FLAG = 0x80;
+
     private final int maxFrameBytes;
     private boolean hasConnect;
     private boolean isV5;
+    private boolean isBridge;
     private int packetBytes;
 
     /** The properties and topic filters of the last packet. */
@@ -67,6 +71,11 @@ final class PacketFramer implements InputBuffer.Framer {
         return packetBytes + ITEM_BYTES * items;
     }
 
+    /** Once the CONNECT has been read. */
+    boolean isBridge() {
+        return isBridge;
+    }
+
     /** The size of the fixed header, or 0 until all of it has come. */
     private static int headerBytes(ByteBuf in) {
         for (int i = 1; i < in.readableBytes(); i++) {
@@ -84,7 +93,13 @@ final class PacketFramer implements InputBuffer.Framer {
     private void countItems(int firstByte, ByteBuf packet) {
         int type = firstByte >> 4;
         if (type == MqttMessageType.CONNECT.value()) {
-            isV5 = skipText(packet).readByte() == 5;
+            int level = skipText(packet).readUnsignedByte();
+            isV5 = level == 5;
+            isBridge = level == (BRIDGE_FLAG | 3) || level == (BRIDGE_FLAG | 4);
+            if (isBridge) {
+                // The decoder knows only the plain levels.
+                packet.setByte(packet.readerIndex() - 1, level & ~BRIDGE_FLAG);
+            }
             boolean hasWill = (packet.readByte() & WILL_FLAG) != 0;
             skipText(countProperties(packet.skipBytes(Short.BYTES)));
             if (hasWill) {
@@ -116,8 +131,18 @@ final class PacketFramer implements InputBuffer.Framer {
 
     private ByteBuf countProperties(ByteBuf packet) {
         int length = isV5 ? varint(packet) : 0;
+        long seen = 0;
         for (int end = packet.readerIndex() + length; packet.readerIndex() < end; countItem()) {
-            switch (varint(packet)) {
+            int id = varint(packet);
+            // The decoder would keep the last in silence. It refuses the ids that MQTT does not have.
+            long bit = id == MqttProperties.USER_PROPERTY || id >= Long.SIZE ? 0 : 1L << id;
+            if ((seen & bit) != 0) {
+                throw new Violation(
+                        Violation.PROTOCOL_ERROR,
+                        "a packet has the property 0x" + Integer.toHexString(id) + " more than once");
+            }
+            seen |= bit;
+            switch (id) {
                 case MqttProperties.USER_PROPERTY -> skipText(skipText(packet));
                 case MqttProperties.SUBSCRIPTION_IDENTIFIER -> varint(packet);
                 case MqttProperties.CONTENT_TYPE,

@@ -1,13 +1,14 @@
 package io.sluice.broker.internal.protocol.mqtt;
 
-import io.sluice.broker.internal.codec.RecordReader;
-import io.sluice.broker.internal.codec.RecordWriter;
 import io.sluice.broker.internal.limits.Footprint;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.protocol.ClientMemory;
 import io.sluice.broker.internal.queue.QueueConsumer;
 import io.sluice.broker.internal.queue.QueueService;
+import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.broker.internal.store.SessionStateStore;
+import io.sluice.core.internal.codec.RecordReader;
+import io.sluice.core.internal.codec.RecordWriter;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -27,10 +28,11 @@ final class Session {
     private static final char FLIGHT = 'o';
     private static final char RECEIVED = 'i';
 
-    // The heap of a stored session with its timers, and of an entry in each of its collections, without their texts.
-    static final int STORED_BYTES = 1024;
+    // The heap of a stored session with its timers and its queue, and of an entry in each of its collections, without
+    // their texts.
+    static final int STORED_BYTES = 1536;
     static final int FLIGHT_BYTES = 128;
-    private static final int SUBSCRIPTION_BYTES = 320;
+    private static final int SUBSCRIPTION_BYTES = 400;
     private static final int RECEIVED_BYTES = 16;
     private static final int SLOT_BYTES = 8;
 
@@ -40,7 +42,7 @@ final class Session {
     /** This many unreleased packet ids are never refused for lack of memory. */
     private static final int GUARANTEED_RECEIVED = 64;
 
-    /** The queue is the durable subscription or group that MQTT has made to keep its events, or empty. */
+    /** {@code queue} names what MQTT has stored for it: a binding of the session's queue, a queue of its own, or a group. It is empty for none. */
     record Subscription(
             String written,
             TopicFilter filter,
@@ -49,6 +51,18 @@ final class Session {
             boolean retainAsPublished,
             int identifier,
             String queue) {
+        boolean isBinding() {
+            return !queue.isEmpty() && filter.fitsSessionQueue();
+        }
+
+        boolean hasOwnQueue() {
+            return !queue.isEmpty() && !isBinding() && !filter.isShared();
+        }
+
+        Subscription storedAs(String name) {
+            return new Subscription(written, filter, qos, noLocal, retainAsPublished, identifier, name);
+        }
+
         long bytes() {
             return bytesOf(written, filter) + Footprint.bytesOf(queue);
         }
@@ -59,6 +73,7 @@ final class Session {
                     + Footprint.bytesOf(filter.share())
                     + (filter.pattern().length() == written.length() ? 0 : Footprint.bytesOf(filter.pattern()))
                     + Footprint.bytesOf(filter.selector())
+                    + (filter.columns().isEmpty() ? 0 : Footprint.bytesOf(filter.columns()))
                     + (filter.set().isEmpty() ? 0 : Footprint.bytesOf(filter.set()))
                     + (filter.isJoin() ? Footprint.bytesOf(filter.joined()) : 0);
         }
@@ -73,7 +88,8 @@ final class Session {
         final int qos;
 
         /** Null for an event that the broker does not keep for this client. */
-        final @Nullable Origin origin;
+        @Nullable
+        Origin origin;
 
         /** For QoS 2: the client has it, and PUBREL has been sent. */
         boolean isReleased;
@@ -101,6 +117,9 @@ final class Session {
 
     private final ClientMemory memory;
     private final Map<String, Subscription> subscriptions = new LinkedHashMap<>();
+    /** Those that are bindings, by the ids that match lists have for them. */
+    private final Map<String, Subscription> bindings = new HashMap<>(0);
+
     private Map<Integer, Flight> flights = new LinkedHashMap<>();
 
     /** The packet ids of QoS 2 events that have been taken and not yet released. */
@@ -115,6 +134,9 @@ final class Session {
     long expirySeconds;
     long leftAtMillis;
     private boolean isStored;
+
+    /** Whether its queue may exist. That is made for its first subscription of QoS 1 or 2, and ends with it. */
+    volatile boolean hasQueue;
 
     Session(String clientId, String owner, long publisherId, ClientMemory memory) {
         this.clientId = clientId;
@@ -166,6 +188,17 @@ final class Session {
         return subscriptions.get(written);
     }
 
+    /** For any thread, which may get a figure that is a moment old. */
+    int subscriptionCount() {
+        return subscriptions.size();
+    }
+
+    /** Null once the client has unsubscribed. */
+    @Nullable
+    Subscription binding(String id) {
+        return bindings.get(id);
+    }
+
     /** Throws {@link SluiceException} if there is no memory for this subscription, in place of any of its name. */
     void checkRoomFor(String written, TopicFilter filter) {
         Subscription replaced = subscriptions.get(written);
@@ -174,6 +207,10 @@ final class Session {
 
     void putSubscription(Subscription subscription) {
         Subscription replaced = subscriptions.put(subscription.written(), subscription);
+        forgetBinding(replaced);
+        if (subscription.isBinding()) {
+            bindings.put(QueueDefinition.bindingIdOf(subscription.queue()), subscription);
+        }
         subscriptionBytes += subscription.bytes() - (replaced == null ? 0 : replaced.bytes());
         updateMemory();
     }
@@ -181,6 +218,7 @@ final class Session {
     @Nullable
     Subscription removeSubscription(String written) {
         Subscription removed = subscriptions.remove(written);
+        forgetBinding(removed);
         subscriptionBytes -= removed == null ? 0 : removed.bytes();
         updateMemory();
         return removed;
@@ -280,9 +318,12 @@ final class Session {
                 .flag(is.retainAsPublished())
                 .number(is.identifier())
                 .text(is.queue());
-        // Only a subscription through a set or to a joined queue has the last three fields.
-        if (!filter.set().isEmpty() || filter.isJoin()) {
-            value.text(filter.set()).flag(filter.wantsPayloads()).text(filter.joined());
+        // Only a subscription through a set, to a joined queue or with columns has the last four fields.
+        if (!filter.set().isEmpty() || filter.isJoin() || !filter.columns().isEmpty()) {
+            value.text(filter.set())
+                    .flag(filter.wantsPayloads())
+                    .text(filter.joined())
+                    .text(filter.columns());
         }
         return change(SUBSCRIPTION + written, value);
     }
@@ -316,6 +357,12 @@ final class Session {
                 .toList();
     }
 
+    private void forgetBinding(@Nullable Subscription gone) {
+        if (gone != null && gone.isBinding()) {
+            bindings.remove(QueueDefinition.bindingIdOf(gone.queue()));
+        }
+    }
+
     private void updateMemory() {
         memory.resize(2 * Footprint.bytesOf(clientId)
                 + subscriptionBytes
@@ -347,8 +394,15 @@ final class Session {
         int identifier = value.intNumber();
         String queue = value.text();
         TopicFilter filter = value.hasMore()
-                ? new TopicFilter(share, pattern, selector, value.text(), value.flag(), value.text())
-                : new TopicFilter(share, pattern, selector, "", false, "");
+                ? new TopicFilter(
+                        share,
+                        pattern,
+                        selector,
+                        value.text(),
+                        value.flag(),
+                        value.text(),
+                        value.hasMore() ? value.text() : "")
+                : new TopicFilter(share, pattern, selector, "", false, "", "");
         return new Subscription(written, filter, qos, noLocal, retainAsPublished, identifier, queue);
     }
 

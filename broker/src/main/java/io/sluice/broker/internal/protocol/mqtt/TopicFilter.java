@@ -8,6 +8,7 @@ import io.netty.handler.codec.mqtt.MqttProperties;
 import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.protocol.ClientText;
 import io.sluice.broker.internal.protocol.MatchJson;
+import io.sluice.broker.internal.session.View;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Storage;
@@ -17,22 +18,35 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A topic filter, taken apart: {@code [$share/NAME/][$where/FILTER/ | [$payloads/]$set/NAME/]PATTERN}, with the prefixes in
- * any order, or {@code [$payloads/]$queue/NAME}.
+ * any order, or {@code [$payloads/]$queue/NAME}. Either may also have the prefix {@code $select/COLUMNS/}.
  *
  * @param share empty unless it is a shared subscription
  * @param set empty unless it reads through a filter set
  * @param joined the queue that it joins, or empty
+ * @param columns those that it selects, or empty
  */
-record TopicFilter(String share, String pattern, String selector, String set, boolean wantsPayloads, String joined) {
+record TopicFilter(
+        String share,
+        String pattern,
+        String selector,
+        String set,
+        boolean wantsPayloads,
+        String joined,
+        String columns) {
     private static final String SHARE = "$share";
     private static final String WHERE = "$where";
     private static final String SET = "$set";
     private static final String PAYLOADS = "$payloads";
     private static final String QUEUE = "$queue";
-    private static final Set<String> PREFIXES = Set.of(SHARE, WHERE, SET, PAYLOADS);
+    private static final String SELECT = "$select";
+    private static final Set<String> PREFIXES = Set.of(SHARE, WHERE, SET, PAYLOADS, SELECT);
 
     /** What a SUBSCRIBE's user properties ask for all its topic filters. */
-    record Common(@Nullable String selector, @Nullable String set, boolean wantsPayloads) {
+    record Common(
+            @Nullable String selector,
+            @Nullable String set,
+            boolean wantsPayloads,
+            @Nullable String columns) {
         /** Throws {@link SluiceException} for bad ones. */
         static Common of(MqttProperties properties) {
             List<MqttProperties.StringPair> all = Packets.userProperties(properties);
@@ -46,7 +60,8 @@ record TopicFilter(String share, String pattern, String selector, String set, bo
             return new Common(
                     filters.isEmpty() ? null : filters.get(0).value,
                     only(all, MatchJson.SET_HEADER),
-                    ClientText.flag(only(all, MatchJson.PAYLOADS_HEADER), MatchJson.PAYLOADS_HEADER));
+                    ClientText.flag(only(all, MatchJson.PAYLOADS_HEADER), MatchJson.PAYLOADS_HEADER),
+                    only(all, View.SELECT));
         }
 
         private static @Nullable String only(List<MqttProperties.StringPair> all, String key) {
@@ -66,6 +81,7 @@ record TopicFilter(String share, String pattern, String selector, String set, bo
         String share = null;
         String selector = common.selector();
         String set = common.set();
+        String columns = common.columns();
         boolean hasPayloadsPrefix = false;
         String rest = written;
         while (PREFIXES.contains(firstLevel(rest))) {
@@ -76,6 +92,15 @@ record TopicFilter(String share, String pattern, String selector, String set, bo
                 continue;
             }
             String[] parts = rest.split("/", 3);
+            if (prefix.equals(SELECT)) {
+                if (parts.length < 3 || !parts[1].matches("[^+#]+") || columns != null) {
+                    throw badTopic(
+                            "write $select/COLUMNS/TOPIC once, with any /, + and # of the columns percent-encoded");
+                }
+                columns = decoded(parts[1], "the columns");
+                rest = parts[2];
+                continue;
+            }
             if (parts.length < 3 || !parts[1].matches("[^+#]+") || prefix.equals(PAYLOADS)) {
                 throw badTopic(
                         prefix.equals(SHARE) || prefix.equals(WHERE)
@@ -99,7 +124,14 @@ record TopicFilter(String share, String pattern, String selector, String set, bo
                 throw badTopic(
                         "$queue/NAME joins a queue as it is defined, and takes no filter, filter set or share name");
             }
-            return new TopicFilter("", "", "", "", wantsPayloads, checkedName(rest.substring(QUEUE.length() + 1)));
+            return new TopicFilter(
+                    "",
+                    "",
+                    "",
+                    "",
+                    wantsPayloads,
+                    checkedName(rest.substring(QUEUE.length() + 1)),
+                    requireNonNullElse(columns, ""));
         }
         if (rest.matches("(?is)\\$(where|filter|selector)/.*")) {
             throw badTopic("a filter is written $where/FILTER/TOPIC");
@@ -113,7 +145,13 @@ record TopicFilter(String share, String pattern, String selector, String set, bo
                 requireNonNullElse(selector, ""),
                 set == null ? "" : checkedName(set),
                 wantsPayloads && set != null,
-                "");
+                "",
+                requireNonNullElse(columns, ""));
+    }
+
+    /** Whether its events are plain messages of the session's own, so that one copy can serve several subscriptions. */
+    boolean fitsSessionQueue() {
+        return !isInGroup() && set.isEmpty() && columns.isEmpty();
     }
 
     boolean isJoin() {

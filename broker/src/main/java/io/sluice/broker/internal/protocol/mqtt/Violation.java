@@ -24,6 +24,7 @@ final class Violation extends RuntimeException {
     static final int BAD_TOPIC_ALIAS = 0x94;
     static final int TOO_LARGE = 0x95;
     static final int QUOTA_EXCEEDED = 0x97;
+    static final int ADMINISTRATIVE_ACTION = 0x98;
 
     private static final long serialVersionUID = 1L;
 
@@ -52,7 +53,7 @@ final class Violation extends RuntimeException {
     /** The code for the end of a connection. */
     static int codeOf(SluiceException reason, boolean isConnected) {
         return switch (reason.code()) {
-            case UNAUTHENTICATED -> BAD_LOGIN;
+            case UNAUTHENTICATED -> isConnected ? NOT_AUTHORIZED : BAD_LOGIN;
             case TOO_LARGE -> TOO_LARGE;
             case BAD_TOPIC -> BAD_TOPIC;
             case SHUTTING_DOWN -> isConnected ? SHUTTING_DOWN : SERVER_UNAVAILABLE;

@@ -14,7 +14,9 @@ import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.JoinSpec;
 import io.sluice.broker.internal.session.PendingConnection;
+import io.sluice.broker.internal.session.RelayedClient;
 import io.sluice.broker.internal.session.SubscriptionSpec;
+import io.sluice.broker.internal.session.View;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Credentials;
@@ -139,6 +141,7 @@ final class NativeConnection extends Connection {
                 ? DEFAULT_HEARTBEAT_MILLIS
                 : Math.max(MIN_HEARTBEAT_MILLIS, Math.min(MAX_HEARTBEAT_MILLIS, asked));
         decoder.setMaxFrameBytes(limits.maxFrameBytes());
+        announce("");
         Welcome welcome = new Welcome(
                 Wire.VERSION,
                 heartbeat,
@@ -147,7 +150,8 @@ final class NativeConnection extends Connection {
                 limits.maxFilterBytes(),
                 PublishWindow.CREDIT_BYTES,
                 hello.wantsEpoch() ? epoch : 0,
-                hello.asksForSets());
+                hello.asksForSets(),
+                RelayedClient.on(channel) != null);
         channel.writeAndFlush(welcome.write().toBuffer(channel.alloc()));
         keepAlive(
                 heartbeat,
@@ -166,6 +170,7 @@ final class NativeConnection extends Connection {
         int bytes = frame.array().length;
         try {
             SubscribeFields options = SubscribeFields.read(frame);
+            View view = new View(options.select(), options.wantsTimes());
             if (options.joins() && options.storage() instanceof Storage.Queue queue) {
                 if (!topicPattern.equals("#") || !filter.isEmpty() || options.set() != null || options.end() != null) {
                     throw new SluiceException(
@@ -173,10 +178,11 @@ final class NativeConnection extends Connection {
                             false,
                             "a queue is joined as it is defined: with the pattern #, and no filter, filter set or end");
                 }
-                session.join(new JoinSpec(id, queue.name(), queue.window(), options.wantsPayloads(), false), bytes);
+                session.join(
+                        new JoinSpec(id, queue.name(), queue.window(), options.wantsPayloads(), false, view), bytes);
                 return;
             }
-            SubscriptionSpec spec = new SubscriptionSpec(id, topicPattern, filter, options.storage());
+            SubscriptionSpec spec = new SubscriptionSpec(id, topicPattern, filter, options.storage()).with(view);
             spec = options.set() == null ? spec : spec.withSet(options.set(), options.wantsPayloads());
             session.subscribe(options.end() == null ? spec : spec.until(replayEnd(options.end())), bytes);
         } catch (SluiceException badOption) {

@@ -124,6 +124,7 @@ final class PublishWindow {
             }
             layout.read(frame);
             SluiceException fault = faultOf(layout, frame, maxEventBytes, user);
+            fault = fault != null ? fault : session.rateRefusal(1);
             if (fault == null) {
                 addEvent(layout, batch.events(), base);
                 batch.numberLast(sequence);

@@ -49,6 +49,7 @@ final class Steps {
         int bytes = frame.array().length;
         EventBatch results = new EventBatch(frame.array(), bytes, 1);
         SluiceException fault = readResults(frame, results);
+        fault = fault != null || results.size() == 0 ? fault : session.rateRefusal(results.size());
         if (fault != null) {
             meters.refused.add(fault);
             answer(id, fault);

@@ -14,13 +14,14 @@ import java.util.BitSet;
 import java.util.HashSet;
 import java.util.Locale;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Encodes one MESSAGE.
  *
  * @param prefix what the destination has before the event's topic
  * @param subscription the client's id for the subscription
- * @param isAcknowledged whether the client is to acknowledge it
+ * @param ack what the client is to acknowledge it with, or null
  */
 record MessageFrame(
         Delivery delivery,
@@ -28,7 +29,7 @@ record MessageFrame(
         String prefix,
         String subscription,
         String id,
-        boolean isAcknowledged) {
+        @Nullable String ack) {
     private static final Set<String> OWN_HEADERS = Set.of(
             "destination",
             "subscription",
@@ -51,8 +52,8 @@ record MessageFrame(
                 .bytes(() -> ByteBuffer.wrap(subscription.getBytes(UTF_8)), version.values)
                 .text("\nmessage-id:")
                 .text(id);
-        if (isAcknowledged) {
-            out.text("\nack:").text(id);
+        if (ack != null) {
+            out.text("\nack:").text(ack);
         }
         if (delivery.has(Wire.REDELIVERED)) {
             out.text("\nredelivered:true");

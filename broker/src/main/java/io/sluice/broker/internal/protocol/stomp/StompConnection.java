@@ -6,10 +6,12 @@ import static java.util.Objects.requireNonNull;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.sluice.broker.internal.delivery.Delivery;
+import io.sluice.broker.internal.delivery.OverflowPolicy;
 import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.limits.Footprint;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
+import io.sluice.broker.internal.protocol.ClientText;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.protocol.ResponseSlot;
 import io.sluice.broker.internal.queue.Disposition;
@@ -28,6 +30,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -37,6 +40,7 @@ import org.jspecify.annotations.Nullable;
 final class StompConnection extends ProtocolConnection {
     private static final Set<String> FRAME_HEADERS =
             Set.of("destination", "destination-type", "receipt", "transaction", "content-length");
+    private static final String DROP_OLDEST_HEADER = "sluice-drop-oldest";
     private static final int MIN_HEARTBEAT_MILLIS = 100;
     private static final int MAX_KNOWN_QUEUES = 1024;
 
@@ -51,6 +55,7 @@ final class StompConnection extends ProtocolConnection {
 
     private final InputBuffer input;
     private final QueueAdmin queueAdmin;
+    private final LongSupplier liveIds;
     private final Transactions transactions;
 
     /** The queues that this connection has declared since any queue was last deleted. */
@@ -73,10 +78,12 @@ final class StompConnection extends ProtocolConnection {
             ConnectionServices services,
             SubscriptionQuota.Account account,
             QueueAdmin queueAdmin,
+            LongSupplier liveIds,
             Limits limits) {
         super(StompProvider.NAME, pending, input, services, account);
         this.input = input;
         this.queueAdmin = queueAdmin;
+        this.liveIds = liveIds;
         this.transactions = new Transactions(limits);
     }
 
@@ -97,7 +104,7 @@ final class StompConnection extends ProtocolConnection {
     @Override
     protected void deliver(Delivery delivery) {
         // After the receipt for its DISCONNECT the client reads no more, and a queue must keep what it would have got.
-        if (!hasSaidGoodbye) {
+        if (!hasSaidGoodbye && !hasInputEnded()) {
             requireNonNull(subscriptions).deliver(delivery);
         }
     }
@@ -220,7 +227,12 @@ final class StompConnection extends ProtocolConnection {
                 () -> {
                     pendingBytes = 0;
                     memory.reserve(Footprint.bytesOf(frame.headers.getOrDefault("client-id", "")));
-                    subscriptions = new StompSubscriptions(this, session, memory, version, frame.any("client-id"));
+                    subscriptions =
+                            new StompSubscriptions(this, session, memory, version, frame.any("client-id"), liveIds);
+                    if (ClientText.flag(frame.any(DROP_OLDEST_HEADER), DROP_OLDEST_HEADER)) {
+                        outbox.dropWhenFull(new OverflowPolicy(null));
+                    }
+                    announce(frame.headers.getOrDefault("client-id", ""));
                     send(new Frame("CONNECTED")
                             .with("version", version.number)
                             .with("server", "Sluice")
@@ -258,6 +270,7 @@ final class StompConnection extends ProtocolConnection {
             }
         });
         session.check(message);
+        session.checkRate(1);
         if (frame.any("transaction") != null) {
             transactions.add(frame, message, destination);
             confirmInOrder(receipt);

@@ -9,12 +9,14 @@ import io.sluice.broker.internal.protocol.Protocol;
 import io.sluice.broker.internal.protocol.ProtocolProvider;
 import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 
 /** STOMP, whose connections start with a command on a line of its own, or with an empty line. */
 public final class StompProvider implements ProtocolProvider {
     static final String NAME = "stomp";
 
+    private static final long LIVE_IDS_PER_MILLI = 100_000;
     private static final Pattern START = Pattern.compile("[A-Z]*[\r\n]");
 
     @Override
@@ -27,6 +29,8 @@ public final class StompProvider implements ProtocolProvider {
         Limits limits = broker.limits();
         InboundMemory inbound = broker.connections().inbound();
         SubscriptionQuota.Account account = broker.quota().newAccount("the STOMP clients");
+        // Starts from the time, so that an earlier run has not used the same numbers.
+        AtomicLong liveIds = new AtomicLong(broker.clock().currentTimeMillis() * LIVE_IDS_PER_MILLI);
         return new Protocol() {
             @Override
             public Recognition recognize(String start) {
@@ -41,8 +45,14 @@ public final class StompProvider implements ProtocolProvider {
             @Override
             public void install(PendingConnection pending, Runnable detectInWebSocket) {
                 InputBuffer input = new InputBuffer(new StompDecoder(limits.maxFrameBytes()), inbound);
-                StompConnection connection =
-                        new StompConnection(pending, input, broker.connections(), account, broker.queueAdmin(), limits);
+                StompConnection connection = new StompConnection(
+                        pending,
+                        input,
+                        broker.connections(),
+                        account,
+                        broker.queueAdmin(),
+                        liveIds::incrementAndGet,
+                        limits);
                 if (pending.isWebSocket()) {
                     // Each frame must stay a message of its own.
                     connection.install(input);

@@ -16,6 +16,7 @@ import io.sluice.broker.internal.session.ClientSession;
 import io.sluice.broker.internal.session.CompletionCallback;
 import io.sluice.broker.internal.session.JoinSpec;
 import io.sluice.broker.internal.session.SubscriptionSpec;
+import io.sluice.broker.internal.session.View;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.MalformedFrameException;
@@ -28,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -39,7 +41,15 @@ final class StompSubscriptions {
     private static final int WINDOW = 1000;
 
     private static final String IN_PROGRESS_HEADER = "sluice-in-progress";
-    private static final Pattern MESSAGE_ID = Pattern.compile("([0-9]{1,9})-([0-9]{1,18})");
+
+    /**
+     * The header ack has the subscription and the offset. So that it is the same for everyone, the message-id of a stored
+     * event has an e in place of the subscription. An event that is not stored has 0 and a number of its own in both.
+     */
+    private static final Pattern MESSAGE_ID = Pattern.compile("([0-9]{1,9}|e)-([0-9]{1,18})");
+
+    /** No subscription has this id. */
+    private static final int UNKNOWN = -1;
 
     /** Every MESSAGE repeats the id. In STOMP 1.0 it may be a destination, with its prefix. */
     private static final int MAX_ID_CHARACTERS = Wire.MAX_TOPIC_BYTES + 16;
@@ -89,17 +99,19 @@ final class StompSubscriptions {
     private final ClientMemory memory;
     private final Frame.Version version;
     private final @Nullable String clientId;
+    private final LongSupplier liveIds;
     private final Map<String, Subscription> byName = new HashMap<>();
     private final Map<Integer, Subscription> byId = new HashMap<>();
     private int lastId;
-    private long liveMessages;
 
     StompSubscriptions(
             ProtocolConnection connection,
             ClientSession session,
             ClientMemory memory,
             Frame.Version version,
-            @Nullable String clientId) {
+            @Nullable String clientId,
+            LongSupplier liveIds) {
+        this.liveIds = liveIds;
         this.connection = connection;
         this.session = session;
         this.memory = memory;
@@ -142,6 +154,7 @@ final class StompSubscriptions {
                     "a subscription id is longer than the limit of " + MAX_ID_CHARACTERS + " characters");
         }
         Storage.Queue storage = storage(frame, destination);
+        View view = View.of(frame.any(View.SELECT));
         String set = frame.any(MatchJson.SET_HEADER);
         boolean wantsPayloads = ClientText.flag(frame.any(MatchJson.PAYLOADS_HEADER), MatchJson.PAYLOADS_HEADER);
         SubscriptionSpec spec = set == null
@@ -153,9 +166,10 @@ final class StompSubscriptions {
         byId.put(subscription.id, subscription);
         if (joins && storage != null) {
             connection.join(
-                    new JoinSpec(spec.id(), storage.name(), storage.window(), wantsPayloads, false), outcome.get());
+                    new JoinSpec(spec.id(), storage.name(), storage.window(), wantsPayloads, false, view),
+                    outcome.get());
         } else {
-            connection.subscribe(spec, outcome.get());
+            connection.subscribe(spec.with(view), outcome.get());
         }
     }
 
@@ -187,9 +201,10 @@ final class StompSubscriptions {
         if (isAck && needsTime) {
             throw new MalformedFrameException(IN_PROGRESS_HEADER + " goes on a NACK, and not on an ACK");
         }
+        long offset = Long.parseLong(id.group(2));
         return new Answer(
-                Integer.parseInt(id.group(1)),
-                Long.parseLong(id.group(2)),
+                id.group(1).equals("e") ? holderOf(offset, frame.any("subscription")) : Integer.parseInt(id.group(1)),
+                offset,
                 isAck ? Disposition.ACCEPTED : needsTime ? Disposition.IN_PROGRESS : Disposition.FAILED);
     }
 
@@ -210,7 +225,7 @@ final class StompSubscriptions {
                 throw new SluiceException(
                         Code.CONFLICT,
                         false,
-                        "the message " + answer.subscription() + "-" + answer.offset()
+                        "the message e-" + answer.offset()
                                 + " has been settled already, or its subscription has ended, so the transaction is not committed");
             }
         }
@@ -228,9 +243,10 @@ final class StompSubscriptions {
         }
         Set<Long> unacknowledged = subscription.unacknowledged;
         boolean isAuto = subscription.ack == AckMode.AUTO;
-        String id = unacknowledged != null ? subscription.id + "-" + delivery.offset() : "0-" + ++liveMessages;
-        connection.send(
-                new MessageFrame(delivery, version, subscription.prefix, subscription.name, id, !isAuto).frame());
+        String liveId = unacknowledged == null ? "0-" + liveIds.getAsLong() : null;
+        String id = liveId != null && delivery.offset() == 0 ? liveId : "e-" + delivery.offset();
+        String ack = isAuto ? null : liveId != null ? liveId : subscription.id + "-" + delivery.offset();
+        connection.send(new MessageFrame(delivery, version, subscription.prefix, subscription.name, id, ack).frame());
         if (unacknowledged != null && isAuto) {
             session.settle(session.consumer(subscription.id), delivery.offset(), Disposition.ACCEPTED);
         } else if (unacknowledged != null) {
@@ -239,6 +255,20 @@ final class StompSubscriptions {
                 unacknowledged.remove(unacknowledged.iterator().next());
             }
         }
+    }
+
+    /** The subscription that an answer to a stored event is for. If the frame names none, it is the one that has the event out. */
+    private int holderOf(long offset, @Nullable String name) {
+        Subscription named = name == null ? null : byName.get(name);
+        int holder = UNKNOWN;
+        for (Subscription each : named != null ? List.of(named) : byId.values()) {
+            if (each.unacknowledged == null || each.ack == AckMode.AUTO) {
+                holder = 0;
+            } else if (each.unacknowledged.contains(offset)) {
+                return each.id;
+            }
+        }
+        return holder;
     }
 
     private String nameIn(Frame frame) {

@@ -7,6 +7,6 @@ final class DamageException extends IOException {
     private static final long serialVersionUID = 1;
 
     DamageException(String what) {
-        super("it is damaged: " + what + "; restore it from a copy");
+        super("it is damaged: " + what + "; restore it from a backup");
     }
 }

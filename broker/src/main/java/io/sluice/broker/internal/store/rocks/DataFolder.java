@@ -2,8 +2,8 @@ package io.sluice.broker.internal.store.rocks;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.sluice.broker.internal.runtime.Folders;
 import java.io.Closeable;
-import java.io.File;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -21,6 +21,9 @@ final class DataFolder implements Closeable {
     static final int NO_FORMAT = 0;
 
     static final int FORMAT = 2;
+
+    /** What the file {@code FORMAT} says until a restore has finished. */
+    private static final String RESTORING = "restoring\n";
 
     private static final Pattern FORMAT_LINE = Pattern.compile("sluice ([1-9][0-9]{0,8})\\s*");
 
@@ -48,6 +51,17 @@ final class DataFolder implements Closeable {
         Path path = (Files.isDirectory(given) ? given : Files.createDirectories(given)).toRealPath();
         // A folder of a newer format is refused before it gets so much as a lock file.
         formatOf(path);
+        return lock(path);
+    }
+
+    static boolean isBeingRestored(Path path) throws IOException {
+        Path format = path.resolve("FORMAT");
+        return Files.isRegularFile(format)
+                && Files.readString(format, ISO_8859_1).equals(RESTORING);
+    }
+
+    /** Whatever the folder holds. It is given by its real path. */
+    static DataFolder lock(Path path) throws IOException {
         if (!OPEN_IN_THIS_PROCESS.add(path)) {
             throw inUse();
         }
@@ -67,17 +81,12 @@ final class DataFolder implements Closeable {
         }
     }
 
-    /** Makes the names in a directory durable. Windows has no call for that. */
-    static void syncDirectory(Path directory) throws IOException {
-        if (File.separatorChar == '/') {
-            try (FileChannel channel = FileChannel.open(directory)) {
-                channel.force(true);
-            }
-        }
-    }
-
     Path database() {
         return alias.path().resolve("db");
+    }
+
+    Path checkpoints() {
+        return alias.path().resolve("checkpoints");
     }
 
     int format() throws IOException {
@@ -86,13 +95,22 @@ final class DataFolder implements Closeable {
 
     /** Durably declares that the folder has the present format. */
     void writeFormat() throws IOException {
-        Path draft = Files.writeString(path.resolve("FORMAT.new"), "sluice " + FORMAT + "\n");
+        writeFormat("sluice " + FORMAT + "\n");
+    }
+
+    /** Durably keeps brokers out, until {@link #writeFormat()}. */
+    void markAsRestoring() throws IOException {
+        writeFormat(RESTORING);
+    }
+
+    private void writeFormat(String line) throws IOException {
+        Path draft = Files.writeString(path.resolve("FORMAT.new"), line);
         try (FileChannel channel = FileChannel.open(draft, StandardOpenOption.WRITE)) {
             channel.force(true);
         }
         Files.move(draft, path.resolve("FORMAT"), StandardCopyOption.ATOMIC_MOVE);
-        syncDirectory(path);
-        syncDirectory(path.resolve(".."));
+        Folders.sync(path);
+        Folders.sync(path.resolve(".."));
     }
 
     @Override
@@ -107,6 +125,9 @@ final class DataFolder implements Closeable {
     private static int formatOf(Path folder) throws IOException {
         if (!Files.exists(folder.resolve("FORMAT"))) {
             return NO_FORMAT;
+        }
+        if (isBeingRestored(folder)) {
+            throw new IOException("a restore into it has not finished; if none is running, run sluice restore again");
         }
         Matcher line = FORMAT_LINE.matcher(Files.readString(folder.resolve("FORMAT"), ISO_8859_1));
         if (!line.matches()) {

@@ -14,6 +14,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.AbstractNativeReference;
 import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.Checkpoint;
 import org.rocksdb.ColumnFamilyDescriptor;
 import org.rocksdb.ColumnFamilyHandle;
 import org.rocksdb.ColumnFamilyOptions;
@@ -177,6 +178,13 @@ final class RocksDatabase implements AutoCloseable {
     void flush() throws IOException {
         try (FlushOptions wait = new FlushOptions().setWaitForFlush(true).setAllowWriteStall(true)) {
             attempt(() -> rocks.flush(wait, families));
+        }
+    }
+
+    /** Flushes, and makes a database in a new folder out of links to the tables. */
+    void checkpoint(Path folder) throws IOException {
+        try (Checkpoint checkpoint = Checkpoint.create(rocks)) {
+            attempt(() -> checkpoint.createCheckpoint(folder.toString()));
         }
     }
 

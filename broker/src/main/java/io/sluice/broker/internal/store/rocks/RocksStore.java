@@ -1,11 +1,17 @@
 package io.sluice.broker.internal.store.rocks;
 
+import static java.util.Objects.requireNonNull;
+
+import io.sluice.broker.internal.runtime.Folders;
+import io.sluice.broker.internal.store.Checkpoint;
 import io.sluice.broker.internal.store.KeyValueStore;
 import io.sluice.broker.internal.store.MutationBatch;
 import io.sluice.broker.internal.store.rocks.RocksDatabase.Mode;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -166,6 +172,25 @@ public final class RocksStore implements KeyValueStore {
     }
 
     @Override
+    public Checkpoint checkpoint() throws IOException {
+        Opened open = writable();
+        sync();
+        Path copy = Files.createTempDirectory(
+                Files.createDirectories(requireNonNull(folder).checkpoints()), "");
+        try {
+            open.database.checkpoint(copy.resolve("db"));
+            Files.copy(path.resolve("FORMAT"), copy.resolve("FORMAT"));
+            try (RandomAccessFile mark = SyncMark.openFile(new DatabaseFiles(copy.resolve("db")))) {
+                SyncMark.NO_LOGS.write(mark);
+            }
+            return new Checkpoint(copy);
+        } catch (IOException e) {
+            Folders.delete(copy);
+            throw e;
+        }
+    }
+
+    @Override
     public void close() throws IOException {
         try (DataFolder held = folder) {
             try {
@@ -187,6 +212,7 @@ public final class RocksStore implements KeyValueStore {
         folder = taken;
         files = new DatabaseFiles(taken.database());
         try {
+            Folders.delete(taken.checkpoints());
             int format = taken.format();
             openDatabase(format, files.bytes("") < MAX_VERIFIED_BYTES);
             if (format != DataFolder.FORMAT) {

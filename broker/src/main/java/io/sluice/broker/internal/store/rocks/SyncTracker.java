@@ -1,5 +1,6 @@
 package io.sluice.broker.internal.store.rocks;
 
+import io.sluice.broker.internal.runtime.Folders;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -66,7 +67,7 @@ final class SyncTracker implements Closeable {
             throw new DamageException("its write-ahead log, db/*.log, is missing");
         }
         // The mark must not name a file that a power cut could take back.
-        DataFolder.syncDirectory(files.directory());
+        Folders.sync(files.directory());
         return ends;
     }
 }

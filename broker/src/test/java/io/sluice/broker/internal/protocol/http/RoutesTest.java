@@ -12,7 +12,12 @@ class RoutesTest {
             new EventRoutes(null, null, null, null, null, null),
             new SetRoutes(null, null, null),
             new QueueRoutes(null, null, null, null),
-            new MonitoringRoutes(null, null));
+            new RuleRoutes(null, null, null),
+            new BridgeRoutes(null, null, null, null),
+            new ClientRoutes(null, null, null),
+            new BackupRoutes(null),
+            new ClusterRoutes(null),
+            new MonitoringRoutes(null, null, null));
 
     @Test
     void theDocumentHasEveryRouteWithItsParametersAndNoOther() {

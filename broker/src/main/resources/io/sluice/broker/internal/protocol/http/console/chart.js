@@ -1,6 +1,6 @@
 // A line chart of the last two minutes.
 
-import { element } from "./dom.js";
+import { element, update } from "./dom.js";
 
 const SPAN_SECONDS = 120;
 const MARGIN = { left: 52, right: 4, top: 8, bottom: 20 };
@@ -21,26 +21,29 @@ function ceiling(value) {
 export class Chart {
   #points = [];
   #picture = shape("svg", { role: "img" });
-  #legend;
+  #caption = element("figcaption");
   #options;
+  figure = element("figure.card", this.#caption, this.#picture);
 
   /** The axis reaches at least `least`. */
-  constructor(figure, { title, names, format, least }) {
-    this.#options = { names, format, least };
-    this.#legend = names.map((name, series) => element(`b.series-${series}`, name));
-    this.#picture.setAttribute("aria-label", `${title}, over the last two minutes`);
-    figure.append(element("figcaption", element("h2", title), ...this.#legend), this.#picture);
-    new ResizeObserver(() => this.#draw()).observe(figure);
+  constructor(signal, options) {
+    this.#options = options;
+    this.#picture.setAttribute("aria-label", `${options.title}, over the last two minutes`);
+    const observer = new ResizeObserver(() => this.#draw());
+    observer.observe(this.figure);
+    signal.addEventListener("abort", () => observer.disconnect());
+    this.show([]);
   }
 
-  /** A value for each series; null leaves a gap. */
-  add(values) {
-    const time = performance.now() / 1000;
-    this.#points = [...this.#points.filter((point) => point.time > time - SPAN_SECONDS), { time, values }];
-    const { names, format } = this.#options;
-    values.forEach((value, series) => {
-      this.#legend[series].textContent = `${names[series]} ${value === null ? "–" : format(value)}`;
+  /** Each point has a `time` in seconds, and `values` with one for each series. Null leaves a gap. */
+  show(points) {
+    this.#points = points;
+    const { title, names, format } = this.#options;
+    const legend = names.map((name, series) => {
+      const value = points.at(-1)?.values[series] ?? null;
+      return element(`b.series-${series}`, `${name} ${value === null ? "–" : format(value)}`);
     });
+    update(this.#caption, element("h2", title), legend);
     this.#draw();
   }
 

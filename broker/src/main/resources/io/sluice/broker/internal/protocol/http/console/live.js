@@ -1,50 +1,57 @@
 // The playground's subscription.
 
-import { subscribe } from "./api.js";
-import { byId } from "./dom.js";
-import { eventItem } from "./events.js";
 import { count } from "./format.js";
+import { poll } from "./poller.js";
+import { subscribe } from "./stomp.js";
 
 const MAX_SHOWN = 40;
 
-/** Beyond this many in a second the page leaves for a while, to spare the broker. */
-const MAX_PER_SECOND = 500;
-const PAUSE_MILLIS = 2000;
+/** Beyond either of these in a second the page leaves for a while, so that it never holds a publisher up for long. */
+const MAX_EVENTS_PER_SECOND = 500;
+const MAX_CHARACTERS_PER_SECOND = 1 << 20;
+const REST_MILLIS = 2000;
 
-let current = new AbortController();
+const DRAW_MILLIS = 100;
 
-export function stopListening() {
-  current.abort();
-  byId("listening").textContent = "";
-}
-
-export async function listen(topic, filter) {
-  stopListening();
-  const { signal } = (current = new AbortController());
-  const list = byId("matching");
-  const say = (text) => signal.aborted || (byId("listening").textContent = `· ${text}`);
-  list.replaceChildren();
+/** Until `signal` aborts, and while the page is in view, calls `show` with the latest events, and `say` with how it goes. */
+export function listen({ topic, where, signal, show, say }) {
+  let events = [];
   let total = 0;
   let isSampling = false;
-  while (!signal.aborted) {
-    const attempt = new AbortController();
-    let window = { start: 0, events: 0 };
-    try {
-      for await (const events of subscribe(topic, filter, AbortSignal.any([signal, attempt.signal]))) {
-        if (signal.aborted) return;
-        total += events.length;
-        list.prepend(...events.slice(-MAX_SHOWN).reverse().map(eventItem));
-        [...list.children].slice(MAX_SHOWN).forEach((item) => item.remove());
-        if (Date.now() - window.start > 1000) window = { start: Date.now(), events: 0 };
-        window.events += events.length;
-        isSampling ||= window.events > MAX_PER_SECOND;
-        say(isSampling ? "listening, to a sample of many" : `listening, ${count(total)} so far`);
-        if (window.events > MAX_PER_SECOND) break;
-      }
-    } catch (error) {
-      say(error.message);
-    }
-    attempt.abort();
-    await new Promise((resume) => setTimeout(resume, PAUSE_MILLIS));
+  let drawing = null;
+
+  const sayListening = () => say(isSampling ? "listening, to a sample of many" : `listening, ${count(total)} so far`);
+
+  function draw() {
+    drawing = null;
+    if (signal.aborted) return;
+    show(events);
+    sayListening();
   }
+
+  /** Gives the reason why the subscription ended, or null if the page ended it. */
+  async function listenOnce(turn) {
+    const leave = new AbortController();
+    const ended = AbortSignal.any([turn, leave.signal]);
+    document.addEventListener("visibilitychange", () => leave.abort(), { signal: ended });
+    let second = { start: 0 };
+
+    function onEvent(event) {
+      events = [{ ...event, number: ++total }, ...events.slice(0, MAX_SHOWN - 1)];
+      drawing ??= setTimeout(draw, DRAW_MILLIS);
+      if (event.time - second.start > 1000) second = { start: event.time, events: 0, characters: 0 };
+      if (++second.events > MAX_EVENTS_PER_SECOND || (second.characters += event.body.length) > MAX_CHARACTERS_PER_SECOND) {
+        isSampling = true;
+        leave.abort();
+      }
+    }
+
+    const reason = await subscribe({ topic, where, signal: ended, onSubscribed: sayListening, onEvent });
+    const hasLeft = ended.aborted;
+    leave.abort();
+    return hasLeft ? null : reason;
+  }
+
+  // Starting again after each publish would miss the very event that was published.
+  poll({ signal, millis: REST_MILLIS, isRestartable: false, load: listenOnce, show: (reason) => reason && say(reason) });
 }

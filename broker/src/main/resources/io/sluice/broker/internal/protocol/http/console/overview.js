@@ -1,9 +1,17 @@
-// The header, the tiles and the charts.
+// The first view: what needs attention, then the totals and the charts.
 
-import { get, repeat } from "./api.js";
+import { list } from "./api.js";
+import { attentionCard } from "./attention.js";
 import { Chart } from "./chart.js";
-import { byId, element, reconcile } from "./dom.js";
-import { bytes, compact, count, duration } from "./format.js";
+import { element, update } from "./dom.js";
+import { bytes, compact, count, duration, plural } from "./format.js";
+import { onStatus, samples } from "./monitor.js";
+import { link, tiles } from "./parts.js";
+import { poll } from "./poller.js";
+import { subscriberLink } from "./subscriptions.js";
+
+/** Between samples that are further apart, the page was hidden or the broker was silent. */
+const MAX_GAP_SECONDS = 5;
 
 const sum = (counts) => Object.values(counts).reduce((total, n) => total + n, 0);
 
@@ -23,60 +31,54 @@ function quantile(share, bounds, counts) {
   return null;
 }
 
-function showHealth(text, tone) {
-  byId("health").className = `badge ${tone}`;
-  if (byId("health").textContent !== text) byId("health").textContent = text;
-}
-
-/** The broker names only the queues that this user may see. */
-function showFullQueues({ full, full_count }) {
-  const others = full_count - full.length;
-  const names = [...full.map(({ name }) => `“${name}”`), ...(others > 0 ? [`${count(others)} not shown here`] : [])].join(", ");
-  const text = full_count > 0 ? `Events are being refused, because of full queues: ${names}. Consume, purge or delete them, or raise max-backlog.` : "";
-  byId("full").hidden = !text;
-  if (byId("full").textContent !== text) byId("full").textContent = text;
-}
-
-function showFigures({ version, engine, uptime_seconds, user, events, ...status }) {
-  byId("about").textContent = [version, `${engine.name} engine`, `up ${duration(Math.round(uptime_seconds))}`, user].filter(Boolean).join(" · ");
-  showFullQueues(status.backlogs);
-  const { sets } = status;
-  const tiles = [
+function totals({ events, sets, ...status }, largest) {
+  // A history keeps events on purpose, and nobody is behind on them.
+  const waiting = sum({ ...status.backlogs.events, history: 0, last_values: 0 });
+  const inSets = sets.count > 0 ? `; ${plural(sets.filters, "filter")} in sets` : "";
+  return tiles(
     ["Published", compact(events.published), `${compact(events.unmatched)} matched no filter`],
     ["Delivered", compact(events.delivered), `${bytes(status.memory.buffered_bytes)} waiting`],
-    ["Subscriptions", count(sum(status.subscriptions)), `${count(status.unindexed_subscriptions)} not indexed${sets.count > 0 ? `; ${compact(sets.filters)} filters in sets` : ""}`],
-    ["Connections", count(sum(status.connections)), breakdown(status.connections, "none")],
-    ["Backlog", compact(sum(status.backlogs.events)), `${bytes(status.store.bytes)} on disk`],
+    ["Subscriptions", link(count(sum(status.subscriptions)), "subscriptions"), `${count(status.unindexed_subscriptions)} not indexed${inSets}`],
+    ["Connections", link(count(sum(status.connections)), "connections"), breakdown(status.connections, "none")],
+    [
+      "Backlog",
+      link(compact(waiting), "subscriptions", { sort: "backlog", attention: true }),
+      [largest?.backlog?.events > 0 && ["most in ", subscriberLink(largest), "; "], `${bytes(status.store.bytes)} on disk`],
+    ],
     ["Dropped", compact(sum(events.dropped)), breakdown({ ...events.dropped, "more refused": sum(events.refused) }, "none refused")],
-  ];
-  reconcile(byId("tiles"), tiles, ([name, figure, detail]) =>
-    element("div", element("dt", name), element("dd.figure", figure), element("dd.muted", detail)),
   );
 }
 
-export function startOverview() {
-  const rate = new Chart(byId("rate"), { title: "Events a second", names: ["published", "delivered"], format: compact, least: 10 });
-  const latency = new Chart(byId("latency"), { title: "Time to acknowledge", names: ["median", "p99"], format: duration, least: 1e-3 });
-  let before = null;
-
-  function plot(status) {
-    const seconds = before && status ? status.uptime_seconds - before.uptime_seconds : 0;
-    // It is negative after a restart.
-    const counts = seconds > 0 ? status.latency.publish.map((n, bucket) => n - before.latency.publish[bucket]) : [];
-    rate.add(["published", "delivered"].map((name) => (seconds > 0 ? (status.events[name] - before.events[name]) / seconds : null)));
-    latency.add([0.5, 0.99].map((share) => quantile(share, status?.latency.bounds_seconds, counts)));
-    before = status;
-  }
-
-  repeat(1000, async () => {
-    const status = await get("status").catch(() => null);
-    plot(status);
-    if (status) showFigures(status);
+/** A chart's points. `measure` gives the values between two samples. */
+const points = (measure) =>
+  samples.slice(1).map((after, at) => {
+    const seconds = after.uptime_seconds - samples[at].uptime_seconds;
+    return { time: after.uptime_seconds, values: seconds > 0 && seconds <= MAX_GAP_SECONDS ? measure(samples[at], after, seconds) : [null, null] };
   });
-  repeat(2000, () =>
-    get("health").then(
-      ({ status }) => (status === "ok" ? showHealth("Healthy", "good") : showHealth("Cannot store", "warn")),
-      (error) => showHealth(error.message === "stalled" ? "Stalled" : "Unreachable", "bad"),
-    ),
-  );
+
+const rates = (before, after, seconds) => ["published", "delivered"].map((name) => (after.events[name] - before.events[name]) / seconds);
+
+function latencies(before, after) {
+  const counts = after.latency.publish.map((n, bucket) => n - before.latency.publish[bucket]);
+  return [0.5, 0.99].map((share) => quantile(share, after.latency.bounds_seconds, counts));
+}
+
+export function overviewView(signal) {
+  const figures = element("div");
+  const rate = new Chart(signal, { title: "Events a second", names: ["published", "delivered"], format: compact, least: 10 });
+  const latency = new Chart(signal, { title: "Time to acknowledge", names: ["median", "p99"], format: duration, least: 1e-3 });
+  let largest;
+  poll({
+    signal,
+    millis: 5000,
+    load: (turn) => list("subscriptions", { sort: "backlog", attention: true, limit: 1 }, turn),
+    show: ({ rows }) => ([largest] = rows),
+    fail: () => (largest = undefined),
+  });
+  onStatus(signal, (status) => {
+    update(figures, totals(status, largest));
+    rate.show(points(rates));
+    latency.show(points(latencies));
+  });
+  return [element("h1.unseen", "Overview"), attentionCard(signal), figures, element("div.charts", rate.figure, latency.figure)];
 }

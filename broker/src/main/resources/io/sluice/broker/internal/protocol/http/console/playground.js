@@ -1,88 +1,140 @@
-// Checks the filter as it is typed, and keeps the rest of the playground in step with it.
+// Checks a filter as it is typed, listens with it, and explains any event that the user picks.
 
-import { get, post, repeat } from "./api.js";
-import { byId, element, findings, reconcile } from "./dom.js";
-import { eventItem, explainWith } from "./events.js";
-import { count } from "./format.js";
-import { listen, stopListening } from "./live.js";
+import { address, setParameters } from "./address.js";
+import { get } from "./api.js";
+import { element, update } from "./dom.js";
+import { eventList } from "./event-list.js";
+import { explanation } from "./explanation.js";
+import { field } from "./form.js";
+import { count, sentence } from "./format.js";
+import { listen } from "./live.js";
+import { badge, button, excerpt, findings, heading, muted } from "./parts.js";
+import { afterTyping, poll } from "./poller.js";
+import { publishCard } from "./publish.js";
 
-const TYPING_PAUSE_MILLIS = 150;
-
-/** It travels in a URL, which has at most 64 KiB. */
+/** The filter travels in a URL, which has at most 64 KiB. */
 const MAX_ENCODED_LENGTH = 60000;
 
-let asked = 0;
-let applied = null;
-let recent = [];
-
-async function check() {
-  const turn = ++asked;
-  const query = { topic: byId("topic").value.trim() || "#", where: byId("filter").value };
-  const answer =
-    String(new URLSearchParams(query)).length > MAX_ENCODED_LENGTH
-      ? { error: "this filter is too long for the playground; sluice explain takes it" }
-      : await get("console/check", query).catch((error) => ({ error: error.message, isPassing: true }));
-  if (turn !== asked) return;
-  const { events, ...diagnosis } = answer;
-  const isBlank = query.where.trim() === "";
-  byId("filter").setAttribute("aria-invalid", "column" in answer);
-  reconcile(byId("verdict"), [{ isBlank, ...diagnosis }], verdict);
-  recent = events ?? recent;
-  const isJudged = !isBlank && !answer.error;
-  reconcile(byId("recent"), recent.map((event) => ({ ...event, matches: event.matches && isJudged })), eventItem);
-  if (!answer.isPassing) apply(query, !answer.error, isBlank);
+async function check(query, signal) {
+  const isTooLong = String(new URLSearchParams(query)).length > MAX_ENCODED_LENGTH;
+  return { query, ...(isTooLong ? { error: "this filter is too long for the playground; sluice explain takes it" } : await get(["console", "check"], query, signal)) };
 }
 
-function apply(query, isValid, isBlank) {
-  if (JSON.stringify(query) === applied) return;
-  applied = JSON.stringify(query);
-  // Merely opening the page subscribes to nothing.
-  if (isValid && !(isBlank && query.topic === "#")) listen(query.topic, query.where);
-  else stopListening();
-  explainWith(query.where);
+function verdict({ query, error, column, suspect, indexed, recent, findings: found }) {
+  if (error) return [element("p.bad", column ? `Column ${column}: ${error}` : sentence(error)), column && excerpt(query.where, column)];
+  if (!query.where.trim()) return [element("p.muted", "An empty filter matches every event."), findings(found)];
+  const summary = [
+    suspect ? badge("Probably a mistake", "warn") : badge("Valid", "good"),
+    indexed ? badge("Indexed", "good") : badge("Tried on every event", "warn"),
+    recent.events > 0 && muted(`Matches ${count(recent.matches)} of ${count(recent.events)} recent events.`),
+  ];
+  return [element("p", summary.map((part) => [part, " "])), findings(found)];
 }
 
-function verdict({ error, column, excerpt, isBlank, suspect, indexed, recent: tried, findings: found }) {
-  if (error) {
-    const text = column ? `Column ${column}: ${error}` : error[0].toUpperCase() + error.slice(1);
-    return element("div.bad", element("p", text), element("pre", excerpt));
+/** The two lists of events and the explanation. They follow each answer to a check. */
+class Panes {
+  #signal;
+  #query = null;
+  #isValid = false;
+  #isPaused = false;
+  #picked = null;
+  #recentEvents = [];
+  #listening = new AbortController();
+  #state = element("span.muted", { id: "listening" });
+  #explanation = element("div.explanation", { id: "explanation", tabindex: 0, role: "region", "aria-label": "Explanation" });
+  #matching = this.#list("matching", "Matching now");
+  #recent = this.#list("recent", "Recent events");
+
+  node = element(
+    "div.panes",
+    element("div", element("h2", "Matching now ", this.#state), this.#matching.node),
+    element("div", element("h2", "Recent events"), this.#recent.node),
+    element("div", element("h2", "Explanation"), this.#explanation),
+  );
+
+  constructor(signal) {
+    this.#signal = signal;
   }
-  const summary = element(
-    "p",
-    suspect ? element("span.badge.warn", "Probably a mistake") : element("span.badge.good", "Valid"),
-    " ",
-    indexed ? element("span.badge.good", "Indexed") : element("span.badge.warn", "Tried on every event"),
-    " ",
-    tried.events > 0 && element("span.muted", `Matches ${count(tried.matches)} of ${count(tried.events)} recent events.`),
-  );
-  return element("div", isBlank ? element("p.muted", "An empty filter matches every event.") : summary, findings(found));
+
+  show({ query, error, events = this.#recentEvents }) {
+    const isNew = JSON.stringify([query, !error]) !== JSON.stringify([this.#query, this.#isValid]);
+    [this.#query, this.#isValid, this.#recentEvents] = [query, !error, events];
+    const isJudged = !error && query.where.trim() !== "";
+    const marked = events.map((event) => ({ ...event, matches: event.matches && isJudged }));
+    if (isNew) {
+      this.#recent.replace(marked);
+      this.#matching.replace([]);
+      this.#listen();
+      this.#explain();
+    } else if (!this.#isPaused) {
+      this.#recent.offer(marked);
+    }
+  }
+
+  /** Returns whether the lists are now paused. */
+  togglePause() {
+    this.#isPaused = !this.#isPaused;
+    this.#listen();
+    return this.#isPaused;
+  }
+
+  #list(id, label) {
+    const isPicked = ({ number, time }) => this.#picked?.list === id && this.#picked.event.number === number && this.#picked.event.time === time;
+    const onPick = (event) => {
+      this.#picked = { list: id, event };
+      this.#matching.draw();
+      this.#recent.draw();
+      this.#explain();
+    };
+    return eventList({ id, label, isPicked, onPick });
+  }
+
+  #listen() {
+    this.#listening.abort();
+    const say = (text) => update(this.#state, text && `· ${text}`);
+    say(this.#isPaused && "paused");
+    // Merely opening the view subscribes to nothing.
+    if (this.#isPaused || !this.#isValid || (!this.#query.where.trim() && this.#query.topic === "#")) return;
+    this.#listening = new AbortController();
+    listen({ ...this.#query, signal: AbortSignal.any([this.#signal, this.#listening.signal]), show: this.#matching.offer, say });
+  }
+
+  async #explain() {
+    const [picked, query] = [this.#picked, this.#query];
+    if (!picked) return;
+    // STOMP does not say whether a body is an untyped row, so a live event is taken to be like the others on its topic.
+    const row = this.#recentEvents.find(({ topic }) => topic === picked.event.topic)?.row;
+    const content = await explanation({ row, ...picked.event }, query);
+    if (picked === this.#picked && JSON.stringify(query) === JSON.stringify(this.#query)) this.#explanation.replaceChildren(content);
+  }
 }
 
-async function publish(event) {
-  event.preventDefault();
-  const { topic, body, raw, outcome } = event.target.elements;
-  const refusal = await post(`topics/${encodeURIComponent(topic.value.trim())}`, raw.checked ? { raw: true } : {}, body.value).then(
-    () => null,
-    (error) => error.message.replace(/; send one object.*/, "; for any other body, tick As typed"),
-  );
-  outcome.className = refusal ? "bad" : "good";
-  outcome.value = refusal ?? `Published at ${new Date().toLocaleTimeString("en-GB")}.`;
-  check();
-}
+export function playgroundView(signal) {
+  const { where, topic = "#" } = address().parameters;
+  const fields = [
+    field({ id: "filter", label: "Filter", value: where, rows: 2, placeholder: "symbol = 'ACME' AND price < 10", "aria-describedby": "verdict" }),
+    field({ id: "topic", label: "Topics", value: topic }),
+  ];
+  const [filterInput, topicInput] = fields.map((label) => label.querySelector("[id]"));
+  const typed = () => ({ topic: topicInput.value.trim() || "#", where: filterInput.value });
+  const outcome = element("div", { id: "verdict", "aria-live": "polite" });
+  const panes = new Panes(signal);
 
-export function tryOut(topic, filter) {
-  byId("topic").value = topic;
-  byId("filter").value = filter;
-  byId("filter").focus();
-  check();
-}
+  const checkNow = poll({
+    signal,
+    load: (turn) => check(typed(), turn),
+    show(answer) {
+      filterInput.ariaInvalid = "column" in answer;
+      update(outcome, verdict(answer));
+      panes.show(answer);
+    },
+    fail: (error) => update(outcome, verdict({ error: error.message })),
+  });
 
-export function startPlayground() {
-  let timer;
-  byId("filter").oninput = byId("topic").oninput = () => {
-    clearTimeout(timer);
-    timer = setTimeout(check, TYPING_PAUSE_MILLIS);
-  };
-  byId("publish").onsubmit = publish;
-  repeat(2000, check);
+  const oninput = afterTyping(signal, () => {
+    setParameters({ ...typed(), ...(typed().topic === "#" && { topic: "" }) });
+    checkNow();
+  });
+  const pause = button("Pause", () => update(pause, panes.togglePause() ? "Resume" : "Pause"));
+  return [heading("Playground", pause), element("section.card", element("div.inputs", { oninput }, fields), outcome, panes.node), publishCard()];
 }

@@ -1,53 +1,88 @@
-// A table that shows one of the broker's listings, a page at a time.
+// The one table. It shows a listing a page at a time, and keeps its search, its order and its page in the address.
 
-import { get, repeat } from "./api.js";
-import { byId, element, reconcile } from "./dom.js";
+import { address, setParameters } from "./address.js";
+import { list } from "./api.js";
+import { element, update } from "./dom.js";
+import { field, valueOf } from "./form.js";
+import { sentence } from "./format.js";
+import { button } from "./parts.js";
+import { afterTyping, poll } from "./poller.js";
 
-const ROWS = 20;
+const ROWS = 25;
 
-/** On a narrow screen the table has no head, and the cell shows its label. */
-export function cell(tag, label, ...content) {
-  const node = element(tag, ...content);
-  node.dataset.label = label;
-  return node;
-}
+export const searchControl = (placeholder, label = "Search") => ({ name: "search", label, type: "search", placeholder });
 
-/** What a subscription or a queue takes: the matches of a set, those of a filter, or everything. */
-export const selection = (set, filter) =>
-  set ? element("span", element("span.muted", "the set "), element("code", set)) : filter?.trim() ? element("code", filter) : element("span.muted", "every event");
+export const attentionControl = { name: "attention", label: "Needs attention", type: "checkbox" };
+
+export const sortControl = (...options) => ({ name: "sort", label: "Order", options });
 
 /**
- * `name` is the route, the key of its rows, and the id of the table's body. `cursor` is the parameter that takes a page's `next`.
- * Returns a function that goes back to the first page.
+ * Rows without paging. A column is a title, a kind (name, text, wide, number or actions) and a function that gives a row's cell.
+ * On a narrow screen the table has no head, and a cell shows its own title.
  */
-export function startTable({ name, cursor, row, parameters = () => ({}), none = () => "There are none here." }) {
-  const section = byId(name).closest("section");
-  const [previous, following, note] = [".previous", ".next", ".note"].map((selector) => section.querySelector(selector));
-  // Where each page after the first starts, up to the one in view.
-  let starts = [];
-  let next;
-  let asked = 0;
-
-  async function load() {
-    const turn = ++asked;
-    const start = starts.length > 0 && { [cursor]: starts.at(-1) };
-    const page = await get(name, { ...start, limit: ROWS, ...parameters() }).catch((error) => ({ [name]: [], error }));
-    if (turn !== asked) return;
-    next = page.next ?? null;
-    reconcile(byId(name), page[name], row);
-    previous.disabled = starts.length === 0;
-    following.disabled = next === null;
-    note.textContent = page[name].length > 0 ? "" : page.error ? `Not known: ${page.error.message}.` : none();
-  }
-
-  function turnTo(newStarts) {
-    starts = newStarts;
-    previous.disabled = following.disabled = true;
-    load();
-  }
-
-  previous.onclick = () => turnTo(starts.slice(0, -1));
-  following.onclick = () => turnTo([...starts, next]);
-  repeat(2000, load);
-  return () => turnTo([]);
+export function grid(columns, rows, key) {
+  const head = columns.map(([title, kind]) => element(`th.${kind}`, { scope: "col" }, element(kind === "actions" ? "span.unseen" : "span", title)));
+  const cells = (row) => columns.map(([title, kind, cell]) => element(`td.${kind}`, { "data-label": title }, cell(row)));
+  const body = rows.map((row) => element("tr", { "data-key": key(row) }, cells(row)));
+  return rows.length > 0 && element("table", element("thead", element("tr", head)), element("tbody", body));
 }
+
+/**
+ * The rows come from the route `path`, or from `load`, which takes the query and a signal and gives `{rows, next}`.
+ * `controls` are fields, named after the parameters that they set. `none` is shown when there is nothing at all, and
+ * `noneChosen` when there is nothing for the controls' values.
+ */
+export function table({ signal, path, load = (query, turn) => list(path, query, turn), millis, controls = [], columns, key, none, noneChosen = "Nothing fits." }) {
+  const rows = element("div.rows", element("p.muted", "Loading…"));
+  const failure = element("p.bad", { role: "alert" });
+  const pager = element("div.actions");
+  const fields = controls.map((control) => field({ ...control, value: address().parameters[control.name] }));
+  const chosen = () =>
+    Object.fromEntries(fields.map((label) => label.querySelector("[name]")).map((control) => [control.name, valueOf(control) || ""]));
+
+  // A cursor leads only forward, so the history remembers where the earlier pages began.
+  const earlier = () => history.state?.earlier ?? [];
+  const start = () => address().parameters.after ?? "";
+
+  function turnTo(after, before) {
+    setParameters({ ...chosen(), after }, { earlier: before });
+    showPager(null);
+    pollNow();
+  }
+
+  function showPager(next) {
+    const step = (text, isPossible, turn) => Object.assign(button(text, () => isPossible && turn()), { ariaDisabled: isPossible ? null : true });
+    const previous = step("Previous", start() !== "", () => turnTo(earlier().at(-1), earlier().slice(0, -1)));
+    const following = step("Next", next !== null, () => turnTo(next, [...earlier(), start()]));
+    update(pager, previous, following);
+  }
+
+  function emptyText(next) {
+    if (next !== null) return "Nothing so far. Next searches further.";
+    if (start() !== "") return "There are no more.";
+    return Object.entries(chosen()).some(([name, value]) => value && name !== "sort") ? noneChosen : none;
+  }
+
+  const pollNow = poll({
+    signal,
+    millis,
+    load: (turn) => load({ ...chosen(), after: start(), limit: ROWS }, turn),
+    show(page) {
+      update(rows, grid(columns, page.rows, key) || element("p.muted", emptyText(page.next)));
+      update(failure);
+      rows.classList.remove("old");
+      showPager(page.next);
+    },
+    fail(error) {
+      if (error.status === 404 || !rows.querySelector("table")) update(rows);
+      update(failure, sentence(error.message));
+      rows.classList.add("old");
+    },
+  });
+
+  showPager(null);
+  return [element("div.toolbar", { oninput: afterTyping(signal, () => turnTo("", [])) }, fields, pager), failure, rows];
+}
+
+/** A view that is one listing. */
+export const listing = (options) => element("section.card", table(options));

@@ -25,6 +25,7 @@
     <module>rules</module>
     <module>client</module>
     <module>broker</module>
+    <module>cluster</module>
     <module>workload-gen</module>
     <module>bench</module>
     <module>cli</module>

@@ -26,6 +26,10 @@
     <module>client</module>
     <module>broker</module>
     <module>cluster</module>
+    <module>connect/kafka-local</module>
+    <module>connect/kafka</module>
+    <module>connect/kafka-streams</module>
+    <module>connect/kafka-bench</module>
     <module>workload-gen</module>
     <module>bench</module>
     <module>cli</module>

@@ -1,0 +1,5 @@
+/** Benchmarks against a real Kafka. */
+@NullMarked
+package io.sluice.kafkabench;
+
+import org.jspecify.annotations.NullMarked;

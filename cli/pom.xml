@@ -22,6 +22,23 @@
     </dependency>
     <dependency>
       <groupId>io.sluice</groupId>
+      <artifactId>sluice-cluster</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.sluice</groupId>
+      <artifactId>sluice-kafka</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <!-- Ratis and Kafka log through SLF4J. -->
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-jdk14</artifactId>
+      <version>${slf4j.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.sluice</groupId>
       <artifactId>sluice-matcher-cpu</artifactId>
     </dependency>
     <dependency>
@@ -66,6 +83,12 @@
       <groupId>io.sluice</groupId>
       <artifactId>sluice-core</artifactId>
       <type>test-jar</type>
+    </dependency>
+    <dependency>
+      <groupId>io.sluice</groupId>
+      <artifactId>sluice-rules</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.sluice</groupId>
@@ -169,4 +192,25 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>full</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <environmentVariables>
+                <!-- The slow tests start hundreds of commands. -->
+                <SLUICE_CLASS_ARCHIVE>all</SLUICE_CLASS_ARCHIVE>
+                <!-- The archive is for one path of Java, so every start must use the same. -->
+                <JAVA_HOME>${java.home}</JAVA_HOME>
+              </environmentVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -60,7 +60,7 @@ public class KernelBenchmark {
     public int scan() {
         int passing = 0;
         for (int block = 0; block < BLOCKS; block++) {
-            passing += kernel.scan(arena, block * BLOCK_INTS, rows, sides, 0, 0, keys);
+            passing += (int) kernel.scan(arena, block * BLOCK_INTS, rows, sides, 0, 0, keys);
         }
         return passing;
     }

@@ -21,6 +21,24 @@ final class AccessOptions {
             description = "Let in only these users; sluice passwd writes the file.")
     private @Nullable Path users;
 
+    @Option(
+            names = "--jwt-keys",
+            paramLabel = "FILE",
+            description = "Let in JWTs that are signed with these keys: a JWK Set, or PEM.")
+    private @Nullable Path jwtKeys;
+
+    @Option(names = "--jwt-issuer", paramLabel = "ISS", description = "What a JWT's iss must be.")
+    private @Nullable String jwtIssuer;
+
+    @Option(names = "--jwt-audience", paramLabel = "AUD", description = "What a JWT's aud must include.")
+    private @Nullable String jwtAudience;
+
+    @Option(
+            names = "--proxy-from",
+            paramLabel = "ADDRESS",
+            description = "Believe the PROXY protocol from this address, or network like 10.0.0.0/24. May be repeated.")
+    private List<String> proxies = new ArrayList<>();
+
     @Option(names = "--insecure", description = "Listen beyond loopback even without users.")
     private boolean insecure;
 
@@ -77,6 +95,10 @@ final class AccessOptions {
         if (certificate != null) {
             settings.tls(certificate, key != null ? key : certificate);
         }
+        Optional.ofNullable(jwtKeys).ifPresent(settings::jwtKeys);
+        Optional.ofNullable(jwtIssuer).ifPresent(settings::jwtIssuer);
+        Optional.ofNullable(jwtAudience).ifPresent(settings::jwtAudience);
+        proxies.forEach(settings::proxyFrom);
         hosts.forEach(settings::allowHost);
         origins.forEach(settings::allowOrigin);
         postHosts.forEach(settings::allowPost);

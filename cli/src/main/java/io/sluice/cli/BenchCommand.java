@@ -46,6 +46,9 @@ import picocli.CommandLine.Parameters;
             "  sluice bench --server 127.0.0.1:7373 --subscriptions 10000"
         })
 final class BenchCommand implements Callable<Integer> {
+    private static final String QUICK_COMPILER =
+            "-XX:FreqInlineSize=100 -XX:MaxRecursiveInlineLevel=0 -XX:LoopMaxUnroll=0 -XX:-RangeCheckElimination";
+
     private static final int MAX_EVENTS = 100_000_000;
     private static final int MAX_ROUNDS = 10_000;
 
@@ -63,7 +66,7 @@ final class BenchCommand implements Callable<Integer> {
             paramLabel = "SUITE",
             split = ",",
             description =
-                    "speed (the default), files, scaling, churn, cliffs, growth, families, residuals, ranks, gpu, broker, durable, sets, posting, fairness or mqtt; through bench-peers/run, also peers and yardsticks.")
+                    "speed (the default), files, scaling, churn, cliffs, growth, families, residuals, ranks, gpu, broker, durable, sets, posting, fairness, mqtt, fleet, cluster, failover or join; through bench-peers/run, also peers and yardsticks.")
     private @Nullable List<Suite> suites;
 
     @Option(
@@ -84,7 +87,7 @@ final class BenchCommand implements Callable<Integer> {
             names = "--rounds",
             paramLabel = "N",
             description =
-                    "A figure is the median of this many rounds, after a warm-up. Default: 5; for fairness, 1; for loads of a set, 3.")
+                    "A figure is the median of this many rounds, after a warm-up. Default: 5; for fairness, 1; for loads of a set, fleet and failover, 3.")
     private @Nullable Integer rounds;
 
     @Option(
@@ -203,6 +206,20 @@ final class BenchCommand implements Callable<Integer> {
                         "--baseline " + build + " has no sluice.jar; in a checkout, bin/sluice --version builds it"));
     }
 
+    /** What dist/bin/sluice gives the JVM for a command. The release's launcher chose only the collector of match. */
+    private static List<String> launcherFlags(String name, boolean hasCollector, boolean isThisBuild) {
+        String flags = switch (name) {
+            case "match", "query" ->
+                (hasCollector ? "" : "-XX:+UseParallelGC ")
+                        + (isThisBuild ? "-XX:MaxNewSize=200m " + QUICK_COMPILER : "");
+            case "pub", "sub" ->
+                isThisBuild ? (hasCollector ? "" : "-XX:+UseSerialGC -XX:MaxNewSize=64m ") + QUICK_COMPILER : "";
+            case "serve" -> isThisBuild ? "-XX:MaxGCPauseMillis=40 -XX:GCTimeRatio=3" : "";
+            default -> "";
+        };
+        return Stream.of(flags.split(" ")).filter(flag -> !flag.isEmpty()).toList();
+    }
+
     /** One of the jar's commands, with this JVM's memory settings. */
     private List<String> commandLine(Path jar, String name) {
         List<String> command = new ArrayList<>(
@@ -210,14 +227,9 @@ final class BenchCommand implements Callable<Integer> {
         ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
                 .filter(flag -> flag.matches("-Xm.*|-XX:(\\+Use|Max).*"))
                 .forEach(command::add);
-        if (name.equals("match") && command.stream().noneMatch(flag -> flag.matches("-XX:\\+Use.*GC"))) {
-            // As the launcher chooses.
-            command.add("-XX:+UseParallelGC");
-        }
-        if (name.equals("serve") && jar.equals(ownJar())) {
-            // As this build's launcher does. A flag that was passed on comes later, and wins.
-            command.addAll(1, List.of("-XX:MaxGCPauseMillis=40", "-XX:GCTimeRatio=3"));
-        }
+        boolean hasCollector = command.stream().anyMatch(flag -> flag.matches("-XX:\\+Use.*GC"));
+        // A flag that was passed on comes later, and wins.
+        command.addAll(1, launcherFlags(name, hasCollector, jar.equals(ownJar())));
         command.addAll(List.of("-jar", jar.toString(), name));
         if (!name.equals("serve") && !name.equals("match")) {
             return command;

@@ -65,6 +65,36 @@ final class BrokerOptions {
             description = "How long a publisher may be away and still have its repeats dropped. Default: 24h.")
     private @Nullable Duration repeatWindow;
 
+    @Option(
+            names = "--max-session-expiry",
+            paramLabel = "TIME",
+            converter = Quantities.Seconds.class,
+            description = "End an MQTT session that has been offline for this long. Default: as its client asks.")
+    private @Nullable Duration maxSessionExpiry;
+
+    @Option(
+            names = "--rule-idle",
+            paramLabel = "TIME",
+            converter = Quantities.Seconds.class,
+            description = "After this long with no event, a rule's watermark moves on by the clock. Default: 1min.")
+    private @Nullable Duration ruleIdle;
+
+    @Option(names = "--max-rules", paramLabel = "N", description = "Default: 100000.")
+    private @Nullable Integer maxRules;
+
+    @Option(
+            names = "--max-rule-keys",
+            paramLabel = "N",
+            description = "The keys that one rule may hold. Default: 100000000.")
+    private @Nullable Long maxRuleKeys;
+
+    @Option(
+            names = "--max-rule-state",
+            paramLabel = "SIZE",
+            converter = Quantities.Size.class,
+            description = "The state that one rule may hold, on disk. Default: 16g.")
+    private @Nullable Long maxRuleState;
+
     @Option(names = "--max-connections", paramLabel = "N", description = "Default: 50000.")
     private @Nullable Integer maxConnections;
 
@@ -172,6 +202,11 @@ final class BrokerOptions {
         set(ackTimeout, settings::ackTimeout);
         set(maxTries, settings::maxTries);
         set(repeatWindow, settings::repeatWindow);
+        set(maxSessionExpiry, settings::maxSessionExpiry);
+        set(ruleIdle, settings::ruleIdle);
+        set(maxRules, settings::maxRules);
+        set(maxRuleKeys, settings::maxRuleKeys);
+        set(maxRuleState, settings::maxRuleStateBytes);
         set(maxConnections, settings::maxConnections);
         set(maxSubscriptions, settings::maxSubscriptions);
         set(subscriptionMemory, settings::subscriptionMemoryBytes);

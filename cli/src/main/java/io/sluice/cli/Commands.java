@@ -33,10 +33,20 @@ final class Commands {
             UnsubscribeCommand.class,
             FiltersCommand.class,
             QueueCommand.class,
+            RuleCommand.class,
+            TraceCommand.class,
+            BridgeCommand.class,
             StatusCommand.class,
+            ClusterCommand.class,
             SubscriptionsCommand.class,
+            ConnectionsCommand.class,
+            SessionsCommand.class,
+            UsersCommand.class,
             PasswdCommand.class,
+            BackupCommand.class,
+            RestoreCommand.class,
             MatchCommand.class,
+            QueryCommand.class,
             ExplainCommand.class,
             GenCommand.class,
             BenchCommand.class,
@@ -64,6 +74,7 @@ final class Commands {
     static int run(String[] arguments) {
 
         System.getProperties().putIfAbsent("java.util.logging.SimpleFormatter.format", "%1$tF %1$tT %4$s %5$s%n");
+        System.getProperties().putIfAbsent("java.util.logging.manager", "io.sluice.cli.internal.io.LastingLogManager");
         Commands root = new Commands();
         Thread.setDefaultUncaughtExceptionHandler(
                 (thread, error) -> Runtime.getRuntime().halt(Failure.report(error, root.verbose)));

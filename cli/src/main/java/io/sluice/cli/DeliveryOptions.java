@@ -99,7 +99,7 @@ final class DeliveryOptions {
         if (window != null) {
             throw new IllegalArgumentException("--window goes with --name, --group or --queue");
         }
-        return from != null ? replay(from) : lastValues ? SubscribeOptions.lastValues() : null;
+        return from != null ? replay(from, until) : lastValues ? SubscribeOptions.lastValues() : null;
     }
 
     /** Throws {@link IllegalArgumentException} for a wrong call. */
@@ -113,7 +113,8 @@ final class DeliveryOptions {
                 : keepNewest != null ? client.keepNewestWhenSlow(keepNewest) : client;
     }
 
-    private SubscribeOptions replay(String start) {
+    /** Throws {@link IllegalArgumentException} unless the texts are those of --from and --until. */
+    static SubscribeOptions replay(String start, @Nullable String until) {
         SubscribeOptions replay = Moments.position(
                 "--from",
                 "earliest",

@@ -11,8 +11,10 @@ import picocli.CommandLine.Option;
 
 /** The topic and the headers of an event. */
 final class EnvelopeOptions {
+    static final String DEFAULT_TOPIC = "events";
+
     @Option(names = "--topic", paramLabel = "TOPIC", description = "The topic. Default: events.")
-    private String topic = "events";
+    private String topic = DEFAULT_TOPIC;
 
     @Option(names = "--header", paramLabel = "K=V", description = "A header; may be repeated.")
     private Map<String, String> headers = new LinkedHashMap<>();

@@ -1,8 +1,5 @@
 package io.sluice.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.protocol.Envelope;
 import io.sluice.cli.internal.io.Failure;
@@ -99,13 +96,7 @@ final class EventWriter {
 
     private byte[] asJson(Message message) {
         byte[] body = message.body();
-        return json.isValid(body, 0, body.length) ? body : asString(body);
-    }
-
-    /** A body that is not strict JSON is printed as a JSON string. */
-    static byte[] asString(byte[] body) {
-        return ('"' + new String(JsonStringEncoder.getInstance().quoteAsString(new String(body, UTF_8))) + '"')
-                .getBytes(UTF_8);
+        return json.isValid(body, 0, body.length) ? body : MatchWriter.asString(body);
     }
 
     /** The broker sends them in no particular order. */

@@ -20,10 +20,12 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
-/** The files that a command reads records from, and what cannot be told from them. */
+/** What cannot be told from the files that a command reads records from. */
 final class InputOptions {
+    static final String FILES =
+            "JSON Lines, JSON, or CSV with a header row, gzipped or not. Default, or -: standard input.";
+
     private static final int MAX_LISTED_RECORDS = 100_000;
 
     @Option(
@@ -65,13 +67,8 @@ final class InputOptions {
     @Mixin
     private RowOptions rows = new RowOptions();
 
-    @Parameters(
-            paramLabel = "FILE",
-            description = "JSON Lines, JSON, or CSV with a header row, gzipped or not. Default, or -: standard input.")
-    private List<Path> files = new ArrayList<>();
-
     /** With {@code raw}, a record is a line's bytes unless the options say otherwise. */
-    Records records(boolean raw, int threads) {
+    Records records(List<Path> files, boolean raw, int threads) {
         if (headerLine != null && headerLine < 1) {
             throw new Failure(Failure.WRONG_CALL, "--header-row counts from 1");
         }
@@ -94,10 +91,9 @@ final class InputOptions {
     /** The first records of a file, read with no options, as JSON. Those that cannot be read are left out. */
     static List<String> jsonOf(String file) {
         InputOptions options = new InputOptions();
-        options.files.add(Path.of(file));
         List<String> records = new ArrayList<>();
         JsonScanner json = new JsonScanner();
-        boolean isWhole = options.records(false, 1).read("reading", false, chunk -> {
+        boolean isWhole = options.records(List.of(Path.of(file)), false, 1).read("reading", false, chunk -> {
             EventBatch events = chunk.events;
             for (int event = 0; event < events.size() && records.size() < MAX_LISTED_RECORDS; event++) {
                 if (json.isValid(events.data(), events.bodyAt(event), events.bodyLength(event))) {

@@ -5,16 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.sluice.cli.internal.files.BodyCheck;
 import io.sluice.cli.internal.files.Chunk;
 import io.sluice.cli.internal.files.FiltersFile;
-import io.sluice.cli.internal.files.Format;
 import io.sluice.cli.internal.files.Records;
 import io.sluice.cli.internal.io.Failure;
 import io.sluice.cli.internal.io.FilterIds;
+import io.sluice.cli.internal.io.MatchWriter;
 import io.sluice.cli.internal.io.Results;
 import io.sluice.cli.internal.io.Stderr;
 import io.sluice.cli.internal.io.Stdout;
 import io.sluice.core.internal.explain.ColumnCheck;
-import io.sluice.core.internal.explain.FieldCheck;
-import io.sluice.core.internal.explain.Finding;
 import io.sluice.core.internal.explain.Lint;
 import io.sluice.core.internal.match.EngineProvider;
 import io.sluice.core.internal.match.Job;
@@ -25,10 +23,10 @@ import io.sluice.core.internal.plan.Plan;
 import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.read.JsonScanner;
 import io.sluice.core.internal.syntax.Expr;
-import io.sluice.core.internal.syntax.FieldPath;
 import io.sluice.core.internal.syntax.Parser;
 import io.sluice.core.internal.util.Heap;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -38,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 @Command(
         name = "match",
@@ -52,7 +51,6 @@ import picocli.CommandLine.Option;
             "  sluice match --filters alerts.tsv --output counts --stats trades.csv.gz"
         })
 final class MatchCommand implements Callable<Integer> {
-    private static final int MAX_WARNINGS = 20;
 
     @Option(names = "--where", paramLabel = "FILTER", description = "Print the records that match, as they came.")
     private @Nullable String where;
@@ -78,11 +76,12 @@ final class MatchCommand implements Callable<Integer> {
     @Mixin
     private InputOptions input = new InputOptions();
 
+    @Parameters(paramLabel = "FILE", description = InputOptions.FILES)
+    private List<Path> paths = new ArrayList<>();
+
     private final Stdout out = new Stdout();
-    private final FieldCheck fields = new FieldCheck();
+    private final RecordChecks checks = new RecordChecks();
     private final JsonScanner json = new JsonScanner();
-    private volatile boolean namesBody;
-    private volatile boolean namesFields;
 
     // These belong to the pipeline's collector until it has completed.
     private @Nullable Results results;
@@ -107,13 +106,11 @@ final class MatchCommand implements Callable<Integer> {
         }
         EngineProvider provider = engine.provider();
         Expr only = where == null ? null : Failure.checking(() -> Parser.parse(requireNonNull(where)));
-        Records files = input.records(false, engine.threads());
+        Records files = input.records(paths, false, engine.threads());
         try (MatchPipeline pipeline = new MatchPipeline(provider, engine.threads(), MatchPipeline.Use.FILES)) {
             long loadStart = System.nanoTime();
             int filters = load(pipeline, only);
-            if (namesBody) {
-                files.expectValues(namesFields);
-            }
+            checks.prepare(files);
             EventBatch sample = filters > 1 ? files.sample() : new EventBatch();
             sample.setTime(now);
             pipeline.prepare(sample);
@@ -125,7 +122,7 @@ final class MatchCommand implements Callable<Integer> {
                                     .sum()
                     : 0;
             long matchStart = System.nanoTime();
-            ColumnCheck check = fields.over(pipeline.schema());
+            ColumnCheck check = checks.over(pipeline.schema());
             AtomicLong chunks = new AtomicLong();
             BodyCheck bodies = new BodyCheck(files.areText(), Stderr::line, Stderr::warning);
             boolean whole = files.read("matching", form != Results.Form.COUNTS, read -> {
@@ -144,8 +141,7 @@ final class MatchCommand implements Callable<Integer> {
             }
             out.flush();
             bodies.finish();
-            warnOfFormat(files);
-            warnOfFields();
+            checks.warn(files, matchCount > 0);
             if (stats) {
                 Stderr.line(String.format(
                         Locale.ROOT,
@@ -159,9 +155,7 @@ final class MatchCommand implements Callable<Integer> {
                         secondsSince(matchStart),
                         heapBytes));
             }
-            return whole && badRecords == 0 && files.columnsInDoubt().stream().noneMatch(fields::expects)
-                    ? 0
-                    : Failure.FAILED;
+            return whole && badRecords == 0 && !checks.namesColumnInDoubt(files) ? 0 : Failure.FAILED;
         }
     }
 
@@ -169,13 +163,13 @@ final class MatchCommand implements Callable<Integer> {
     private int load(MatchPipeline pipeline, @Nullable Expr only) {
         int filters = 1;
         if (only != null) {
-            expect(only);
+            checks.expect(only);
             Lint.messages(requireNonNull(where), only).forEach(Stderr::warning);
             Plan plan = Plan.compile(only, new Plan.Source("#", requireNonNull(where)));
             pipeline.put(new Job.Changes(() -> {}).add(new Registration(), plan));
         } else {
             FilterIds ids = FiltersFile.read(
-                    requireNonNull(filtersFile), input.filterRows(), pipeline.readers(), this::expect, entries -> {
+                    requireNonNull(filtersFile), input.filterRows(), pipeline.readers(), checks::expect, entries -> {
                         Job.Changes changes = new Job.Changes(() -> {});
                         entries.forEach(entry -> changes.add(new Registration(), entry.plan()));
                         pipeline.put(changes);
@@ -184,26 +178,6 @@ final class MatchCommand implements Callable<Integer> {
             filters = ids.size();
         }
         return filters;
-    }
-
-    /** For any thread. */
-    private void expect(Expr filter) {
-        fields.expect(filter);
-        noteRoots(filter);
-    }
-
-    private void noteRoots(Expr expr) {
-        if (expr instanceof FieldPath path) {
-            FieldPath.Root root = path.root();
-            // Each flag is written once, so that the threads that load filters do not contend for it.
-            if (!namesBody && (root == FieldPath.Root.WHOLE_BODY || root == FieldPath.Root.STRINGS)) {
-                namesBody = true;
-            } else if (!namesFields && (root == FieldPath.Root.BODY || root == FieldPath.Root.BODY_THEN_HEADERS)) {
-                namesFields = true;
-            }
-        } else {
-            expr.children().forEach(this::noteRoots);
-        }
     }
 
     private void print(Chunk chunk, Matches matches, BodyCheck bodies) {
@@ -217,8 +191,7 @@ final class MatchCommand implements Callable<Integer> {
             int from = matches.firstMatch(event);
             int to = matches.endOfMatches(event);
             records++;
-            // A record with a fault has an empty body, which is no empty text.
-            boolean isOdd = events.isMalformed(event) || events.isRepaired(event) || chunk.hasFault(event);
+            boolean isOdd = chunk.isOdd(event);
             if (isOdd && !bodies.accepts(chunk, event)) {
                 badRecords++;
             } else if (from < to) {
@@ -226,7 +199,7 @@ final class MatchCommand implements Callable<Integer> {
                 if (results == null) {
                     chunk.writeOriginal(event, out);
                 } else {
-                    addResult(results, events, event, matches, isOdd || namesBody);
+                    addResult(results, events, event, matches, isOdd || checks.namesBody());
                 }
             }
         }
@@ -238,33 +211,11 @@ final class MatchCommand implements Callable<Integer> {
         int at = events.bodyAt(event);
         int length = events.bodyLength(event);
         if (mayNotBeJson && (form == null || form == Results.Form.EVENTS) && !json.isValid(body, at, length)) {
-            body = EventWriter.asString(events.body(event));
+            body = MatchWriter.asString(events.body(event));
             at = 0;
             length = body.length;
         }
         to.add(records, matches.ids(), matches.firstMatch(event), matches.endOfMatches(event), body, at, length);
-    }
-
-    /** Lines of text with commas look like a CSV, and a line that is an array like a JSON file. */
-    private void warnOfFormat(Records files) {
-        if (namesBody && files.guessed(Format.CSV)) {
-            Stderr.warning(
-                    "the input was read as CSV, which --format csv confirms; --format text makes each line a $body");
-        } else if (namesBody && matchCount == 0 && files.guessed(Format.JSON)) {
-            Stderr.warning(
-                    "the input was read as JSON, where an array's elements are the records; --format text makes each line a $body");
-        }
-    }
-
-    private void warnOfFields() {
-        List<Finding> findings = fields.findings("record", MAX_WARNINGS + 1);
-        findings.stream()
-                .limit(MAX_WARNINGS)
-                .forEach(finding -> Stderr.warning(finding.message()
-                        .replaceFirst("like 2026-07-01$", "$0, unless --dates gives the order of day and month")));
-        if (findings.size() > MAX_WARNINGS) {
-            Stderr.warning("there is more to say of other fields");
-        }
     }
 
     private static double secondsSince(long startNanos) {

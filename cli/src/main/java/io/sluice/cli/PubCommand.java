@@ -9,7 +9,11 @@ import io.sluice.client.Message;
 import io.sluice.client.SluiceClient;
 import io.sluice.client.SluiceException;
 import io.sluice.core.internal.read.JsonScanner;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -20,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 @Command(
         name = "pub",
@@ -53,6 +58,9 @@ final class PubCommand implements Callable<Integer> {
     @Mixin
     private InputOptions input = new InputOptions();
 
+    @Parameters(paramLabel = "FILE", description = InputOptions.FILES)
+    private List<Path> paths = new ArrayList<>();
+
     private final JsonScanner json = new JsonScanner();
     private final AtomicBoolean skipped = new AtomicBoolean();
 
@@ -64,7 +72,7 @@ final class PubCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         String topic = envelope.topic();
-        Records records = input.records(raw, 1);
+        Records records = input.records(paths, raw, 1);
         Outage outage = new Outage(patience);
         try (SluiceClient client = server.client()
                 .listener(outage)
@@ -108,6 +116,9 @@ final class PubCommand implements Callable<Integer> {
 
     /** With no {@code bodies} to check them, any bytes are a body. */
     private void publish(Chunk chunk, @Nullable BodyCheck bodies, String topic, SluiceClient client) {
+        List<@Nullable CompletableFuture<Void>> answers =
+                new ArrayList<>(Collections.nCopies(chunk.events.size(), null));
+        CompletableFuture<Void> last = CompletableFuture.completedFuture(null);
         for (int record = 0; record < chunk.events.size(); record++) {
             byte[] body = chunk.events.body(record);
             if (chunk.hasFault(record)) {
@@ -123,12 +134,29 @@ final class PubCommand implements Callable<Integer> {
             }
             CompletableFuture<Void> answer = client.publishAsync(message);
 
-            int place = record;
-            CompletableFuture<Void> unused = answer.exceptionally(failure -> {
-                onRefused(chunk.place(place), (SluiceException) failure);
-                return null;
-            });
+            if (answer.isCompletedExceptionally()) {
+                reportIfRefused(answer, chunk, record);
+            } else {
+                answers.set(record, answer);
+                last = answer;
+            }
         }
+        // Answers come in order, and one callback costs far less than one for each record.
+        CompletableFuture<Void> unused = last.whenComplete((done, failure) -> {
+            for (int record = 0; record < answers.size(); record++) {
+                CompletableFuture<Void> answer = answers.get(record);
+                if (answer != null && (answer.isCompletedExceptionally() || !answer.isDone())) {
+                    reportIfRefused(answer, chunk, record);
+                }
+            }
+        });
+    }
+
+    private void reportIfRefused(CompletableFuture<Void> answer, Chunk chunk, int record) {
+        CompletableFuture<Void> unused = answer.exceptionally(failure -> {
+            onRefused(chunk.place(record), (SluiceException) failure);
+            return null;
+        });
     }
 
     private void onRefused(String place, SluiceException refusal) {

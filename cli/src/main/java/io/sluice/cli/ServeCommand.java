@@ -1,9 +1,11 @@
 package io.sluice.cli;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.sluice.broker.Broker;
 import io.sluice.cli.internal.io.Failure;
+import io.sluice.cli.internal.io.LastingLogManager;
 import io.sluice.cli.internal.io.Stderr;
 import io.sluice.cli.internal.io.Stdout;
 import java.io.IOException;
@@ -12,6 +14,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -22,7 +26,11 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "serve",
-        description = {"Runs the broker.", "Prints 'listening on HOST:PORT' when ready. SIGTERM drains and exits 0."},
+        description = {
+            "Runs the broker.",
+            "Prints 'listening on HOST:PORT' when ready. SIGTERM drains and exits 0.",
+            "SIGHUP reloads users and certificates, as a change to their files does."
+        },
         abbreviateSynopsis = true,
         footer = {
             "",
@@ -30,9 +38,13 @@ import picocli.CommandLine.Spec;
             "  sluice serve",
             "  sluice serve --data /var/lib/sluice --retain 'orders/#=24h'",
             "  sluice serve --config sluice.conf --port 0",
+            "  sluice serve --node 127.0.0.1:7471 --cluster 127.0.0.1:7471,127.0.0.1:7472,127.0.0.1:7473",
             "  sluice serve --engine mpi --ranks 8 --threads 16 --hostfile hosts"
         })
 final class ServeCommand implements Callable<Integer> {
+    /** Kept here, since a logger that nothing refers to forgets its level. */
+    private static final Logger KAFKA = Logger.getLogger("org.apache.kafka");
+
     @Option(
             names = "--config",
             paramLabel = "FILE",
@@ -46,6 +58,9 @@ final class ServeCommand implements Callable<Integer> {
     private AccessOptions access = new AccessOptions();
 
     @Mixin
+    private ClusterOptions cluster = new ClusterOptions();
+
+    @Mixin
     private EngineOptions engine = new EngineOptions();
 
     @Spec
@@ -54,12 +69,14 @@ final class ServeCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         VectorModule.load();
+        LastingLogManager.openHandlers();
         ServeCommand merged = config == null ? this : withFile(config);
         try (Broker broker = merged.start();
                 Termination onSignal = new Termination(Duration.ofSeconds(15), () -> {
                     broker.close();
                     return 0;
                 })) {
+            Hangup.handle(() -> reload(broker));
             Stdout out = new Stdout();
             broker.addresses().forEach(address -> out.write("listening on " + address + "\n"));
             out.flush();
@@ -69,6 +86,14 @@ final class ServeCommand implements Callable<Integer> {
             }
             broker.stopped().join();
             return 0;
+        }
+    }
+
+    private static void reload(Broker broker) {
+        try {
+            broker.reload();
+        } catch (IOException logged) {
+            // The broker goes on with its old settings.
         }
     }
 
@@ -86,7 +111,10 @@ final class ServeCommand implements Callable<Integer> {
     }
 
     private Broker.Builder settings() {
-        Broker.Builder settings = ownSettings().engine(engine.provider().name()).threads(engine.threads());
+        // Kafka's clients log every retry, and a bridge says what matters.
+        KAFKA.setLevel(requireNonNullElse(KAFKA.getLevel(), Level.OFF));
+        Broker.Builder settings =
+                cluster.applyTo(ownSettings()).engine(engine.provider().name()).threads(engine.threads());
         engine.options().forEach((name, values) -> values.forEach(value -> settings.engineOption(name, value)));
         return settings;
     }

@@ -5,9 +5,9 @@ import io.sluice.cli.internal.io.Failure;
 import io.sluice.client.SluiceAdmin;
 import io.sluice.client.SluiceClient;
 import io.sluice.client.SluiceException;
-import io.sluice.client.internal.Address;
 import io.sluice.client.internal.Credentials;
 import io.sluice.client.internal.HttpTransport;
+import io.sluice.client.internal.Servers;
 import io.sluice.client.internal.Tls;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -25,7 +26,7 @@ final class ServerOption {
     @Option(
             names = "--server",
             paramLabel = "HOST:PORT",
-            description = "The broker. Default: $SLUICE_SERVER, or 127.0.0.1:7373.")
+            description = "The broker, or a cluster's nodes with commas. Default: $SLUICE_SERVER, or 127.0.0.1:7373.")
     private @Nullable String server;
 
     @Option(names = "--user", paramLabel = "NAME", description = "Default: $SLUICE_USER. A token needs none.")
@@ -49,8 +50,12 @@ final class ServerOption {
     @Option(names = "--tls-key", paramLabel = "PEM", description = "Its key. Default: in the same file.")
     private @Nullable Path key;
 
+    boolean isGiven() {
+        return server != null;
+    }
+
     SluiceClient.Builder client() {
-        SluiceClient.Builder client = SluiceClient.builder(address().toString());
+        SluiceClient.Builder client = SluiceClient.builder(servers().toString());
         Optional.ofNullable(credentials()).ifPresent(login -> client.login(login.user(), login.secret()));
         if (usesTls()) {
             client.tls();
@@ -61,10 +66,15 @@ final class ServerOption {
         return certificate == null ? client : client.certificate(certificate, key != null ? key : certificate);
     }
 
-    /** Makes management calls. What the client or the broker finds wrong with their arguments is a wrong call. */
+    /** Makes management calls, {@link #blamingArguments blaming their arguments}. */
     <T> T manage(Function<SluiceAdmin, T> calls) {
+        return blamingArguments(() -> calls.apply(client().admin()));
+    }
+
+    /** What the client or the broker finds wrong with the arguments of these calls is a wrong call. */
+    static <T> T blamingArguments(Supplier<T> calls) {
         try {
-            return Failure.checking(() -> calls.apply(client().admin()));
+            return Failure.checking(calls);
         } catch (SluiceException e) {
             throw Failure.isAboutTheRequest(e) ? new Failure(Failure.WRONG_CALL, e.getMessage()) : e;
         }
@@ -80,16 +90,20 @@ final class ServerOption {
 
     /** For the monitoring routes, which {@link SluiceAdmin} does not have. */
     HttpTransport http() throws IOException {
-        return new HttpTransport(
-                address(),
-                credentials(),
-                usesTls() ? Tls.forClient(authorities, certificate, key != null ? key : certificate) : null,
-                ANSWER_TIMEOUT);
+        return http(ANSWER_TIMEOUT);
     }
 
-    private Address address() {
+    HttpTransport http(Duration timeout) throws IOException {
+        return new HttpTransport(
+                servers(),
+                credentials(),
+                usesTls() ? Tls.forClient(authorities, certificate, key != null ? key : certificate) : null,
+                timeout);
+    }
+
+    private Servers servers() {
         return Failure.checking(
-                () -> Address.parse(server != null ? server : environment("SLUICE_SERVER", "127.0.0.1")));
+                () -> Servers.parse(server != null ? server : environment("SLUICE_SERVER", "127.0.0.1")));
     }
 
     private @Nullable Credentials credentials() {

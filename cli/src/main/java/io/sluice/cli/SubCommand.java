@@ -1,5 +1,7 @@
 package io.sluice.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.sluice.cli.internal.files.FiltersFile;
 import io.sluice.cli.internal.files.RowSyntax;
 import io.sluice.cli.internal.io.Failure;
@@ -41,6 +43,7 @@ import picocli.CommandLine.Parameters;
             "Examples:",
             "  sluice sub \"symbol = 'ACME' AND price < 10\"",
             "  sluice sub --topic 'weather/#' --count 5",
+            "  sluice sub --select 'symbol, price * quantity AS total' \"price > 5\"",
             "  sluice sub --name billing --topic 'orders/#' \"total > 100\"",
             "  sluice sub --topic 'orders/#' --from earliest --offsets",
             "  sluice sub --from 7d --until now --envelope",
@@ -82,6 +85,12 @@ final class SubCommand implements Callable<Integer> {
             description = "Subscribe to a filter set, and print as with --filters.")
     private @Nullable String set;
 
+    @Option(
+            names = "--select",
+            paramLabel = "COLUMNS",
+            description = "Have the broker send only these, as in 'symbol, price * quantity AS total'.")
+    private @Nullable String columns;
+
     @Mixin
     private OutputOptions output = new OutputOptions();
 
@@ -95,7 +104,7 @@ final class SubCommand implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         SubscribeOptions storage = Failure.checking(delivery::storage);
         checkCall(storage);
-        SubscribeOptions options = Failure.checking(() -> withSet(storage));
+        SubscribeOptions options = Failure.checking(() -> withContent(storage));
         List<String> filters = new ArrayList<>();
         EventWriter writer = readFilters(filters);
         SubscriptionPrinter printer = new SubscriptionPrinter(
@@ -128,9 +137,12 @@ final class SubCommand implements Callable<Integer> {
     }
 
     /** Null for plain live subscriptions. */
-    private @Nullable SubscribeOptions withSet(@Nullable SubscribeOptions storage) {
+    private @Nullable SubscribeOptions withContent(@Nullable SubscribeOptions storage) {
         SubscribeOptions options =
                 set == null ? storage : (storage == null ? SubscribeOptions.live() : storage).set(set);
+        options = columns == null
+                ? options
+                : requireNonNullElse(options, SubscribeOptions.live()).select(columns);
         return options != null && output.payloads ? options.payloads() : options;
     }
 
@@ -187,10 +199,10 @@ final class SubCommand implements Callable<Integer> {
     }
 
     private void checkCall(@Nullable SubscribeOptions storage) {
-        if (filtersFile != null && (storage != null || output.offsets)) {
+        if (filtersFile != null && (storage != null || output.offsets || columns != null)) {
             throw new Failure(
                     Failure.WRONG_CALL,
-                    "--filters goes with none of --name, --group, --queue, --from, --last-values and --offsets");
+                    "--filters goes with none of --name, --group, --queue, --from, --last-values, --offsets and --select");
         }
         if (count < 1) {
             throw new Failure(Failure.WRONG_CALL, "--count is at least 1");

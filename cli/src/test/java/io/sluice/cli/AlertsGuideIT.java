@@ -12,17 +12,6 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("slow")
 class AlertsGuideIT {
     private static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
-    private static final String DOWNLOAD =
-            "curl -fsSL https://cdn.jsdelivr.net/npm/vega-datasets@3.3.1/data/earthquakes.json";
-
-    /** A command that prints what the download would. The demo has a copy of the same earthquakes. */
-    private static String feed() {
-        String data = System.getenv().getOrDefault("SLUICE_TEST_DATA", "");
-        String lines = data.isEmpty()
-                ? "gunzip -c '" + ROOT.resolve("cli/src/main/resources/io/sluice/cli/earthquakes.jsonl.gz") + "'"
-                : "cat '" + Path.of(data, "earthquakes.jsonl").toAbsolutePath() + "'";
-        return "{ echo '{\"features\":['; " + lines + " | paste -s -d , -; echo ']}'; }";
-    }
 
     @Test
     @Timeout(600)
@@ -30,7 +19,7 @@ class AlertsGuideIT {
         String printed = new Guide("docs/alerts.md")
                 .withFreePortFor(8080)
                 .replacing("$HOME/sluice", ROOT.toString())
-                .replacing(DOWNLOAD, feed())
+                .withLocalEarthquakes()
                 // Where pip has its build tool on disk and cannot reach its index, retries only take time.
                 .after("export PIP_RETRIES=0")
                 // A million filters need the optimizing compiler, which the other tests do without.

@@ -36,9 +36,13 @@ class ArchitectureTest {
             "protocol.*",
             "protocol",
             "admin",
+            "replication",
             "session",
+            "bridge",
+            "rule",
             "queue",
             "sets",
+            "backup",
             "routing",
             "store",
             "delivery",
@@ -46,58 +50,61 @@ class ArchitectureTest {
             "metrics",
             "security",
             "limits",
-            "runtime",
-            "codec");
+            "runtime");
 
     private static final List<String> EVERYONE = List.of("java", "org.jspecify");
 
     /** By a module's package, the modules and libraries that it uses. It may also use what those modules use. */
-    private static final Map<String, List<String>> USES = Map.of(
-            "io.sluice.cli",
-            List.of(
-                    "io.sluice.broker",
+    private static final Map<String, List<String>> USES = Map.ofEntries(
+            Map.entry(
+                    "io.sluice.cli",
+                    List.of(
+                            "io.sluice.cluster",
+                            "io.sluice.kafka",
+                            "io.sluice.bench",
+                            "picocli",
+                            "de.siegmar.fastcsv",
+                            "org.mozilla.universalchardet",
+                            "me.tongfei.progressbar")),
+            Map.entry(
                     "io.sluice.bench",
-                    "picocli",
-                    "de.siegmar.fastcsv",
-                    "org.mozilla.universalchardet",
-                    "me.tongfei.progressbar"),
-            "io.sluice.bench",
-            List.of(
-                    "io.sluice.workload",
-                    "io.sluice.client",
-                    "org.HdrHistogram",
-                    "org.jfree",
-                    "javax.management",
-                    "com.sun.management"),
-            "io.sluice.workload",
-            List.of("io.sluice.core"),
-            "io.sluice.broker",
-            List.of(
-                    "io.sluice.client",
+                    List.of(
+                            "io.sluice.workload",
+                            "io.sluice.client",
+                            "org.HdrHistogram",
+                            "org.jfree",
+                            "javax.management",
+                            "com.sun.management")),
+            Map.entry("io.sluice.workload", List.of("io.sluice.core")),
+            Map.entry("io.sluice.kafka", List.of("io.sluice.broker", "org.apache.kafka")),
+            Map.entry("io.sluice.cluster", List.of("io.sluice.broker", "org.apache.ratis")),
+            Map.entry(
+                    "io.sluice.broker",
+                    List.of(
+                            "io.sluice.client",
+                            "io.sluice.rules",
+                            "org.rocksdb",
+                            "io.prometheus",
+                            "com.nimbusds",
+                            "com.sun.management",
+                            "javax.crypto",
+                            "javax.naming",
+                            "javax.security.auth")),
+            Map.entry("io.sluice.client", List.of("io.netty", "javax.net.ssl", "com.fasterxml.jackson.core")),
+            Map.entry("io.sluice.mpi", List.of("io.sluice.matcher", "mpi", "javax.imageio")),
+            Map.entry("io.sluice.gpu", List.of("io.sluice.core", "jcuda")),
+            Map.entry("io.sluice.rules", List.of("io.sluice.core")),
+            Map.entry("io.sluice.matcher", List.of("io.sluice.core", "jdk.incubator.vector")),
+            Map.entry(
                     "io.sluice.core",
-                    "org.rocksdb",
-                    "io.prometheus",
-                    "com.sun.management",
-                    "javax.crypto",
-                    "javax.naming"),
-            "io.sluice.client",
-            List.of("io.netty", "javax.net.ssl", "com.fasterxml.jackson.core"),
-            "io.sluice.mpi",
-            List.of("io.sluice.matcher", "mpi", "javax.imageio"),
-            "io.sluice.gpu",
-            List.of("io.sluice.core", "jcuda"),
-            "io.sluice.matcher",
-            List.of("io.sluice.core", "jdk.incubator.vector"),
-            "io.sluice.core",
-            List.of(
-                    "io.sluice.stream",
-                    "org.agrona.collections",
-                    "com.fasterxml.jackson.core",
-                    "com.google.re2j",
-                    "org.locationtech.jts",
-                    "org.objectweb.asm"),
-            "io.sluice.stream",
-            List.of());
+                    List.of(
+                            "io.sluice.stream",
+                            "org.agrona.collections",
+                            "com.fasterxml.jackson.core",
+                            "com.google.re2j",
+                            "org.locationtech.jts",
+                            "org.objectweb.asm")),
+            Map.entry("io.sluice.stream", List.of()));
 
     private static Stream<String> reachableFrom(String module) {
         return Stream.concat(
@@ -142,7 +149,7 @@ class ArchitectureTest {
     void onlyTheStoreKnowsRocksAndNothingBelowTheSessionsKnowsSockets() {
         assertThat(usersOf("org.rocksdb.").map(JavaClass::getPackageName)).containsOnly(BROKER + "store.rocks");
         assertThat(usersOf("io.netty.channel.").map(ArchitectureTest::layerOf))
-                .containsOnly("server", "protocol.*", "protocol", "session", "runtime");
+                .containsOnly("server", "protocol.*", "protocol", "replication", "session", "runtime");
         // The disk has a codec of its own, so that the wire can change without it.
         assertThat(usersOf("io.sluice.client.internal.")
                         .filter(type -> layerOf(type).equals("store")))
@@ -176,8 +183,9 @@ class ArchitectureTest {
                 .filter(type -> type.getName().startsWith(BROKER) && !type.isRecord())
                 .collect(toSet());
         assertThat(collaborators).extracting(JavaClass::getSimpleName).contains("Router", "MessageStore", "Clock");
-        // These two carry collaborators from the server to a protocol, which takes them apart as it starts.
-        Set<String> carriers = Set.of("BrokerContext", "ConnectionServices");
+        // The first two carry collaborators from the server to a protocol, which takes them apart as it starts.
+        // A provider makes one for the server.
+        Set<String> carriers = Set.of("BrokerContext", "ConnectionServices", "Provider");
         assertThat(brokerClasses()
                         .filter(type -> !layerOf(type).equals("server") && !carriers.contains(type.getSimpleName()))
                         .flatMap(type -> Stream.<JavaMember>concat(
@@ -189,6 +197,7 @@ class ArchitectureTest {
                         .map(JavaMember::getFullName))
                 .isEmpty();
         assertThat(brokerClasses()
+                        .filter(type -> !layerOf(type).equals("server"))
                         .flatMap(type -> type.getFields().stream())
                         .filter(field -> field.getRawType().getSimpleName().equals("BrokerContext")
                                 && !field.getModifiers().contains(JavaModifier.SYNTHETIC))

@@ -14,11 +14,14 @@ import org.junit.jupiter.api.io.TempDir;
 /** The archive, unpacked outside the checkout into a folder with a space in its name, and called through a link. */
 @Tag("slow")
 class ArchiveIT {
+    /** The other slow tests set this variable, and these test the launcher's default. */
+    private static final String AS_INSTALLED = "unset SLUICE_CLASS_ARCHIVE; ";
+
     @TempDir
     static Path folder;
 
     private static String succeed(String line) throws Exception {
-        Sluice.Result result = Sluice.run(folder, line);
+        Sluice.Result result = Sluice.run(folder, AS_INSTALLED + line);
         assertThat(result.status()).as("%s: %s", line, result.err()).isZero();
         return result.out();
     }
@@ -32,8 +35,9 @@ class ArchiveIT {
     @Test
     void runsTheDemoAndARound() throws Exception {
         assertThat(succeed("./installed demo")).contains("Published 1707 earthquakes", "newsroom got 5 ");
-        try (Sluice serve = Sluice.start(folder, "exec ./installed serve --port 0");
-                Sluice sub = Sluice.start(folder, "exec ./installed sub --count 1 'n > 1'" + serve.server())
+        try (Sluice serve = Sluice.start(folder, AS_INSTALLED + "exec ./installed serve --port 0");
+                Sluice sub = Sluice.start(
+                                folder, AS_INSTALLED + "exec ./installed sub --count 1 'n > 1'" + serve.server())
                         .awaitErr("subscribed")) {
             succeed("printf '{\"n\":1}\\n{\"n\":2}\\n' | ./installed pub" + serve.server());
             assertThat(sub.await().out()).isEqualTo("{\"n\":2}\n");
@@ -57,6 +61,14 @@ class ArchiveIT {
                 "source 'my apps/completion/sluice.bash'; COMP_LINE='%s'; COMP_WORDS=($COMP_LINE); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _complete_sluice; echo ${COMPREPLY[@]}";
         assertThat(succeed(String.format(complete, "sluice subs"))).isEqualTo("subscriptions\n");
         assertThat(succeed(String.format(complete, "sluice match --wh"))).isEqualTo("--where\n");
+    }
+
+    @Test
+    void hasTheAlertsAndTheDashboard() {
+        for (String name : List.of("prometheus-alerts.yml", "grafana-dashboard.json")) {
+            assertThat(folder.resolve("my apps/monitoring").resolve(name))
+                    .hasSameBinaryContentAs(Path.of("../dist/monitoring", name));
+        }
     }
 
     @Test

@@ -16,8 +16,16 @@ class BenchIT {
     @TempDir
     Path folder;
 
+    /**
+     * Starts a line of bash. The JVMs that bench starts do not get JAVA_OPTS, and live too briefly to repay the optimizing
+     * compiler. This spares them that, and gives them the launcher's class archive if it has one.
+     */
+    static final String WITH_QUICK_CHILDREN = """
+            archive=$(JAVA_OPTS=-XX:+PrintCommandLineFlags sluice --version | sed -n 's/.*\\(-XX:SharedArchiveFile=.*[.]jsa\\).*/"\\1"/p')
+            JAVA_TOOL_OPTIONS="-XX:TieredStopAtLevel=1 $archive" exec\s""";
+
     private String bench(String arguments) throws Exception {
-        Result result = Sluice.run(folder, "sluice bench --seconds 0.01 " + arguments);
+        Result result = Sluice.run(folder, WITH_QUICK_CHILDREN + "sluice bench --seconds 0.01 " + arguments);
         assertThat(result.status()).as(result.err()).isZero();
         assertThat(folder).isDirectoryNotContaining("glob:**/sluice-bench-*");
         return result.out();
@@ -34,6 +42,12 @@ class BenchIT {
     void theSetsSuitePassesItsOwnChecks() throws Exception {
         assertThat(bench("sets --rounds 1 --subscriptions 3000 --events 2000"))
                 .contains("load / match", "| serve, after a restart", "| fed by the set", "| 64 ");
+    }
+
+    @Test
+    void theSuitesOnRulesPassTheirOwnChecks() throws Exception {
+        assertThat(bench("query rules --rounds 1 --subscriptions 2000 --events 1000"))
+                .contains("| RFC 3339 ", "| durable subscriptions", "| 10,000 ");
     }
 
     @Test

@@ -209,7 +209,8 @@ class CommandsIT {
     @Test
     void benchWritesTablesJsonAndPlots() throws Exception {
         Result result = run(
-                "sluice bench alerts --suite speed,scaling,churn,cliffs,growth,broker --subscriptions 300 --events 600 --seconds 0.01 --out r");
+                BenchIT.WITH_QUICK_CHILDREN
+                        + "sluice bench alerts --suite speed,scaling,churn,cliffs,growth,broker --rounds 1 --subscriptions 300 --events 600 --seconds 0.01 --out r");
         assertThat(result.status()).as(result.err()).isZero();
         assertThat(Files.readString(folder.resolve("r/results.md")))
                 .contains("share of floor", "efficiency", "share returned", "circles", "polygons", "median ms")

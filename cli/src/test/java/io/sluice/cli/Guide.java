@@ -2,9 +2,8 @@ package io.sluice.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sluice.bench.internal.LocalCluster;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -32,6 +31,9 @@ final class Guide {
     private static final Pattern BLOCK = Pattern.compile("(?ms)^```([^\n]*)\n(.*?)^```$");
     private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(240);
 
+    private static final String DOWNLOAD =
+            "curl -fsSL https://cdn.jsdelivr.net/npm/vega-datasets@3.3.1/data/earthquakes.json";
+
     private final int brokerPort = freePort();
     private String page;
     private String setUp = "";
@@ -44,7 +46,13 @@ final class Guide {
 
     /** For another port that the guide listens on. */
     Guide withFreePortFor(int port) throws IOException {
-        return replacing(Integer.toString(port), Integer.toString(freePort()));
+        return withPort(Integer.toString(port), freePort());
+    }
+
+    Guide withPort(String written, int port) {
+        assertThat(page).contains(written);
+        page = page.replaceAll("\\b" + written + "\\b", Integer.toString(port));
+        return this;
     }
 
     /** For what a test cannot do as it is written, such as a download. */
@@ -52,6 +60,17 @@ final class Guide {
         assertThat(page).contains(text);
         page = page.replace(text, replacement);
         return this;
+    }
+
+    /** Takes the earthquakes from a copy, in place of their download. The demo has the same ones. */
+    Guide withLocalEarthquakes() {
+        String data = System.getenv().getOrDefault("SLUICE_TEST_DATA", "");
+        String lines = data.isEmpty()
+                ? "gunzip -c '"
+                        + Path.of("src/main/resources/io/sluice/cli/earthquakes.jsonl.gz")
+                                .toAbsolutePath() + "'"
+                : "cat '" + Path.of(data, "earthquakes.jsonl").toAbsolutePath() + "'";
+        return replacing(DOWNLOAD, "{ echo '{\"features\":['; " + lines + " | paste -s -d , -; echo ']}'; }");
     }
 
     /** A line of bash that runs first, in the guide's folder and its shell. */
@@ -140,12 +159,12 @@ final class Guide {
         return shell.awaitOut("");
     }
 
-    /** Returns the folder of a {@code sluice} whose {@code serve} listens on the free port. */
+    /** Returns the folder of a {@code sluice} whose {@code serve} listens on the free port, unless it is given one. */
     private Path writeLauncher(Path folder) throws IOException {
         Path bin = Files.createDirectory(folder.resolve("bin"));
         Path launcher = Files.writeString(bin.resolve("sluice"), """
                 #!/usr/bin/env bash
-                if [ "$1" = serve ]; then set -- "$@" --port %d; fi
+                if [[ $1 = serve && $* != *--port* ]]; then set -- "$@" --port %d; fi
                 exec '%s' "$@"
                 """.formatted(brokerPort, Sluice.LAUNCHER));
         assertThat(launcher.toFile().setExecutable(true)).isTrue();
@@ -153,8 +172,6 @@ final class Guide {
     }
 
     private static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        }
+        return LocalCluster.freePorts(1).get(0);
     }
 }

@@ -30,7 +30,7 @@ import org.junit.jupiter.api.io.TempDir;
 class KillIT {
     private static final int KILLS = Integer.getInteger("sluice.kills", 3);
     private static final int PUBLISHERS = 3;
-    private static final ConnectionListener QUIET = new ConnectionListener() {
+    static final ConnectionListener QUIET = new ConnectionListener() {
         @Override
         public void onDisconnected(SluiceException cause) {}
 

@@ -85,6 +85,7 @@ class MpiIT {
     }
 
     @Test
+    @Tag("slow")
     void ranksThatAreStillStartingEndWithAKilledBroker() throws Exception {
         assumeOpenMpi();
         // Rank 1 never starts MPI, so rank 0 waits in MPI_Init.
@@ -111,8 +112,10 @@ class MpiIT {
     void afterRepeatedFailuresTheBrokerStopsWithTheCause() throws Exception {
         assumeOpenMpi();
         Path options = Files.writeString(folder.resolve("options"), "-XX:TieredStopAtLevel=1");
-        try (Sluice serve =
-                Sluice.start(folder, "sluice serve --port 0 --engine mpi --ranks 1 --rank-java-option=@" + options)) {
+        try (Sluice serve = Sluice.start(
+                folder,
+                "JAVA_OPTS=-Dsluice.mpi.firstPauseMillis=1 exec sluice serve --port 0 --engine mpi --ranks 1 --rank-java-option=@"
+                        + options)) {
             serve.server();
             Files.writeString(options, "-XX:+NoSuchThing");
             ranksOf(serve).get(0).destroyForcibly();
@@ -135,7 +138,8 @@ class MpiIT {
 
         Sluice.Result result = Sluice.run(
                 folder,
-                "sluice bench alerts --suite ranks --engine mpi --subscriptions 300 --events 600 --seconds 0.01"
+                BenchIT.WITH_QUICK_CHILDREN
+                        + "sluice bench alerts --suite ranks --rounds 1 --engine mpi --subscriptions 300 --events 600 --seconds 0.01"
                         + QUICK);
 
         assertThat(result.out()).as(result.err()).contains("| MPI ", "| hybrid", "| threads", "largest rank");

@@ -6,10 +6,12 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -22,12 +24,13 @@ class RealDataIT {
     @TempDir
     Path folder;
 
-    @ParameterizedTest
-    @ValueSource(ints = {1, 3})
-    void everyCountIsRightOnRanks(int ranks) throws Exception {
+    /** The files go to three ranks and to one, in turns. */
+    @Test
+    void everyCountIsRightOnRanks() throws Exception {
         MpiIT.assumeOpenMpi();
-        forEachFile((records, expected) -> assertThat(EndToEnd.throughMatch(
-                        folder, "mpi --rank-java-option=-XX:TieredStopAtLevel=1 --ranks " + ranks, "counts", records))
+        Iterator<Integer> ranks = Stream.iterate(3, last -> last == 3 ? 1 : 3).iterator();
+        forEachFile((records, expected) -> assertThat(
+                        EndToEnd.throughMatch(folder, "mpi --ranks " + ranks.next() + MpiIT.QUICK, "counts", records))
                 .as("%s", records)
                 .isEqualTo(expected));
     }

@@ -44,6 +44,13 @@ class ReleaseIT {
                 () -> assertKept("metrics.txt", running.metrics));
     }
 
+    /** An argument that was required may become optional, which breaks no call. */
+    private static boolean isRelaxed(String fact, Set<String> current) {
+        String withoutLast = fact.replaceFirst("(, )?argument \\d+]$", "]");
+        return (fact.matches(".* argument \\d+ has arity 1") && current.contains(fact.replace("arity 1", "arity 0..1")))
+                || current.contains(withoutLast);
+    }
+
     private static void assertKept(String listing, Set<String> current) throws IOException {
         List<String> lost = new ArrayList<>();
         try (Stream<Path> folders = Files.list(Path.of("src/test/releases"))) {
@@ -53,7 +60,7 @@ class ReleaseIT {
                 List<String> facts = Files.readAllLines(release.resolve(listing));
                 assertThat(facts).isNotEmpty();
                 facts.stream()
-                        .filter(fact -> !current.contains(fact))
+                        .filter(fact -> !current.contains(fact) && !isRelaxed(fact, current))
                         .forEach(fact -> lost.add(release.getFileName() + ": " + fact));
             }
         }

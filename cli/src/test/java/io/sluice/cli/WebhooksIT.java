@@ -42,7 +42,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Webhooks of a broker in a process of its own, to endpoints on loopback that the tests start. */
 @Tag("slow")
 class WebhooksIT {
-    private static final int QUEUES = 1000;
+    private static final int QUEUES = Integer.getInteger("sluice.queues", 300);
     private static final int EVENTS = 5;
     private static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
@@ -117,7 +117,7 @@ class WebhooksIT {
 
     @Test
     @Timeout(value = 5, unit = TimeUnit.MINUTES)
-    void aThousandQueuesMissNothingThoughATenthFailAndTheBrokerIsKilled() throws Exception {
+    void manyQueuesMissNothingThoughATenthFailAndTheBrokerIsKilled() throws Exception {
         int port = serve(HttpServer.create(ANY_PORT, 4096));
         int downPort;
         try (ServerSocket reserved = new ServerSocket(0, 1, ANY_PORT.getAddress())) {

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /** A server that is started for a measurement, and does not outlive this JVM's orderly end. */
 public final class ChildProcess implements AutoCloseable {
@@ -23,6 +24,11 @@ public final class ChildProcess implements AutoCloseable {
 
     /** Waits for a line of output that holds the text, and returns what follows it there. */
     public String awaitLine(String text) throws IOException {
+        return awaitLine(text, line -> {});
+    }
+
+    /** As {@link #awaitLine(String)}, and shows the lines before that one to {@code earlier}. */
+    String awaitLine(String text, Consumer<String> earlier) throws IOException {
         BufferedReader output = process.inputReader(UTF_8);
         String last = "";
         for (String line = output.readLine(); line != null; line = output.readLine()) {
@@ -30,6 +36,7 @@ public final class ChildProcess implements AutoCloseable {
                 return line.substring(line.indexOf(text) + text.length());
             }
             last = line;
+            earlier.accept(line);
         }
         throw new IOException("the process ended before it was ready: " + last);
     }
@@ -60,7 +67,7 @@ public final class ChildProcess implements AutoCloseable {
     }
 
     /** Reads the rest of the output on a thread, since a process stops when nobody empties its pipe. */
-    void drainOutput() {
+    public void drainOutput() {
         Daemon.start("child-output", () -> {
             process.inputReader(UTF_8)
                     .lines()

@@ -19,27 +19,39 @@ final class DurableSuite {
     private static final int EVENT_BYTES = 256;
     private static final int RESTARTS = 3;
 
+    /** On few cores, the compilers of three JVMs take half of the time at first. */
+    private static final int CLUSTER_WARM_UP_ROUNDS = 40;
+
     private DurableSuite() {}
 
     static void run(Setup setup, Report report) throws Exception {
         List<SluiceBroker> builds = setup.builds("durable");
         try (ScratchFolder folder = ScratchFolder.create()) {
-            publishes(setup, report, builds, folder.path());
+            publishes(setup, report, builds, folder.path(), false);
         }
         try (ScratchFolder folder = ScratchFolder.create()) {
             restart(setup, report, builds, folder.path());
         }
     }
 
-    private static void publishes(Setup setup, Report report, List<SluiceBroker> builds, Path folder) throws Exception {
+    static void runReplicated(Setup setup, Report report) throws Exception {
+        try (ScratchFolder folder = ScratchFolder.create()) {
+            publishes(setup, report, setup.builds("cluster"), folder.path(), true);
+        }
+    }
+
+    private static void publishes(
+            Setup setup, Report report, List<SluiceBroker> builds, Path folder, boolean isReplicated) throws Exception {
         List<StoringBroker> brokers = new ArrayList<>();
         builds.forEach(build -> brokers.add(build.storing()));
         ServiceLoader.load(StoringBroker.class).forEach(brokers::add);
         List<StoringBroker.Running> running = new ArrayList<>();
         try {
             for (StoringBroker broker : brokers) {
-                running.add(broker.start(folder.resolve("broker-" + running.size())));
-                rate(running.get(running.size() - 1), setup.round().multipliedBy(4));
+                running.add(broker.start(folder.resolve("broker-" + running.size()), isReplicated));
+                rate(
+                        running.get(running.size() - 1),
+                        setup.round().multipliedBy(isReplicated ? CLUSTER_WARM_UP_ROUNDS : 4));
             }
             Rounds rounds = new Rounds(
                     setup.rounds(),
@@ -47,8 +59,9 @@ final class DurableSuite {
                             .<DoubleSupplier>map(broker -> () -> rate(broker, setup.round()))
                             .toArray(DoubleSupplier[]::new));
             Table table = new Table(
-                    "durable",
-                    "One publisher with 1,000 events of 256 bytes in flight, all stored",
+                    isReplicated ? "cluster" : "durable",
+                    "One publisher with 1,000 events of 256 bytes in flight, all stored"
+                            + (isReplicated ? " on three nodes" : ""),
                     "broker",
                     "acknowledged/s",
                     "Sluice / this");

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -84,6 +85,13 @@ public final class SluiceBroker implements MeasuredBroker {
                 .toList());
     }
 
+    /** As {@link #run}, for a command that takes no engine. */
+    ChildProcess runWithoutEngine(String command, List<String> options) throws IOException {
+        List<String> words = commands.apply(command);
+        return new ChildProcess(Stream.concat(words.subList(0, words.indexOf(command) + 1).stream(), options.stream())
+                .toList());
+    }
+
     /** What {@code match} says that it takes to load a filters file. It is given one event, in a file beside that one. */
     double secondsToLoad(Path filters, String event) throws IOException {
         Path events = Files.write(filters.resolveSibling("event.jsonl"), List.of(event));
@@ -102,9 +110,15 @@ public final class SluiceBroker implements MeasuredBroker {
             }
 
             @Override
-            public StoringBroker.Running start(Path dataFolder) throws IOException {
-                Connections broker =
-                        SluiceBroker.this.start(List.of("--data", dataFolder.toString(), "--max-backlog", "1t"));
+            public StoringBroker.Running start(Path dataFolder, boolean isReplicated)
+                    throws IOException, InterruptedException {
+                LocalCluster cluster = isReplicated ? new LocalCluster(SluiceBroker.this, dataFolder) : null;
+                if (cluster != null) {
+                    cluster.awaitReady();
+                }
+                Connections broker = cluster != null
+                        ? new Connections(cluster.servers(), null)
+                        : SluiceBroker.this.start(List.of("--data", dataFolder.toString(), "--max-backlog", "1t"));
                 SluiceClient client = broker.connect();
                 client.subscribe("bench", "", SubscribeOptions.durable("bench"), message -> {})
                         .unsubscribe();
@@ -117,6 +131,7 @@ public final class SluiceBroker implements MeasuredBroker {
                     @Override
                     public void close() {
                         broker.close();
+                        Optional.ofNullable(cluster).ifPresent(LocalCluster::close);
                     }
                 };
             }

@@ -17,5 +17,6 @@ public interface StoringBroker {
     /** With its sync policy. */
     String name();
 
-    Running start(Path dataFolder) throws Exception;
+    /** {@code isReplicated} asks for three nodes, each with a copy. */
+    Running start(Path dataFolder, boolean isReplicated) throws Exception;
 }

@@ -32,12 +32,24 @@ public enum Suite {
     DURABLE(DurableSuite::run),
     /** A large filter set: loading, restarting, its heap, puts, and feeding a queue. It needs a JDK. */
     SETS(SetSuite::run),
+    /** A keyed tumbling count over files, beside the floor and any other stream processors. */
+    QUERY(QuerySuite::run),
+    /** Live rules: one at full speed, many that seldom match, and one with many keys. It needs a JDK. */
+    RULES(RuleSuite::run),
     /** The latency of 1,000 webhook queues, with and without a tenth of their endpoints failing. */
     POSTING(WebhookSuite::run),
     /** The waits of a quiet publisher, alone and beside costly clients. */
     FAIRNESS(FairnessSuite::run),
     /** MQTT at QoS 0, beside Mosquitto if that is installed. */
-    MQTT(MqttSuite::run);
+    MQTT(MqttSuite::run),
+    /** How soon a fleet of MQTT devices is back after the broker is killed. */
+    FLEET(FleetSuite::run),
+    /** Acknowledged publishes to three nodes. */
+    CLUSTER(DurableSuite::runReplicated),
+    /** How long publishing pauses when a cluster's leader changes. */
+    FAILOVER(FailoverSuite::run),
+    /** Nodes with small heaps copy a large store. */
+    JOIN(JoinSuite::run);
 
     private interface Body {
         void run(Setup setup, Report report) throws Exception;

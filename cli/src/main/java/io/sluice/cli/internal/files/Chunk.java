@@ -114,6 +114,11 @@ public final class Chunk {
         return events.bodyLength(record) == 0;
     }
 
+    /** Once its fields have been read: whether the record is anything but strict JSON. One with a fault has an empty body, which is no empty text. */
+    public boolean isOdd(int record) {
+        return events.isMalformed(record) || events.isRepaired(record) || hasFault(record);
+    }
+
     boolean startsWith(int record, char first) {
         return !hasFault(record) && events.data()[events.bodyAt(record)] == first;
     }

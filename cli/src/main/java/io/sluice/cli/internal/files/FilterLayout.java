@@ -67,9 +67,25 @@ record FilterLayout(
 
     private static boolean isHeadingWithId(String line) {
         // Most lines are spared the patterns.
-        return "iIfFwWsScC\" ".indexOf(line.isEmpty() ? 0 : line.charAt(0)) >= 0
+        return (startsWithId(line, 0) || startsWithId(line, endOfFirstCell(line) + 1))
                 && NAMES_ID.matcher(line).matches()
                 && mayBeHeading(line);
+    }
+
+    private static boolean startsWithId(String line, int from) {
+        int at = from;
+        while (at < line.length() && (line.charAt(at) == ' ' || line.charAt(at) == '"')) {
+            at++;
+        }
+        return line.regionMatches(true, at, "id", 0, 2);
+    }
+
+    private static int endOfFirstCell(String line) {
+        int at = 0;
+        while (at < line.length() && "\t,;".indexOf(line.charAt(at)) < 0) {
+            at++;
+        }
+        return at;
     }
 
     private static boolean mayBeHeading(String line) {

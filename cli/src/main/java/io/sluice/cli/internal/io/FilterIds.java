@@ -35,6 +35,10 @@ public final class FilterIds {
         return ends.size;
     }
 
+    public String get(int filter) {
+        return new String(bytes, start(filter), ends.items[filter] - start(filter), UTF_8);
+    }
+
     void write(int filter, Stdout out) {
         out.write(bytes, start(filter), ends.items[filter] - start(filter));
     }
@@ -42,8 +46,7 @@ public final class FilterIds {
     void writeAsJson(int filter, Stdout out) {
         out.write('"');
         if (special.get(filter)) {
-            out.write(JsonStringEncoder.getInstance()
-                    .quoteAsUTF8(new String(bytes, start(filter), ends.items[filter] - start(filter), UTF_8)));
+            out.write(JsonStringEncoder.getInstance().quoteAsUTF8(get(filter)));
         } else {
             write(filter, out);
         }

@@ -33,6 +33,12 @@ public final class MatchWriter {
         return out.write('}');
     }
 
+    /** A body that is not strict JSON is printed as a JSON string. */
+    public static byte[] asString(byte[] body) {
+        return ('"' + new String(JsonStringEncoder.getInstance().quoteAsString(new String(body, UTF_8))) + '"')
+                .getBytes(UTF_8);
+    }
+
     /** Writes JSON on one line. */
     public static Stdout json(String json, Stdout out) {
         byte[] bytes = json.getBytes(UTF_8);

@@ -2,6 +2,8 @@ package io.sluice.cli.internal.io;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.sluice.core.internal.util.Ints;
+
 /** Prints which filters of a file matched which records, for {@code match} and {@code sub} alike. */
 public final class Results {
     public enum Form {
@@ -13,10 +15,14 @@ public final class Results {
     private static final byte[] BEFORE_IDS = "{\"matches\":[".getBytes(UTF_8);
     private static final byte[] BEFORE_EVENT = "],\"event\":".getBytes(UTF_8);
 
+    /** In a tight loop, the cache misses on the counts overlap. */
+    private static final int MATCHES_COUNTED_AT_ONCE = 1024;
+
     private final Form form;
     private final FilterIds ids;
     private final Stdout out;
     private final long[] counts;
+    private final Ints uncounted = new Ints();
 
     public Results(Form form, FilterIds ids, Stdout out) {
         this.form = form;
@@ -29,8 +35,9 @@ public final class Results {
     public void add(long record, int[] filters, int from, int to, byte[] json, int at, int length) {
         switch (form) {
             case COUNTS -> {
-                for (int i = from; i < to; i++) {
-                    counts[filters[i]]++;
+                uncounted.add(filters, from, to - from);
+                if (uncounted.size >= MATCHES_COUNTED_AT_ONCE) {
+                    count();
                 }
             }
             case PAIRS -> {
@@ -53,7 +60,15 @@ public final class Results {
         }
     }
 
+    private void count() {
+        for (int i = 0; i < uncounted.size; i++) {
+            counts[uncounted.items[i]]++;
+        }
+        uncounted.size = 0;
+    }
+
     public void finish() {
+        count();
         for (int filter = 0; filter < counts.length; filter++) {
             ids.write(filter, out);
             out.write('\t').write(Long.toString(counts[filter])).write('\n');

@@ -57,6 +57,10 @@ public final class Answer {
         return value instanceof Value.Num number ? number.toLong() : 0;
     }
 
+    boolean isNumber() {
+        return value instanceof Value.Num;
+    }
+
     double number() {
         return value instanceof Value.Num number ? number.nearest() : 0;
     }

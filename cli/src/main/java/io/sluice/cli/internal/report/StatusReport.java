@@ -62,11 +62,17 @@ public final class StatusReport {
                                         ? ""
                                         : "; it takes no more, and the broker's log says why")),
                 line("backlogs", breakdown(backlogs.get("events")))));
+        if (status.get("cluster").exists()) {
+            lines.add(1, line("cluster", ClusterReport.summary(status.get("cluster"))));
+        }
         backlogs.get("largest").items().stream()
                 .filter(backlog -> backlog.get("events").count() > 0)
                 .limit(BACKLOGS_SHOWN)
                 .forEach(backlog -> lines.add(line("", backlog(backlog))));
         lines.addAll(fullQueues(backlogs));
+        if (status.get("reload_error").exists()) {
+            lines.add(line("reload failed", status.get("reload_error").text()));
+        }
         return lines;
     }
 
@@ -77,7 +83,7 @@ public final class StatusReport {
         }
         List<String> lines = new ArrayList<>(List.of(line(
                 "full queues",
-                count(full) + ", refusing events; consume, purge or delete them, or raise max-backlog")));
+                count(full) + ", refusing events; consume, purge or delete them, or raise max-backlog or max-stored")));
         List<Answer> named = backlogs.get("full").items();
         named.forEach(queue -> lines.add(line("", backlog(queue))));
         if (named.size() < full) {

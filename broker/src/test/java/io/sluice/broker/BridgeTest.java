@@ -98,10 +98,15 @@ class BridgeTest extends UsersFixture {
         publish(client, "t", 0, 300);
         until(() -> owner.bridge("b").state().equals("paused"));
         assertThat(owner.bridge("b").lastError()).contains("max-backlog");
+        // The lag goes on growing, though no batch is taken.
+        publish(client, "t", 300, 700);
+        until(() -> owner.bridge("b").lag().orElse(0) > 400);
+        assertThat(RawText.get(isPull ? target : source, "/metrics", ""))
+                .contains("sluice_bridge_running{name=\"b\"} 0", "sluice_bridge_dead_letters_total{name=\"b\"} 1");
 
         connect(target).subscribe(SubscribeOptions.queue("q"), got::add);
 
-        assertThat(takeNumbers(300)).isEqualTo(range(0, 300));
+        assertThat(takeNumbers(700)).isEqualTo(range(0, 700));
         assertThat(owner.bridge("b").deadLetters()).isOne();
         connect(isPull ? target : source).subscribe("dead-letter/b", "", SubscribeOptions.fromEarliest(), got::add);
         Message letter = next(got);

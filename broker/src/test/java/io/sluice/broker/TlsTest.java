@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.handler.ssl.JdkSslContext;
+import io.sluice.client.BridgeDefinition;
 import io.sluice.client.SluiceClient;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Tls;
@@ -71,6 +72,27 @@ class TlsTest extends UsersFixture {
                         misnamed + "," + closeLater(ScriptedServer.closing()).address())
                 .tls(pem("broker"));
         assertRefused(others::connect, Code.DISCONNECTED, misnamed + " (TLS failed");
+    }
+
+    @Test
+    void aBridgeVerifiesTheOtherBrokerAndLogsInWithItsCertificate() throws Exception {
+        issue("broker", EC);
+        issue("site", EC);
+        writeUsers("site publish=# subscribe=#");
+        startAgain(
+                storing().users(usersFile()).tls(pem("broker"), key("broker")).clientAuthorities(pem("site")));
+        closeLater(trusting("broker").certificate(pem("site"), key("site")).connect())
+                .subscribe("t", "", got::add);
+        SluiceClient site = connect(start(settings().data(folder.resolve("site"))));
+        BridgeDefinition push = BridgeDefinition.to("sluice://" + broker.address())
+                .setting("cert", pem("site").toString())
+                .setting("key", key("site").toString());
+        assertThatThrownBy(() -> site.admin().createBridge("b", push)).hasMessageContaining("ca=FILE");
+
+        site.admin().createBridge("b", push.setting("ca", pem("broker").toString()));
+        site.publish("t", "across");
+
+        assertThat(next(got).text()).isEqualTo("across");
     }
 
     @Test

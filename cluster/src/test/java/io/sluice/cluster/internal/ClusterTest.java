@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.broker.Broker;
 import io.sluice.broker.internal.runtime.Folders;
+import io.sluice.client.BridgeDefinition;
 import io.sluice.client.Message;
 import io.sluice.client.QueueDefinition;
 import io.sluice.client.QueueInfo;
@@ -91,6 +92,39 @@ class ClusterTest extends ClusterFixture {
         connect(3).subscribe(SubscribeOptions.queue("q"), event -> bodies.add(event.body()));
         assertThat(bodies.take()).asString(UTF_8).isEqualTo("before the cluster");
         assertThat(Arrays.equals(bodies.take(), large)).isTrue();
+    }
+
+    @Test
+    void bridgesMoveWithTheLeaderAndRepeatNothing() throws Exception {
+        start(0, 1, 2);
+        brokers[3] = single(3).start();
+        String outside = "sluice://" + brokers[3].address();
+        admin(0).createQueue("q", QueueDefinition.empty().topic("in").exclusive());
+        admin(3).createQueue("q", QueueDefinition.empty().topic("out").exclusive());
+        admin(0).createBridge("in", BridgeDefinition.from(outside + "/in"));
+        admin(0).createBridge("out", BridgeDefinition.to(outside).topic("out"));
+
+        int count = 0;
+        for (int leader : new int[] {0, 1, 2}) {
+            try (SluiceClient inner = SluiceClient.connect(brokers[leader].address())) {
+                SluiceClient outer = connect(3);
+                for (int end = count + 2000; count < end; count++) {
+                    inner.send(Message.of("out", "" + count));
+                    outer.send(Message.of("in", "" + count));
+                }
+                inner.flush();
+                outer.flush();
+            }
+            handOverTo((leader + 1) % 3);
+        }
+
+        for (int node : new int[] {0, 3}) {
+            BlockingQueue<String> bodies = new LinkedBlockingQueue<>();
+            connect(node).subscribe(SubscribeOptions.queue("q"), event -> bodies.add(event.text()));
+            for (int n = 0; n < count; n++) {
+                assertThat(bodies.take()).isEqualTo("" + n);
+            }
+        }
     }
 
     @Test

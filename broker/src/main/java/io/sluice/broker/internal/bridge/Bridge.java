@@ -164,7 +164,7 @@ final class Bridge {
         setBusy(false);
         report(BridgeInfo.State.FAILING, describe(failure));
         try {
-            OptionalLong waiting = spec.isPull() ? OptionalLong.empty() : local.lagWhileClosed();
+            OptionalLong waiting = spec.isPull() ? OptionalLong.empty() : local.depth();
             lag = waiting.isPresent() ? waiting.getAsLong() : null;
         } catch (SluiceException e) {
             lag = null;

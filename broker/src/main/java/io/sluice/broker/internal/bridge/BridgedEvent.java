@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * An event on its way over a bridge.
  *
  * @param position where its source resumes after it
+ * @param damage why its source could not read it, which makes it a dead letter, or null
  */
 @SuppressWarnings("ArrayRecordComponent") // It is never compared.
 public record BridgedEvent(
@@ -18,7 +19,8 @@ public record BridgedEvent(
         List<Header> headers,
         byte[] body,
         boolean isRow,
-        MessageProperties properties) {
+        MessageProperties properties,
+        @Nullable String damage) {
     /** The ids of the brokers and Kafka topics that an event has left, with commas. It never enters one of them again. */
     public static final String VIA = "sluice-via";
 
@@ -26,6 +28,20 @@ public record BridgedEvent(
     private static final int HEADER_OVERHEAD_BYTES = 16;
 
     public record Header(String name, String value) {}
+
+    public BridgedEvent(
+            Position position,
+            String topic,
+            List<Header> headers,
+            byte[] body,
+            boolean isRow,
+            MessageProperties properties) {
+        this(position, topic, headers, body, isRow, properties, null);
+    }
+
+    public static BridgedEvent damaged(Position position, String topic, String reason) {
+        return new BridgedEvent(position, topic, List.of(), new byte[0], false, MessageProperties.NONE, reason);
+    }
 
     /** The value of {@link #VIA} for an event that leaves the place with that id. */
     public static String via(@Nullable String before, String id) {
@@ -48,7 +64,7 @@ public record BridgedEvent(
     }
 
     BridgedEvent withTopic(String other) {
-        return new BridgedEvent(position, other, headers, body, isRow, properties);
+        return new BridgedEvent(position, other, headers, body, isRow, properties, damage);
     }
 
     /** About what it takes in a batch. */

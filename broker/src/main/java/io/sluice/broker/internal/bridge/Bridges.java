@@ -201,7 +201,7 @@ public final class Bridges {
     }
 
     private void store(String name, byte @Nullable [] definition) {
-        Waits.await(inbox.commit(new SessionStateStore.Change(NAMESPACE, name, definition)));
+        Waits.await(queues.commitState(new SessionStateStore.Change(NAMESPACE, name, definition)));
     }
 
     private Bridge newBridge(String name, String id, BridgeSpec spec) {

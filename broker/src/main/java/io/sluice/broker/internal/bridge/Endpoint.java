@@ -2,7 +2,6 @@ package io.sluice.broker.internal.bridge;
 
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.ServiceLoader;
 import java.util.concurrent.CompletableFuture;
 
@@ -47,8 +46,17 @@ public interface Endpoint {
         /** How far it had got in each partition when it was opened. One that cannot tell may get events twice. */
         Map<String, Position> positions();
 
-        /** A partition has one write at a time. If that fails for want of room, none of its events has been taken. */
-        CompletableFuture<?> write(String partition, List<BridgedEvent> events);
+        /** How many writes of one partition may be under way. With more than one, those behind a write that fails must fail. */
+        default int window() {
+            return 1;
+        }
+
+        /**
+         * If it fails for want of room, none of its events has been taken.
+         *
+         * @param after the position of the last event of the write before
+         */
+        CompletableFuture<?> write(String partition, Position after, List<BridgedEvent> events);
 
         @Override
         default void close() {}
@@ -62,11 +70,6 @@ public interface Endpoint {
     Source openSource(Sink sink);
 
     Sink openSink(DeadLetters deadLetters);
-
-    /** As {@link Source#lag}, if it can tell without being open. */
-    default OptionalLong lagWhileClosed() {
-        return OptionalLong.empty();
-    }
 
     /** Deletes what it keeps for the bridge, if anything. */
     default void forget() {}

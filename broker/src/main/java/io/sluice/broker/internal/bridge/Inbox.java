@@ -2,13 +2,13 @@ package io.sluice.broker.internal.bridge;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.sluice.broker.internal.bridge.BridgedEvent.Header;
 import io.sluice.broker.internal.event.InboundMessage;
-import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.metrics.Meters;
+import io.sluice.broker.internal.queue.DeadLetter;
 import io.sluice.broker.internal.routing.CommitPath;
 import io.sluice.broker.internal.routing.PublishBatch;
+import io.sluice.broker.internal.routing.PublishQueue;
 import io.sluice.broker.internal.routing.Router;
 import io.sluice.broker.internal.routing.StoreRequest;
 import io.sluice.broker.internal.security.User;
@@ -18,7 +18,6 @@ import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.core.internal.codec.RecordWriter;
 import io.sluice.core.internal.read.EventBatch;
-import io.sluice.core.internal.value.Texts;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -26,9 +25,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiFunction;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +36,6 @@ public final class Inbox {
     private static final String NAMESPACE = "bridge-position";
     private static final int MAX_POSITIONS = 100_000;
     private static final int MAX_POSITIONS_OF_A_USER = 10_000;
-    private static final int MAX_SHOWN_TOPIC = 1000;
 
     /**
      * Whose position it is.
@@ -101,10 +97,6 @@ public final class Inbox {
                 });
     }
 
-    public int maxEventBytes() {
-        return limits.maxEventBytes();
-    }
-
     /** By partition. */
     public CompletableFuture<Map<String, Position>> positions(String user, String bridge) {
         String prefix = new Key(user, bridge, "").stored();
@@ -127,79 +119,80 @@ public final class Inbox {
         return done;
     }
 
-    /**
-     * Takes all the events or none. One that this broker can never take becomes a dead letter.
-     *
-     * @param name the bridge's, for the topic of its dead letters
-     */
-    public CompletableFuture<Written> write(
-            User user, String name, Key key, Position expected, List<BridgedEvent> events) {
-        return brokerId().thenCompose(self -> {
-            // The sender has left these out, unless it is faulty.
-            List<BridgedEvent> fresh =
-                    events.stream().filter(event -> !event.hasLeft(self)).toList();
-            if (fresh.isEmpty()) {
-                return CompletableFuture.completedFuture(new Written(expected, 0));
-            }
-            List<InboundMessage> messages = new ArrayList<>(fresh.size());
-            BitSet dead = new BitSet();
-            for (BridgedEvent event : fresh) {
-                InboundMessage message = event.toMessage();
-                SluiceException fault = message.fault(limits.maxEventBytes(), user);
-                if (fault != null) {
-                    meters.refused.add(fault);
-                    // A right can be given, so that is worth waiting for.
-                    if (fault.code() == Code.FORBIDDEN) {
-                        throw fault;
-                    }
-                    dead.set(messages.size());
-                    message = letterOf(name, event, String.valueOf(fault.getMessage()));
-                    // A letter is published in its sender's name, so it takes the right to its topic.
-                    SluiceException refusal = user.isAdmin() ? null : message.fault(Integer.MAX_VALUE, user);
-                    if (refusal != null) {
-                        throw refusal;
-                    }
-                }
-                messages.add(message);
-            }
-            Position end = fresh.get(fresh.size() - 1).position();
-            PublishBatch batch = batchOf(messages, dead);
-            batch.require(() -> refusal(key, expected));
-            batch.commitWithLast(() -> move(key.stored(), end));
-            return publish(batch).thenApply(unused -> new Written(end, dead.cardinality()));
-        });
+    /** @param name the bridge's, for the topic of its dead letters */
+    public Writer newWriter(User user, String name) {
+        return new Writer(user, name);
     }
 
-    /** Stores and syncs a change, or else drops it. */
-    CompletableFuture<?> commit(SessionStateStore.Change change) {
-        StoreRequest<Boolean> request = new StoreRequest<>() {
-            @Override
-            protected void change() {
-                database.checkWritable();
-                state.setInTransaction(change);
-                database.transaction().sync();
-            }
+    /** One sender's way in. Its writes are committed in the order of the calls, if {@link #brokerId} has answered before. */
+    public final class Writer {
+        private final PublishQueue queue = router.newQueue();
+        private final User user;
+        private final String name;
 
-            @Override
-            protected void finish(boolean isCommitted) {
-                if (isCommitted) {
-                    result.complete(true);
+        private Writer(User user, String name) {
+            this.user = user;
+            this.name = name;
+        }
+
+        /** Takes all the events or none. One that this broker can never take becomes a dead letter. */
+        public CompletableFuture<Written> write(Key key, Position expected, List<BridgedEvent> events) {
+            return brokerId().thenCompose(self -> {
+                List<InboundMessage> messages = new ArrayList<>(events.size());
+                BitSet dead = new BitSet();
+                Position last = expected;
+                for (BridgedEvent event : events) {
+                    // The sender has left these out, unless it is faulty.
+                    if (!event.hasLeft(self)) {
+                        add(event, messages, dead);
+                        last = event.position();
+                    }
+                }
+                if (messages.isEmpty()) {
+                    return CompletableFuture.completedFuture(new Written(expected, 0));
+                }
+                Position end = last;
+                PublishBatch batch = batchOf(messages, dead);
+                batch.require(() -> refusal(key, expected));
+                batch.commitWithLast(() -> move(key.stored(), end));
+                return publish(queue, batch).thenApply(unused -> new Written(end, dead.cardinality()));
+            });
+        }
+
+        private void add(BridgedEvent event, List<InboundMessage> messages, BitSet dead) {
+            InboundMessage message = event.toMessage();
+            SluiceException fault = event.damage() != null
+                    ? new SluiceException(Code.BAD_REQUEST, false, event.damage())
+                    : message.fault(limits.maxEventBytes(), user);
+            if (fault != null) {
+                meters.refused.add(fault);
+                // A right can be given, so that is worth waiting for.
+                if (fault.code() == Code.FORBIDDEN) {
+                    throw fault;
+                }
+                dead.set(messages.size());
+                message = BridgeLetter.of(name, event, String.valueOf(fault.getMessage()), limits.maxEventBytes());
+                // A letter is published in its sender's name, so it takes the right to its topic.
+                SluiceException refusal = user.isAdmin() ? null : message.fault(Integer.MAX_VALUE, user);
+                if (refusal != null) {
+                    throw refusal;
                 }
             }
-        };
-        commitPath.post(request);
-        return request.result;
+            messages.add(message);
+        }
     }
 
     /** For an event of this broker's that a bridge cannot deliver. */
     CompletableFuture<?> addDeadLetter(String name, BridgedEvent event, String reason) {
-        if (event.topic().equals(topicOfLetters(name))) {
+        if (event.topic().equals(DeadLetter.topicOf(name))) {
             // The history has it, and it would go round for ever.
             return CompletableFuture.completedFuture(null);
         }
         BitSet first = new BitSet();
         first.set(0);
-        return publish(batchOf(List.of(letterOf(name, event, reason)), first));
+        return publish(
+                router.newQueue(),
+                batchOf(List.of(BridgeLetter.of(name, event, reason, limits.maxEventBytes())), first));
     }
 
     private PublishBatch batchOf(List<InboundMessage> messages, BitSet deadLetters) {
@@ -217,9 +210,9 @@ public final class Inbox {
         return batch;
     }
 
-    private CompletableFuture<Void> publish(PublishBatch batch) {
+    private static CompletableFuture<Void> publish(PublishQueue queue, PublishBatch batch) {
         CompletableFuture<Void> done = new CompletableFuture<>();
-        router.newQueue().add(batch, refusals -> {
+        queue.add(batch, refusals -> {
             if (refusals.isEmpty()) {
                 done.complete(null);
             } else {
@@ -255,29 +248,5 @@ public final class Inbox {
 
     private Map<String, Position> withPrefix(String prefix) {
         return positions.subMap(prefix, prefix + Character.MAX_VALUE);
-    }
-
-    /** It has as much of the event as fits: all of it, or its body, or nothing. */
-    private InboundMessage letterOf(String name, BridgedEvent event, String reason) {
-        List<Header> own = List.of(
-                new Header("sluice-topic", Texts.abbreviate(event.topic(), MAX_SHOWN_TOPIC)),
-                new Header("sluice-reason", reason),
-                new Header("sluice-rejected-by", name),
-                new Header("sluice-position", event.position().toString()));
-        List<Header> all = Stream.concat(event.headers().stream(), own.stream()).toList();
-        BiFunction<List<Header>, byte[], InboundMessage> letter = (headers, body) -> new BridgedEvent(
-                        event.position(), topicOfLetters(name), headers, body, event.isRow(), MessageProperties.NONE)
-                .toMessage();
-        return Stream.of(
-                        letter.apply(all, event.body()),
-                        letter.apply(own, event.body()),
-                        letter.apply(all, new byte[0]))
-                .filter(message -> message.fault(limits.maxEventBytes(), User.ANYONE) == null)
-                .findFirst()
-                .orElseGet(() -> letter.apply(own, new byte[0]));
-    }
-
-    private static String topicOfLetters(String name) {
-        return "dead-letter/" + name;
     }
 }

@@ -12,13 +12,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongConsumer;
 
-/** This broker's end of a bridge.  */
+/** This broker's end of a bridge. */
 final class LocalEndpoint implements Endpoint {
     /** A queue on {@code #} takes dead letters too, unless it has a limit on tries. A bridge never uses a try. */
     private static final QueueSettings SETTINGS = new QueueSettings(0, false, 0, 0, 0, 0, 1, null);
+
+    /** Enough for reading, matching and syncing to overlap. */
+    private static final int WINDOW = 4;
 
     private final String name;
     private final String id;
@@ -50,7 +52,7 @@ final class LocalEndpoint implements Endpoint {
     @Override
     public Source openSource(Sink sink) {
         String queue = QueueSource.queueOf(id);
-        if (lagWhileClosed().isEmpty()) {
+        if (depth().isEmpty()) {
             await(queues.create(
                     User.BRIDGES,
                     queue,
@@ -64,13 +66,15 @@ final class LocalEndpoint implements Endpoint {
         }
         return new QueueSource(
                 (acknowledged, mayWait) -> await(outlet.take(User.BRIDGES, queue, acknowledged, sink.id(), mayWait)),
+                () -> depth().orElse(0),
                 sink);
     }
 
     @Override
     public Sink openSink(DeadLetters unused) {
         String self = await(inbox.brokerId());
-        Map<String, Position> stored = new ConcurrentHashMap<>(await(inbox.positions("", name)));
+        Map<String, Position> stored = await(inbox.positions("", name));
+        Inbox.Writer writer = inbox.newWriter(User.BRIDGES, name);
         return new Sink() {
             @Override
             public String id() {
@@ -83,21 +87,19 @@ final class LocalEndpoint implements Endpoint {
             }
 
             @Override
-            public CompletableFuture<?> write(String partition, List<BridgedEvent> events) {
-                return inbox.write(
-                                User.BRIDGES,
-                                name,
-                                new Inbox.Key("", name, partition),
-                                stored.getOrDefault(partition, Position.START),
-                                spec.into().isEmpty()
-                                        ? events
-                                        : events.stream()
-                                                .map(event -> event.withTopic(spec.into()))
-                                                .toList())
-                        .thenAccept(written -> {
-                            stored.put(partition, written.position());
-                            onDeadLetters.accept(written.deadLetters());
-                        });
+            public int window() {
+                return WINDOW;
+            }
+
+            @Override
+            public CompletableFuture<?> write(String partition, Position after, List<BridgedEvent> events) {
+                List<BridgedEvent> renamed = spec.into().isEmpty()
+                        ? events
+                        : events.stream()
+                                .map(event -> event.withTopic(spec.into()))
+                                .toList();
+                return writer.write(new Inbox.Key("", name, partition), after, renamed)
+                        .thenAccept(written -> onDeadLetters.accept(written.deadLetters()));
             }
         };
     }
@@ -106,9 +108,8 @@ final class LocalEndpoint implements Endpoint {
         return inbox.addDeadLetter(name, event, reason).thenRun(() -> onDeadLetters.accept(1));
     }
 
-    /** Empty if there is no queue. */
-    @Override
-    public OptionalLong lagWhileClosed() {
+    /** Of the queue that keeps its events, or empty if there is none. */
+    OptionalLong depth() {
         try {
             return OptionalLong.of(
                     await(queues.get(User.ANYONE, QueueSource.queueOf(id))).events());
@@ -123,7 +124,7 @@ final class LocalEndpoint implements Endpoint {
     @Override
     public void forget() {
         await(inbox.forget("", name));
-        if (lagWhileClosed().isPresent()) {
+        if (depth().isPresent()) {
             await(queues.delete(User.ANYONE, QueueSource.queueOf(id)));
         }
     }

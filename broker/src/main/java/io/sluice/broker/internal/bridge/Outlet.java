@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives a queue's events to a bridge, on this broker or another. For any thread. */
 public final class Outlet {
-    private static final String MATCHES = "sluice-matches";
 
     /** A batch, and the depth of its queue, which still has its events. */
     public record Taken(long waiting, Batch batch) {
@@ -83,12 +82,12 @@ public final class Outlet {
         Events.forEachHeader(events, event, (name, value) -> {
             if (name.equals(BridgedEvent.VIA)) {
                 via[0] = value;
-            } else if (matches == null || !name.equals(MATCHES)) {
+            } else if (matches == null || !name.equals(MatchList.HEADER)) {
                 headers.add(new Header(name, value));
             }
         });
         if (matches != null) {
-            headers.add(new Header(MATCHES, matches.idsAsJson()));
+            headers.add(new Header(MatchList.HEADER, matches.idsAsJson()));
         }
         headers.add(new Header(BridgedEvent.VIA, BridgedEvent.via(via[0], self)));
         return new BridgedEvent(

@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.bridge;
 
 import java.util.List;
+import java.util.function.LongSupplier;
 
 /** Reads a queue, here or on another broker, a batch at a time. Each request acknowledges the batch before. */
 final class QueueSource implements Endpoint.Source {
@@ -10,16 +11,20 @@ final class QueueSource implements Endpoint.Source {
     }
 
     private final Taker taker;
+    private final LongSupplier depth;
     private Position acknowledged;
     private Position reported;
     private long waiting;
+    private boolean hasTakenSinceLag;
 
     /** Throws at once if the queue cannot be read. */
-    QueueSource(Taker taker, Endpoint.Sink sink) {
+    QueueSource(Taker taker, LongSupplier depth, Endpoint.Sink sink) {
         this.taker = taker;
+        this.depth = depth;
         this.acknowledged = sink.positions().getOrDefault("", Position.START);
         this.reported = acknowledged;
         this.waiting = taker.take(acknowledged, false).waiting();
+        this.hasTakenSinceLag = true;
     }
 
     /** The name of the queue that keeps a bridge's events. */
@@ -43,6 +48,9 @@ final class QueueSource implements Endpoint.Source {
 
     @Override
     public long lag() {
+        // Each batch comes with the depth, but none is taken while the sink keeps the bridge waiting.
+        waiting = hasTakenSinceLag ? waiting : depth.getAsLong();
+        hasTakenSinceLag = false;
         return waiting;
     }
 
@@ -57,6 +65,7 @@ final class QueueSource implements Endpoint.Source {
         Outlet.Taken taken = taker.take(acknowledged, mayWait);
         reported = acknowledged;
         waiting = taken.waiting();
+        hasTakenSinceLag = true;
         return taken.batch();
     }
 }

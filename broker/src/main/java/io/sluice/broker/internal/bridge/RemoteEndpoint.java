@@ -21,6 +21,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -62,6 +64,7 @@ final class RemoteEndpoint implements Endpoint {
                         "POST",
                         queue + "/forward?after=" + acknowledged + "&target=" + sink.id() + "&wait=" + mayWait,
                         null)),
+                () -> objectOf(http.get(queue)).number("events"),
                 sink);
     }
 
@@ -81,7 +84,9 @@ final class RemoteEndpoint implements Endpoint {
         private final String id;
         private final int maxEventBytes;
         private final DeadLetters deadLetters;
-        private Position stored;
+        private final ExecutorService poster =
+                Executors.newSingleThreadExecutor(task -> new Thread(task, "sluice-bridge-post"));
+        private volatile Position stored;
 
         /** So that a batch which is tried again makes its letters once. */
         private Position lastLetter = Position.START;
@@ -104,7 +109,17 @@ final class RemoteEndpoint implements Endpoint {
         }
 
         @Override
-        public CompletableFuture<?> write(String partition, List<BridgedEvent> events) {
+        public CompletableFuture<?> write(String partition, Position after, List<BridgedEvent> events) {
+            // The bridge's thread stays free to report a target that hangs.
+            return CompletableFuture.runAsync(() -> post(events), poster);
+        }
+
+        @Override
+        public void close() {
+            poster.shutdownNow();
+        }
+
+        private void post(List<BridgedEvent> events) {
             List<BridgedEvent> sent = new ArrayList<>();
             for (BridgedEvent event : events) {
                 SluiceException fault = event.toMessage().fault(maxEventBytes, User.ANYONE);
@@ -120,7 +135,6 @@ final class RemoteEndpoint implements Endpoint {
                     .toArray();
             stored = Position.parse(
                     objectOf(http.post(inbox + "?after=" + stored, body)).string("position", ""));
-            return CompletableFuture.completedFuture(stored);
         }
     }
 

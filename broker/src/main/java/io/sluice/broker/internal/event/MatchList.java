@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * is immutable, and all who get the event share it.
  */
 public final class MatchList {
+    /** The header that has the ids, wherever a protocol has no place of its own for them. */
+    public static final String HEADER = "sluice-matches";
+
     /** How much of a list a subscription has asked for. */
     public enum Detail {
         NONE,

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MatchJson {
     // The headers that carry the two in STOMP and MQTT 5, and those with which a subscription asks for them.
-    public static final String MATCHES_HEADER = "sluice-matches";
+    public static final String MATCHES_HEADER = MatchList.HEADER;
     public static final String PAYLOADS_HEADER = "sluice-payloads";
     public static final String SET_HEADER = "sluice-set";
 

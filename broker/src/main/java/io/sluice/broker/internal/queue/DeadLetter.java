@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The form of a dead letter: the event, on the topic {@code dead-letter/QUEUE}, with headers that say where it was and why it died. */
-final class DeadLetter {
+public final class DeadLetter {
     // The broker's own reasons. A webhook gives its endpoint's answer.
     static final String REJECTED = "rejected";
     static final String TIMED_OUT = "ack timeout";
@@ -25,13 +25,16 @@ final class DeadLetter {
     /** For an event whose last failure was before a restart, or whose queue has since been given fewer tries. */
     static final String NO_TRIES_LEFT = "no tries left";
 
-    private static final String TOPIC = "sluice-topic";
+    public static final String TOPIC = "sluice-topic";
+    public static final String REASON = "sluice-reason";
+    public static final String REJECTED_BY = "sluice-rejected-by";
+
     private static final String OFFSET = "sluice-offset";
-    private static final String REASON = "sluice-reason";
+
     private static final String TRIES = "sluice-tries";
     private static final String OWNER = "sluice-owner";
-    private static final String MATCHES = "sluice-matches";
-    private static final String REJECTED_BY = "sluice-rejected-by";
+    private static final String MATCHES = MatchList.HEADER;
+
     private static final Set<String> HEADERS = Set.of(TOPIC, OFFSET, REASON, TRIES, OWNER, MATCHES, REJECTED_BY);
 
     private static final Pattern COUNT = Pattern.compile("[0-9]{1,9}");
@@ -51,7 +54,12 @@ final class DeadLetter {
     private DeadLetter() {}
 
     static String topicOf(QueueDefinition queue) {
-        return Retention.DEAD_LETTER_TOPIC + "/" + queue.givenName();
+        return topicOf(queue.givenName());
+    }
+
+    /** The name is a queue's, a rule's or a bridge's. */
+    public static String topicOf(String name) {
+        return Retention.DEAD_LETTER_TOPIC + "/" + name;
     }
 
     /** Null for an event that is a dead letter already. The history has it, and it would go round for ever. */

@@ -222,6 +222,27 @@ public final class QueueService {
         commitPath.post(StoreTask.preparing(() -> sessionState.set(change)));
     }
 
+    /** Stores and syncs a change, or else drops it and fails. */
+    public CompletableFuture<?> commitState(SessionStateStore.Change change) {
+        StoreRequest<Boolean> request = new StoreRequest<>() {
+            @Override
+            protected void change() {
+                database.checkWritable();
+                sessionState.setInTransaction(change);
+                database.transaction().sync();
+            }
+
+            @Override
+            protected void finish(boolean isCommitted) {
+                if (isCommitted) {
+                    result.complete(true);
+                }
+            }
+        };
+        commitPath.post(request);
+        return request.result;
+    }
+
     /** The sum of the backlogs in each list of names. A name that no queue has counts for nothing. */
     public CompletableFuture<List<Backlog>> backlogs(List<List<String>> names) {
         return StoreRequest.read(

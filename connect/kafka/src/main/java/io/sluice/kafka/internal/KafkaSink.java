@@ -42,7 +42,7 @@ final class KafkaSink implements Endpoint.Sink {
     }
 
     @Override
-    public CompletableFuture<?> write(String partition, List<BridgedEvent> events) {
+    public CompletableFuture<?> write(String partition, Position after, List<BridgedEvent> events) {
         List<CompletableFuture<@Nullable Exception>> outcomes = new ArrayList<>();
         for (BridgedEvent event : events) {
             CompletableFuture<@Nullable Exception> sent = send(event);

@@ -12,6 +12,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -29,6 +31,10 @@ final class KafkaSource implements Endpoint.Source {
     private static final Duration IDLE_WAIT = Duration.ofMillis(500);
     private static final Duration TIMEOUT = Duration.ofSeconds(8);
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(1);
+
+    /** Only the client's message tells this failure from others, and names the partition. */
+    private static final Pattern WRONG_CHECKSUM =
+            Pattern.compile("Record batch for partition \\S+-([0-9]+) at offset [0-9]+ is invalid");
 
     private final Topic topic;
     private final Consumer<byte[], byte[]> consumer;
@@ -51,7 +57,12 @@ final class KafkaSource implements Endpoint.Source {
     public List<Batch> poll(boolean isIdle) {
         return KafkaErrors.translating(() -> {
             assignNewPartitions();
-            ConsumerRecords<byte[], byte[]> polled = consumer.poll(isIdle ? IDLE_WAIT : Duration.ZERO);
+            ConsumerRecords<byte[], byte[]> polled;
+            try {
+                polled = consumer.poll(isIdle ? IDLE_WAIT : Duration.ZERO);
+            } catch (KafkaException e) {
+                return List.of(skipDamagedRecord(e));
+            }
             List<Batch> batches = new ArrayList<>();
             polled.nextOffsets()
                     .forEach((partition, next) -> batches.add(new Batch(
@@ -130,6 +141,19 @@ final class KafkaSource implements Endpoint.Source {
                 consumer.commitSync(acknowledged, TIMEOUT);
             }
         }
+    }
+
+    /** Throws the failure again unless it is a wrong checksum. That covers a batch, whose records then come here one by one. */
+    private Batch skipDamagedRecord(KafkaException failure) {
+        String reason = String.valueOf(KafkaErrors.translate(failure).getMessage());
+        Matcher damage = WRONG_CHECKSUM.matcher(reason);
+        if (!damage.find()) {
+            throw failure;
+        }
+        TopicPartition partition = new TopicPartition(topic.name, Integer.parseInt(damage.group(1)));
+        Position next = new Position(0, consumer.position(partition, TIMEOUT) + 1);
+        consumer.seek(partition, next.offset());
+        return new Batch(nameOf(partition), List.of(BridgedEvent.damaged(next, topic.name, reason)), next);
     }
 
     private List<BridgedEvent> eventsOf(List<ConsumerRecord<byte[], byte[]>> polled) {

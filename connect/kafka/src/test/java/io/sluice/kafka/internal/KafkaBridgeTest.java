@@ -1,5 +1,6 @@
 package io.sluice.kafka.internal;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -13,13 +14,18 @@ import io.sluice.client.SluiceClient;
 import io.sluice.client.SubscribeOptions;
 import io.sluice.kafkalocal.KafkaClients;
 import io.sluice.kafkalocal.LocalKafka;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
@@ -41,6 +47,7 @@ class KafkaBridgeTest {
     private static final String URL = "kafka://127.0.0.1:" + PORT + "/";
     private static final String PLAIN = "org.apache.kafka.common.security.plain.PlainLoginModule required ";
 
+    private static Path kafkaData;
     private static Process server;
     private static KafkaClients kafka;
 
@@ -51,6 +58,7 @@ class KafkaBridgeTest {
 
     @BeforeAll
     static void startKafka(@TempDir Path data) throws Exception {
+        kafkaData = data;
         server = LocalKafka.start(
                 PORT,
                 data,
@@ -128,12 +136,15 @@ class KafkaBridgeTest {
     void aFullBacklogPausesOnlyItsPartitionAndNewPartitionsAreRead() throws Exception {
         kafka.createTopic("parts", 1, Map.of());
         admin.createQueue(
-                "small", QueueDefinition.empty().where("n >= 0").exclusive().maxBacklog(4096));
+                "small", QueueDefinition.empty().where("n >= 0").exclusive().maxBacklog(100_000));
         client.subscribe("parts", "other = 1", got::add);
-        admin.createBridge("b", BridgeDefinition.from(URL + "parts"));
-        for (int n = 0; n < 200; n++) {
-            kafka.send("parts", null, "{\"n\":" + n + "}").get();
+        // Enough for several writes to be under way when the first is refused.
+        int count = 15_000;
+        for (int n = 0; n < count; n++) {
+            Future<?> unused = kafka.send("parts", null, "{\"n\":" + n + "}");
         }
+        kafka.producer.flush();
+        admin.createBridge("b", BridgeDefinition.from(URL + "parts"));
         until(() -> admin.bridge("b").state().equals("paused")
                 && admin.bridge("b").lag().orElse(0) > 100);
 
@@ -147,7 +158,7 @@ class KafkaBridgeTest {
         assertThat(got.take().text()).contains("other");
 
         client.subscribe(SubscribeOptions.queue("small"), got::add);
-        for (int n = 0; n < 200; n++) {
+        for (int n = 0; n < count; n++) {
             assertThat(got.take().text()).isEqualTo("{\"n\":" + n + "}");
         }
         until(() -> admin.bridge("b").lag().equals(OptionalLong.of(0)));
@@ -172,6 +183,30 @@ class KafkaBridgeTest {
                 .containsEntry("sluice-rejected-by", "from")
                 .containsEntry("sluice-position", "0-2");
         assertThat(got.take().body()).hasSize(100_000);
+    }
+
+    @Test
+    void aRecordWhoseChecksumIsWrongBecomesADeadLetter() throws Exception {
+        kafka.createTopic("damaged", 1, Map.of());
+        for (String body : List.of("before", "rotten", "after")) {
+            kafka.send("damaged", null, body).get();
+        }
+        Path segment = kafkaData.resolve("damaged-0/00000000000000000000.log");
+        try (FileChannel file = FileChannel.open(segment, StandardOpenOption.WRITE)) {
+            file.write(
+                    ByteBuffer.wrap(new byte[] {'g'}),
+                    Files.readString(segment, ISO_8859_1).indexOf("rotten"));
+        }
+        client.subscribe("#", "", got::add);
+
+        admin.createBridge("b", BridgeDefinition.from(URL + "damaged"));
+
+        assertThat(got.take().text()).isEqualTo("before");
+        Message letter = got.take();
+        assertThat(letter.topic()).isEqualTo("dead-letter/b");
+        assertThat(letter.headers()).containsEntry("sluice-position", "0-2");
+        assertThat(letter.headers().get("sluice-reason")).contains("corrupt");
+        assertThat(got.take().text()).isEqualTo("after");
     }
 
     @Test

@@ -122,7 +122,8 @@ final class BridgeRoutes {
             Batch batch = Batch.read(new RecordReader(bytes.bytes(), bytes.at(), bytes.length()));
             exchange.checkRate(batch.events().size());
             exchange.answer(
-                    inbox.write(exchange.user(), nameIn(request.argument(0)), key, expected, batch.events()),
+                    inbox.newWriter(exchange.user(), nameIn(request.argument(0)))
+                            .write(key, expected, batch.events()),
                     written -> Page.json(
                             new Json().with("position", written.position().toString())));
         }));

@@ -4,7 +4,7 @@ const { chromium } = require("playwright-core");
 const { startBroker, startOtherSite, writeUsers } = require("./support/broker");
 const { BrowserWindow } = require("./support/page");
 
-const FILES = ["sign-in", "attention", "queues", "sets", "rules", "subscriptions", "clients", "cluster", "playground", "safety", "layout", "staleness"];
+const FILES = ["sign-in", "attention", "queues", "sets", "rules", "bridges", "subscriptions", "clients", "cluster", "playground", "safety", "layout", "staleness"];
 const BROWSER_OPTIONS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic", "--disable-gpu"];
 
 async function runOne(name, test, tabs, shared) {

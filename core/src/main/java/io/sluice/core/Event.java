@@ -47,8 +47,16 @@ public final class Event {
 
     /** Adds a header, in place of any with the same name. */
     public Event withHeader(String name, String value) {
-        Map<String, String> more = new LinkedHashMap<>(headers);
-        more.put(requireNonNull(name), requireNonNull(value));
+        return withHeaders(Map.of(name, value));
+    }
+
+    /** Adds several headers, in place of any with the same names. */
+    public Event withHeaders(Map<String, String> added) {
+        Map<String, String> more = new LinkedHashMap<>(2 * (headers.size() + added.size()));
+        if (!headers.isEmpty()) {
+            more.putAll(headers);
+        }
+        added.forEach((name, value) -> more.put(requireNonNull(name), requireNonNull(value)));
         return new Event(topic, Collections.unmodifiableMap(more), body, format);
     }
 

@@ -43,7 +43,7 @@ public final class KafkaBench {
                 .toList();
     }
 
-    /** The arguments are {@code bridge} or {@code streams}, and then, if not a million each, the filters and the events. */
+    /** The arguments are {@code bridge} or {@code streams}, and then, if not one and four million, the filters and the events. */
     public static void main(String[] arguments) throws Exception {
         if (arguments.length == 0 || !arguments[0].matches("bridge|streams")) {
             System.err.println("give bridge or streams, and then perhaps the numbers of filters and of events");
@@ -55,7 +55,7 @@ public final class KafkaBench {
         KafkaBench bench = new KafkaBench(
                 "127.0.0.1:" + port,
                 arguments.length > 1 ? Integer.parseInt(arguments[1]) : 1_000_000,
-                arguments.length > 2 ? Integer.parseInt(arguments[2]) : 1_000_000);
+                arguments.length > 2 ? Integer.parseInt(arguments[2]) : 4_000_000);
         try (KafkaClients kafka = new KafkaClients(bench.address)) {
             kafka.createTopic(TOPIC, PARTITIONS, Map.of());
             for (int i = 0; i < bench.count; i++) {

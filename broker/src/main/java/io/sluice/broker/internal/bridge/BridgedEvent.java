@@ -3,7 +3,9 @@ package io.sluice.broker.internal.bridge;
 import io.sluice.broker.internal.event.InboundMessage;
 import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.core.Event;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,11 +86,10 @@ public record BridgedEvent(
 
     /** For a filter. */
     public Event toEvent() {
-        Event event =
-                Event.of(body, isRow ? Event.Format.ROW : Event.Format.JSON).withTopic(topic);
-        for (Header header : headers) {
-            event = event.withHeader(header.name, header.value);
-        }
-        return event;
+        Map<String, String> byName = new LinkedHashMap<>();
+        headers.forEach(header -> byName.put(header.name, header.value));
+        return Event.of(body, isRow ? Event.Format.ROW : Event.Format.JSON)
+                .withTopic(topic)
+                .withHeaders(byName);
     }
 }

@@ -24,7 +24,7 @@ public interface Endpoint {
 
     /** Gives events again until they are acknowledged. */
     interface Source extends AutoCloseable {
-        /** With {@code isIdle}, all that it has given is acknowledged, and it waits up to a second for more. Otherwise it does not wait. */
+        /** With {@code isIdle}, all that it has given is acknowledged, and it waits up to a second for more. Otherwise it hardly waits. */
         List<Batch> poll(boolean isIdle);
 
         void acknowledge(String partition, Position position);

@@ -59,6 +59,14 @@ final class Lane {
         return bytes;
     }
 
+    /**
+     * Whether the source should not be read until a write has ended. Pausing the partition instead would leave Kafka's client
+     * waiting for the others, which may have nothing.
+     */
+    boolean holdsUpReading() {
+        return isFull() && !isPaused;
+    }
+
     boolean isIdle() {
         return end == null;
     }
@@ -106,17 +114,25 @@ final class Lane {
     /** {@code onEnded} runs on any thread, once for each write. */
     void startWrites(Runnable onEnded) {
         // While the sink is short of room, the writes behind the first would only fail too.
-        int window = mostEvents == Batch.MAX_EVENTS ? sink.window() : 1;
+        int window = isShortOfRoom() ? 1 : sink.window();
         while (!waiting.isEmpty()
                 && writes.size() < window
                 && (refusal == null || clock.nanoTime() - refusedAt >= RETRY_NANOS)) {
             CompletableFuture<?> unused = startWrite().whenComplete((done, failure) -> onEnded.run());
         }
-        boolean isFull = refusal != null || bytes >= (window + 1L) * Batch.BYTES;
-        if (isFull != isPaused) {
-            isPaused = isFull;
-            source.pause(partition, isFull);
+        boolean pauses = refusal != null || (isShortOfRoom() && isFull());
+        if (pauses != isPaused) {
+            isPaused = pauses;
+            source.pause(partition, pauses);
         }
+    }
+
+    private boolean isShortOfRoom() {
+        return mostEvents < Batch.MAX_EVENTS;
+    }
+
+    private boolean isFull() {
+        return bytes >= (sink.window() + 1L) * Batch.BYTES;
     }
 
     private CompletableFuture<?> startWrite() {

@@ -59,7 +59,8 @@ final class Pump {
 
     /** Returns whether the source gave anything. */
     boolean read() {
-        if (lanes.values().stream().mapToLong(Lane::bytes).sum() >= MAX_HELD_BYTES) {
+        if (lanes.values().stream().mapToLong(Lane::bytes).sum() >= MAX_HELD_BYTES
+                || lanes.values().stream().anyMatch(Lane::holdsUpReading)) {
             return false;
         }
         List<Batch> batches = source.poll(isIdle());

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.sluice.broker.internal.security.User;
 import io.sluice.core.Event;
 import io.sluice.core.internal.read.EventBatch;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -56,12 +57,11 @@ public final class Events {
 
     /** A copy, without its {@link MessageProperties}. */
     public static Event toEvent(EventBatch events, int event) {
-        Event[] copy = {
-            Event.of(events.body(event), events.isRow(event) ? Event.Format.ROW : Event.Format.JSON)
-                    .withTopic(events.topic(event))
-        };
-        forEachHeader(events, event, (name, value) -> copy[0] = copy[0].withHeader(name, value));
-        return copy[0];
+        Map<String, String> headers = new LinkedHashMap<>();
+        forEachHeader(events, event, headers::put);
+        return Event.of(events.body(event), events.isRow(event) ? Event.Format.ROW : Event.Format.JSON)
+                .withTopic(events.topic(event))
+                .withHeaders(headers);
     }
 
     public static void forEachHeader(EventBatch events, int event, BiConsumer<String, String> action) {

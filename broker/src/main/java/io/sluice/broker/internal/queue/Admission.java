@@ -71,6 +71,9 @@ public final class Admission {
         matchLists = matchLists.isEmpty() ? matchLists : new HashMap<>();
         bindings = bindings.isEmpty() ? bindings : new LinkedHashSet<>();
         skipped = 0;
+        if (!matched.mayWrite(event)) {
+            return queues;
+        }
         boolean mayRepeat = false;
         for (int match = matched.firstMatch(event), end = matched.endOfMatches(event); match < end; match++) {
             if (matched.binding(match) instanceof QueueBinding binding) {

@@ -49,6 +49,7 @@ public final class MatchedBatch {
     // By event from the first. Each is null until it has a member.
     private @Nullable BitSet repairedBodies;
     private @Nullable BitSet unreadableBodies;
+    private @Nullable BitSet writers;
 
     private int queueMatchesOfEvent;
     private int storedEvents;
@@ -111,6 +112,11 @@ public final class MatchedBatch {
     /** Why the event could not be matched, or null. */
     public @Nullable SluiceException refusal(int event) {
         return refusalOfAll != null || refusals.isEmpty() ? refusalOfAll : refusals.get(event);
+    }
+
+    /** False if the event is certain to write nothing, and only passes through the store to keep its order. */
+    public boolean mayWrite(int event) {
+        return writers != null && writers.get(event - first);
     }
 
     int size() {
@@ -190,7 +196,9 @@ public final class MatchedBatch {
 
     void endEvent() {
         int queues = queueMatchesOfEvent;
-        if (queues > 0 || batch.alwaysNeedsStore()) {
+        if (queues > 0 || batch.writesAnyway(endOfEvents())) {
+            writers = requireNonNullElseGet(writers, BitSet::new);
+            writers.set(ends.size);
             storedEvents++;
             writes += 1 + batch.events().bodyLength(endOfEvents()) / BYTES_PER_STORE_COST;
             writes += queues <= MAX_DIRECT_QUEUES ? queues : queues / JOURNALLED_PER_STORE_COST;

@@ -71,6 +71,10 @@ public final class PublishBatch implements Work {
     private long chargedBytes;
     private @Nullable BitSet deadLetters;
     private boolean alwaysNeedsStore;
+
+    /** The events that write something even if no queue wants them. Null until there is one. */
+    private @Nullable BitSet writers;
+
     private long firstSequence;
 
     /** Null while the events' sequence numbers are consecutive. */
@@ -109,7 +113,7 @@ public final class PublishBatch implements Work {
         add(letter);
         deadLetters = requireNonNullElseGet(deadLetters, BitSet::new);
         deadLetters.set(events.size() - 1);
-        alwaysNeedsStore = true;
+        markLastAsWriter();
     }
 
     /** Whether the event is kept in the history of dead letters, whatever the filters say. */
@@ -120,7 +124,9 @@ public final class PublishBatch implements Work {
     /** For an event that was put into {@link #events} directly: gives it the number by which its publisher knows it. */
     public void numberLast(long sequence) {
         int event = events.size() - 1;
-        alwaysNeedsStore |= MessageProperties.isRetained(events, event);
+        if (MessageProperties.isRetained(events, event)) {
+            markLastAsWriter();
+        }
         if (event == 0) {
             firstSequence = sequence;
         }
@@ -147,7 +153,7 @@ public final class PublishBatch implements Work {
     public void commitWithLast(Runnable write) {
         companions = companions.isEmpty() ? new HashMap<>() : companions;
         companions.put(events.size() - 1, write);
-        alwaysNeedsStore = true;
+        markLastAsWriter();
     }
 
     /**
@@ -177,7 +183,7 @@ public final class PublishBatch implements Work {
 
     /** The write that was given to {@link #commitWithLast} for the event, or null. */
     public @Nullable Runnable companionOf(int event) {
-        return companions.isEmpty() ? null : companions.get(event);
+        return writesAnyway(event) ? companions.get(event) : null;
     }
 
     public long sequence(int event) {
@@ -198,6 +204,10 @@ public final class PublishBatch implements Work {
         return alwaysNeedsStore;
     }
 
+    boolean writesAnyway(int event) {
+        return writers != null && writers.get(event);
+    }
+
     void seal(Consumer<List<Refusal>> callback) {
         memory = new SharedBytes(events);
         whenRouted = callback;
@@ -206,5 +216,11 @@ public final class PublishBatch implements Work {
     void finish() {
         inbound.charge(-chargedBytes);
         whenRouted.accept(refusals);
+    }
+
+    private void markLastAsWriter() {
+        writers = requireNonNullElseGet(writers, BitSet::new);
+        writers.set(events.size() - 1);
+        alwaysNeedsStore = true;
     }
 }

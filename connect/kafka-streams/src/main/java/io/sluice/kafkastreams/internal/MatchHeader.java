@@ -22,7 +22,12 @@ public final class MatchHeader {
 
     /** A copy, since other branches of the topology have the same headers. */
     public static Headers with(Headers headers, List<String> ids) {
-        StringBuilder json = new StringBuilder("[");
+        // Measuring first also fetches the ids, which lie all over the heap, at the same time.
+        int length = 1;
+        for (String id : ids) {
+            length += id.length() + 3;
+        }
+        StringBuilder json = new StringBuilder(length).append('[');
         for (String id : ids) {
             JsonStringEncoder.getInstance().quoteAsString(id, json.append(json.length() == 1 ? "\"" : ",\""));
             json.append('"');

@@ -9,6 +9,8 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.charset.CharsetDecoder;
 import java.time.Instant;
 import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.streams.processor.api.ProcessingContext;
@@ -28,21 +30,25 @@ public final class RecordEvents {
         Event event = Event.of(value == null ? new byte[0] : value, Event.Format.JSON);
         String topic = context.recordMetadata().map(RecordMetadata::topic).orElse(null);
         event = topic == null ? event : event.withTopic(topic);
+        Map<String, String> texts = new LinkedHashMap<>();
         for (Header header : headers) {
-            event = with(event, header.key(), requireNonNullElse(header.value(), new byte[0]));
+            put(texts, header.key(), requireNonNullElse(header.value(), new byte[0]));
         }
-        event = key == null ? event : with(event, "kafka-key", key);
+        if (key != null) {
+            put(texts, "kafka-key", key);
+        }
         lastTime =
                 millis == lastMillis ? lastTime : Instant.ofEpochMilli(millis).toString();
         lastMillis = millis;
-        return event.withHeader("kafka-time", lastTime);
+        texts.put("kafka-time", lastTime);
+        return event.withHeaders(texts);
     }
 
-    private Event with(Event event, String name, byte[] value) {
+    private void put(Map<String, String> texts, String name, byte[] value) {
         try {
-            return event.withHeader(name, utf8.decode(ByteBuffer.wrap(value)).toString());
+            texts.put(name, utf8.decode(ByteBuffer.wrap(value)).toString());
         } catch (CharacterCodingException e) {
-            return event.withHeader(name + "-base64", Base64.getEncoder().encodeToString(value));
+            texts.put(name + "-base64", Base64.getEncoder().encodeToString(value));
         }
     }
 }

@@ -126,6 +126,28 @@ class ApplicationTest {
         }
     }
 
+    @Test
+    void aChangedRuleIsRefusedUnderItsOldId() throws Exception {
+        processes.add(LocalKafka.start(PORT, folder.resolve("kafka")));
+        try (KafkaClients kafka = new KafkaClients("127.0.0.1:" + PORT)) {
+            kafka.createTopic("flights", 1, Map.of());
+            kafka.createTopic("alerts", 1, Map.of("cleanup.policy", "compact"));
+            kafka.createTopic("rows", 1, Map.of());
+            kafka.send("alerts", "all", "TRUE");
+            kafka.send("flights", null, "{\"delay\":1}").get();
+            Process first = start("--to", "rows", "--rule", "SELECT delay USING SET alerts");
+            kafka.readUntil("rows", all -> !all.isEmpty());
+            first.destroy();
+            first.waitFor();
+            kafka.send("flights", null, "{\"delay\":2}").get();
+
+            Process changed = start("--to", "rows", "--rule", "SELECT delay AS minutes USING SET alerts");
+
+            assertThat(text(changed.getInputStream().readAllBytes())).contains("the rule has changed");
+            assertThat(changed.waitFor()).isOne();
+        }
+    }
+
     private List<Process> startBoth() throws IOException {
         return List.of(start("--to", "matches"), start("--to", "rows", "--rule", RULE));
     }

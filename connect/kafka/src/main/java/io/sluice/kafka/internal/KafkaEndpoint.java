@@ -33,6 +33,10 @@ final class KafkaEndpoint implements Endpoint {
             "4096",
             "fetch.max.bytes",
             "4194304",
+            "receive.buffer.bytes",
+            "-1",
+            "fetch.max.wait.ms",
+            "100",
             "allow.auto.create.topics",
             "false");
     private static final Map<String, String> PRODUCER_DEFAULTS =

@@ -29,6 +29,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class KafkaSource implements Endpoint.Source {
     private static final Duration IDLE_WAIT = Duration.ofMillis(500);
+
+    /** The client reads its socket only inside a poll, and a large answer arrives in pieces. */
+    private static final Duration BUSY_WAIT = Duration.ofMillis(2);
+
     private static final Duration TIMEOUT = Duration.ofSeconds(8);
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(1);
 
@@ -59,7 +63,7 @@ final class KafkaSource implements Endpoint.Source {
             assignNewPartitions();
             ConsumerRecords<byte[], byte[]> polled;
             try {
-                polled = consumer.poll(isIdle ? IDLE_WAIT : Duration.ZERO);
+                polled = consumer.poll(isIdle ? IDLE_WAIT : BUSY_WAIT);
             } catch (KafkaException e) {
                 return List.of(skipDamagedRecord(e));
             }

@@ -119,7 +119,7 @@ public final class Inbox {
         return done;
     }
 
-    /** @param name the bridge's, for the topic of its dead letters */
+    /** The name is the bridge's, for the topic of its dead letters. */
     public Writer newWriter(User user, String name) {
         return new Writer(user, name);
     }

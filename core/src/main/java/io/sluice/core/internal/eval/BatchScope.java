@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.sluice.core.internal.read.Descent;
 import io.sluice.core.internal.read.EventBatch;
 import io.sluice.core.internal.read.JsonTrees;
+import io.sluice.core.internal.read.TypedProperties;
 import io.sluice.core.internal.syntax.FieldPath;
 import io.sluice.core.internal.util.Bytes;
 import io.sluice.core.internal.util.Meter;
@@ -21,6 +22,7 @@ final class BatchScope implements Scope {
     private final JsonTrees trees;
     private final Map<String, Value> headers = new HashMap<>();
     private JsonTrees.@Nullable Body body;
+    private JsonTrees.@Nullable Body properties;
     private @Nullable Value topic;
 
     BatchScope(EventBatch events, int event, Meter meter) {
@@ -31,6 +33,7 @@ final class BatchScope implements Scope {
         meter.onTrim(() -> {
             headers.clear();
             body = null;
+            properties = null;
             topic = null;
         });
     }
@@ -51,11 +54,29 @@ final class BatchScope implements Scope {
             return Value.MISSING;
         }
         meter.step(1 + first.name().length() / 64);
+        if (path.root() == FieldPath.Root.PROPERTIES) {
+            Value property = property(first.name());
+            return Descent.follow(property == Value.MISSING ? member(first.name()) : property, path.steps(), 1, meter);
+        }
         Value start = path.root() == FieldPath.Root.HEADERS ? Value.MISSING : member(first.name());
         if (start == Value.MISSING && path.root() != FieldPath.Root.BODY) {
             start = headers.computeIfAbsent(first.name(), this::header);
         }
         return Descent.follow(start, path.steps(), 1, meter);
+    }
+
+    private Value property(String name) {
+        int length = TypedProperties.length(events, event);
+        if (length == 0) {
+            Value aliased = headers.computeIfAbsent(TypedProperties.JMS_HEADERS.getOrDefault(name, name), this::header);
+            return aliased != Value.MISSING ? aliased : headers.computeIfAbsent(name, this::header);
+        }
+        if (properties == null) {
+            properties = trees.keptBody(events.data(), TypedProperties.end(events, event) - length, length);
+        }
+        return properties.value() instanceof Value.Obj object
+                ? object.members().getOrDefault(name, Value.MISSING)
+                : Value.MISSING;
     }
 
     private Value topic() {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.sluice.core.Event;
 import io.sluice.core.internal.read.Descent;
 import io.sluice.core.internal.read.LenientBody;
+import io.sluice.core.internal.read.TypedProperties;
 import io.sluice.core.internal.syntax.FieldPath;
 import io.sluice.core.internal.util.Meter;
 import io.sluice.core.internal.value.JsonValues;
@@ -70,6 +71,7 @@ public final class EventScope implements Scope {
             case STRINGS -> strings();
             case CLOCK -> time;
             case HEADERS -> headers;
+            case PROPERTIES -> holderOfProperty(path);
             case TOPIC -> topic;
             case ELEMENT, VARIABLE -> Value.MISSING;
         };
@@ -109,5 +111,16 @@ public final class EventScope implements Scope {
             return text.value().isEmpty() ? Value.MISSING : new Value.Untyped(text.value());
         }
         return value;
+    }
+
+    /** An {@link Event} has only headers for properties. */
+    private Value holderOfProperty(FieldPath path) {
+        if (!(path.steps().get(0) instanceof FieldPath.Name first)) {
+            return fields;
+        }
+        Value aliased = headers.members().get(TypedProperties.JMS_HEADERS.getOrDefault(first.name(), first.name()));
+        return aliased != null
+                ? new Value.Obj(Map.of(first.name(), aliased))
+                : headers.members().containsKey(first.name()) ? headers : fields;
     }
 }

@@ -1,6 +1,10 @@
 package io.sluice.core.internal.read;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.core.internal.util.Bytes;
 import io.sluice.core.internal.util.Meter;
+import org.jspecify.annotations.Nullable;
 
 /** Fills columns with the fields of a schema, and decodes nothing else. One thread owns a reader. */
 public final class FieldReader {
@@ -9,6 +13,12 @@ public final class FieldReader {
     private static final int FIRST_ENTRY = 1;
     private static final int END_OF_ENTRIES = 2;
     private static final int SEEN_INTS = 3;
+
+    /** Pairs of one of JMS's names and its header. */
+    private static final byte[][][] JMS_HEADERS = TypedProperties.JMS_HEADERS.entrySet().stream()
+            .map(each ->
+                    new byte[][] {each.getKey().getBytes(UTF_8), each.getValue().getBytes(UTF_8)})
+            .toArray(byte[][][]::new);
 
     private final Schema schema;
     private final boolean checksEveryBody;
@@ -68,6 +78,9 @@ public final class FieldReader {
         for (int event = from; event < to; event++) {
             int body = readBody(batch, event);
             readHeaders(batch, event, body);
+            if (schema.properties.hasMembers()) {
+                readProperties(batch, event, body);
+            }
             if (schema.topic.users > 0) {
                 columns.addRange(schema.topic.slot, FieldColumns.TEXT, batch.topicAt(event), batch.topicLength(event));
             }
@@ -82,7 +95,7 @@ public final class FieldReader {
     /** Returns the number of the body's object, under which its keys are marked as seen. */
     private int readBody(EventBatch batch, int event) {
         int body = ++objects;
-        if (!schema.body.hasMembers() && !checksEveryBody && !readsWholeBody) {
+        if (!schema.body.hasMembers() && !schema.properties.hasMembers() && !checksEveryBody && !readsWholeBody) {
             return body;
         }
         int firstEntry = columns.size();
@@ -123,13 +136,66 @@ public final class FieldReader {
         json.reset(data, end);
         row = isRow;
         int at = json.skipSpace(from);
-        if (json.skipSpace(json.byteAt(at) == '{' ? readMembers(schema.body, at, 1, body) : json.skipValue(at, 1))
-                != end) {
+        if (json.skipSpace(json.byteAt(at) == '{' ? readFields(at, body) : json.skipValue(at, 1)) != end) {
             throw JsonScanner.MALFORMED;
         }
         if (readsWholeBody) {
             readWholeBody(at, end);
         }
+    }
+
+    private int readFields(int brace, int body) {
+        if (!schema.properties.hasMembers()) {
+            return readMembers(schema.body, brace, 1, body);
+        }
+        if (schema.body.hasMembers()) {
+            readMembers(schema.body, brace, 1, body);
+        }
+        return readMembers(schema.properties, brace, 1, body);
+    }
+
+    /** Each takes the place of the body's field with its name, as a repeated key would. */
+    private void readProperties(EventBatch batch, int event, int body) {
+        int length = TypedProperties.length(batch, event);
+        if (length > 0) {
+            int end = TypedProperties.end(batch, event);
+            json.reset(data, end);
+            row = false;
+            try {
+                readMembers(schema.properties, end - length, 1, body);
+            } catch (JsonScanner.Malformed e) {
+                // Only a faulty bridge could have brought it. What has been read of it stays.
+            }
+            return;
+        }
+        for (int header = batch.firstHeader(event); header < batch.endOfHeaders(event); header++) {
+            readAsProperty(
+                    schema.properties.member(data, batch.nameAt(header), batch.nameLength(header)),
+                    batch,
+                    header,
+                    body);
+            for (byte[][] names : JMS_HEADERS) {
+                if (Bytes.equal(names[1], data, batch.nameAt(header), batch.nameLength(header))) {
+                    readAsProperty(schema.properties.member(names[0], 0, names[0].length), batch, header, body);
+                }
+            }
+        }
+    }
+
+    private void readAsProperty(@Nullable Field field, EventBatch batch, int header, int body) {
+        if (field == null) {
+            return;
+        }
+        int mark = field.slot * SEEN_INTS;
+        if (seen[mark + OBJECT] == body) {
+            columns.replace(seen[mark + FIRST_ENTRY], seen[mark + END_OF_ENTRIES]);
+        }
+        seen[mark + OBJECT] = body;
+        seen[mark + FIRST_ENTRY] = columns.size();
+        if (field.users > 0) {
+            columns.addRange(field.slot, FieldColumns.UNTYPED, batch.valueAt(header), batch.valueLength(header));
+        }
+        seen[mark + END_OF_ENTRIES] = columns.size();
     }
 
     /** A second pass, over JSON that is known to be valid. As a whole, a row is an object of strings like any other. */

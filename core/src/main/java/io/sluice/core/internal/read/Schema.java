@@ -22,6 +22,7 @@ public final class Schema {
     final Field wholeBody = create(FieldPath.WHOLE_BODY, null);
     final Field strings = create(FieldPath.STRINGS, null);
     final Field clock = create(FieldPath.CLOCK, null);
+    final Field properties = create(new FieldPath(Root.PROPERTIES, List.of()), null);
 
     private final @Nullable ToIntFunction<FieldPath> givenSlots;
 

@@ -22,6 +22,8 @@ public record FieldPath(Root root, List<Step> steps) implements Expr {
         /** When the event was received, in milliseconds since 1970. */
         CLOCK,
         HEADERS,
+        /** {@code $property.x}: a message's property, and else the body's field. JMS selectors name these. */
+        PROPERTIES,
         TOPIC,
         /** The element that the innermost ANY is looking at. */
         ELEMENT,

@@ -122,6 +122,7 @@ final class PathParser {
         Root root = switch (name.text()) {
             case "$body" -> lexer.peek().is(".") ? Root.BODY : Root.WHOLE_BODY;
             case "$header" -> Root.HEADERS;
+            case "$property" -> Root.PROPERTIES;
             case "$topic" -> Root.TOPIC;
             case "$it" -> Root.ELEMENT;
             default -> Root.VARIABLE;
@@ -130,12 +131,12 @@ final class PathParser {
             throw lexer.error(
                     name,
                     "unknown name " + name.describe()
-                            + "; there are $body, $header, $topic and $it, and a field that starts with $ goes in double quotes");
+                            + "; there are $body, $header, $property, $topic and $it, and a field that starts with $ goes in double quotes");
         }
         if (root == Root.ELEMENT && openAnys == 0) {
             throw lexer.error(name, "$it has a meaning only inside ANY(array WHERE ...)");
         }
-        if (root == Root.HEADERS && !lexer.peek().is(".")) {
+        if ((root == Root.HEADERS || root == Root.PROPERTIES) && !lexer.peek().is(".")) {
             throw lexer.expected("'.' and a name after " + name.text());
         }
         return root;

@@ -171,6 +171,7 @@ public final class Printer {
                     case STRINGS -> "$body";
                     case CLOCK -> "EPOCH_MILLIS(NOW())";
                     case HEADERS -> "$header";
+                    case PROPERTIES -> "$property";
                     case TOPIC -> "$topic";
                     case ELEMENT -> startsWithName ? "" : "$it";
                 });

@@ -139,6 +139,8 @@ class Client(_Face[AsyncClient]):
 
     publish = _blocking(AsyncClient.publish)
     flush = _blocking(AsyncClient.flush)
+    request = _blocking(AsyncClient.request)
+    reply = _blocking(AsyncClient.reply)
     subscribe = _subscribing(AsyncClient.subscribe)
     join = _subscribing(AsyncClient.join)
     ack_and_publish = _blocking(AsyncClient.ack_and_publish)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import time
+import uuid
 from collections.abc import Callable, Mapping
 from datetime import datetime, timezone
 from types import TracebackType
@@ -115,6 +117,31 @@ class AsyncClient:
         """Waits for the answers to all earlier events, and raises the first failure among those of `send`."""
         await self._waits.done(self._session.queue.last_batch)
         self._raise_unreported()
+
+    async def request(
+        self, topic: str, body: object, *, headers: Mapping[str, str] | None = None, timeout: float = 10
+    ) -> Message:
+        """Publishes a request, and returns the first reply, which only this connection can read.
+
+        The request gets the header `reply-to`, and `correlation-id` unless it has one.
+
+        Raises:
+            TimeoutError: No reply came within that many seconds.
+        """
+        inbox = f"$sluice-temp/{uuid.uuid4()}"
+        async with await self.subscribe(inbox) as replies:
+            await self.publish(
+                topic, body, headers={"correlation-id": str(uuid.uuid4()), **(headers or {}), "reply-to": inbox}
+            )
+            return await replies.receive(timeout)
+
+    async def reply(self, request: Message, body: object, *, headers: Mapping[str, str] | None = None) -> None:
+        """Publishes to the request's `reply-to`, with its `correlation-id`."""
+        if "reply-to" not in request.headers:
+            raise ValueError("the message has no header reply-to")
+        topic = re.sub("^/(queue|topic)/", "", request.headers["reply-to"])
+        repeated = {name: value for name, value in request.headers.items() if name == "correlation-id"}
+        await self.publish(topic, body, headers={**repeated, **(headers or {})})
 
     async def subscribe(
         self,

@@ -186,10 +186,6 @@ class StompTest extends StoreFixture {
         }
         client().publish("q", "end");
         assertThat(body(second.next())).isEqualTo("end");
-        assertThat(connect("1.2")
-                        .frame("SUBSCRIBE", "id:1", "destination:/queue/q", "selector:a = 1")
-                        .rest())
-                .contains("ERROR", "no filter; its members must give the same");
     }
 
     @Test

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sluice.client.internal.EventLayout;
 import io.sluice.client.internal.FrameWriter;
+import io.sluice.client.internal.ReplyTo;
 import io.sluice.client.internal.Wire;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -68,6 +69,26 @@ public final class Message {
         Map<String, String> more = new LinkedHashMap<>(headers);
         more.put(requireNonNull(name), requireNonNull(value));
         return new Message(topic, topicBytes, Collections.unmodifiableMap(more), body, row);
+    }
+
+    /**
+     * A reply to this request, to publish: it goes to the header {@code reply-to}, and repeats {@code correlation-id}.
+     *
+     * @throws IllegalStateException if this message asks for no reply
+     */
+    public Message reply(byte[] body) {
+        String replyTo = headers.get(ReplyTo.HEADER);
+        if (replyTo == null) {
+            throw new IllegalStateException("the message has no header " + ReplyTo.HEADER);
+        }
+        Message reply = of(ReplyTo.topicOf(replyTo), body);
+        String correlation = headers.get(ReplyTo.CORRELATION_HEADER);
+        return correlation == null ? reply : reply.withHeader(ReplyTo.CORRELATION_HEADER, correlation);
+    }
+
+    /** As {@link #reply(byte[])}, with a text. */
+    public Message reply(String body) {
+        return reply(body.getBytes(UTF_8));
     }
 
     /** Marks the body as a CSV record in a JSON object of strings, each of which takes the kind that a filter asks of it. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.handler.ssl.SslContext;
 import io.sluice.client.internal.Credentials;
 import io.sluice.client.internal.HttpTransport;
+import io.sluice.client.internal.ReplyTo;
 import io.sluice.client.internal.Servers;
 import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.Tls;
@@ -12,7 +13,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -75,6 +80,32 @@ public final class SluiceClient implements AutoCloseable {
     /** Waits until every earlier publish has its answer, and throws the first failure since the last flush. */
     public void flush() {
         session.flush();
+    }
+
+    /**
+     * Publishes a request, and waits for the first {@linkplain Message#reply reply}, which only this connection can read. The
+     * request gets the header {@code reply-to}, and {@code correlation-id} unless it has one. A handler must not call this.
+     *
+     * @throws SluiceException with {@code TIMEOUT} if no reply comes in that time
+     */
+    public Message request(Message request, Duration timeout) {
+        String topic = ReplyTo.newTemporaryTopic();
+        String correlation = request.headers()
+                .getOrDefault(ReplyTo.CORRELATION_HEADER, UUID.randomUUID().toString());
+        CompletableFuture<Message> reply = new CompletableFuture<>();
+        Subscription subscription = subscribe(topic, "", reply::complete);
+        try {
+            publish(request.withHeader(ReplyTo.HEADER, topic).withHeader(ReplyTo.CORRELATION_HEADER, correlation));
+            return reply.get(timeout.toNanos(), TimeUnit.NANOSECONDS);
+        } catch (TimeoutException | ExecutionException e) {
+            throw new SluiceException(
+                    SluiceException.Code.TIMEOUT, true, "no reply came within " + timeout.toMillis() + " ms");
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new SluiceException(SluiceException.Code.OTHER, true, "interrupted while waiting for a reply");
+        } finally {
+            CompletableFuture<?> unused = subscription.unsubscribeAsync();
+        }
     }
 
     /**

@@ -59,7 +59,7 @@ public final class WireTarget {
     /** Each frame has a length of one byte here, which mutations get right more often. A last frame that is cut short goes as it is.
      * So does all of an input that starts like another protocol. */
     public static void fuzzerTestOneInput(byte[] input) throws IOException {
-        send(input.length > 0 && "\20CGP".indexOf(input[0]) >= 0 ? input : framed(input));
+        send(input.length > 0 && "\20ACGP".indexOf(input[0]) >= 0 ? input : framed(input));
     }
 
     private static byte[] framed(byte[] input) {

@@ -91,7 +91,8 @@ public record Batch(String partition, List<BridgedEvent> events, Position end) {
                 0,
                 sent.contentType(),
                 sent.responseTopic(),
-                sent.correlation());
+                sent.correlation(),
+                sent.amqp());
     }
 
     private static SluiceException malformed() {

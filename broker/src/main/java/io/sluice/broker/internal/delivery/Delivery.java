@@ -62,6 +62,11 @@ public final class Delivery {
         return batch.storedTime(offset());
     }
 
+    /** How often consumers of its queue have failed with it. */
+    public int failures() {
+        return batch.failures(offset());
+    }
+
     public int flags() {
         return OffsetAndFlags.flags(batch.offsetAndFlags(entry));
     }

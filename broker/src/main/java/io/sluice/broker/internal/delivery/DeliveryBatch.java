@@ -47,6 +47,9 @@ public final class DeliveryBatch implements Outbox.Item {
     /** By offset, when the events were stored. Null unless the consumer has asked. */
     private @Nullable Long2LongHashMap storedTimes;
 
+    /** By offset, how often consumers have failed with the events. Null until there is one. */
+    private @Nullable Long2LongHashMap failures;
+
     private long matchBytes;
     private int lastEntry = -1;
     private int count;
@@ -132,6 +135,15 @@ public final class DeliveryBatch implements Outbox.Item {
         storedTimes.put(offset, millis);
     }
 
+    public void setFailures(long offset, int count) {
+        failures = failures != null ? failures : new Long2LongHashMap(0);
+        failures.put(offset, count);
+    }
+
+    int failures(long offset) {
+        return failures == null ? 0 : (int) failures.get(offset);
+    }
+
     long storedTime(long offset) {
         return storedTimes == null ? -1 : storedTimes.get(offset);
     }
@@ -153,6 +165,8 @@ public final class DeliveryBatch implements Outbox.Item {
     DeliveryBatch replacing(int entry, int id, EventBatch event) {
         DeliveryBatch copy = new DeliveryBatch(event, null, readNanos, isFromStore);
         copy.add(0, offsetAndFlags(entry), id, matches(entry));
+        copy.storedTimes = storedTimes;
+        copy.failures = failures;
         return copy;
     }
 

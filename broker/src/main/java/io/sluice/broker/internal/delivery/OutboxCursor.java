@@ -2,6 +2,10 @@ package io.sluice.broker.internal.delivery;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.broker.internal.event.Events;
+import io.sluice.broker.internal.event.MessageProperties;
+import io.sluice.broker.internal.event.ReplyHeaders;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A connection's place in its outbox. Every protocol reads through one, on the connection's thread. */
@@ -10,9 +14,15 @@ public final class OutboxCursor {
     private @Nullable DeliveryBatch batch;
     private int entry;
     private int id;
+    private boolean showsRepliesAsHeaders = true;
 
     public OutboxCursor(Outbox outbox) {
         this.outbox = outbox;
+    }
+
+    /** For MQTT, which has properties of its own for requests and replies. */
+    public void leaveRepliesAsProperties() {
+        showsRepliesAsHeaders = false;
     }
 
     /** Whether a batch has been begun, and has events left. */
@@ -28,7 +38,7 @@ public final class OutboxCursor {
         while (plain < left && !outbox.isReshaped(from.id(entry, id + plain))) {
             plain++;
         }
-        return take(Math.max(1, plain));
+        return take(needsReplyHeaders(from) ? 1 : Math.max(1, plain));
     }
 
     /** The next event with one of its ids, for a protocol that sends it again for each subscription. */
@@ -63,12 +73,25 @@ public final class OutboxCursor {
         batch = null;
     }
 
+    private boolean needsReplyHeaders(DeliveryBatch from) {
+        return showsRepliesAsHeaders && MessageProperties.isRequestOrReply(from.events(), from.event(entry));
+    }
+
     private Delivery take(int ids) {
         DeliveryBatch from = requireNonNull(batch);
         Delivery delivery = new Delivery(from, entry, id, ids);
         Reshaper reshaper = outbox.reshaperOf(delivery.id(0));
         if (reshaper != null) {
             delivery = new Delivery(from.replacing(entry, delivery.id(0), reshaper.apply(delivery)), 0, 0, 1);
+        }
+        if (needsReplyHeaders(from)) {
+            Map<String, String> added = ReplyHeaders.missingFrom(delivery.events(), delivery.event());
+            delivery = new Delivery(
+                    from.replacing(
+                            entry, delivery.id(0), Events.changed(delivery.events(), delivery.event(), added, null)),
+                    0,
+                    0,
+                    1);
         }
         id += ids;
         if (id == from.idCount(entry)) {

@@ -3,6 +3,7 @@ package io.sluice.broker.internal.event;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.broker.internal.security.User;
+import io.sluice.client.internal.ReplyTo;
 import io.sluice.core.Event;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.LinkedHashMap;
@@ -48,11 +49,19 @@ public final class Events {
         }
     }
 
+    /** False on a temporary topic, whose events go only through the bindings of its owner. */
     public static boolean isReadableBy(User user, EventBatch events, int event) {
-        return user.isAdmin()
-                || (MessageProperties.isSystem(events, event)
-                        ? user.mayReadSystem(events.topic(event))
-                        : user.mayRead(events.topic(event)));
+        return !isTemporary(events, event)
+                && (user.isAdmin()
+                        || (MessageProperties.isSystem(events, event)
+                                ? user.mayReadSystem(events.topic(event))
+                                : user.mayRead(events.topic(event))));
+    }
+
+    public static boolean isTemporary(EventBatch events, int event) {
+        return events.topicLength(event) > 0
+                && events.data()[events.topicAt(event)] == '$'
+                && ReplyTo.isTemporary(events.topic(event));
     }
 
     /** A copy, without its {@link MessageProperties}. */

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One event that a protocol has read, or the broker has made, on its way into a batch. */
 public final class InboundMessage {
-    private static final byte[] PROPERTIES_NAME = {MessageProperties.HEADER_NAME};
+
     private static final int ENCODING_OVERHEAD = 8;
 
     private final byte[] topic;
@@ -42,7 +42,7 @@ public final class InboundMessage {
 
     /** Call it after the last header. */
     public InboundMessage properties(MessageProperties properties) {
-        return header(PROPERTIES_NAME, properties.encode());
+        return header(properties.headerName(), properties.encode());
     }
 
     /** The same topic and headers. */
@@ -52,6 +52,14 @@ public final class InboundMessage {
             bare.header(headers.get(i), headers.get(i + 1));
         }
         return bare;
+    }
+
+    public static EventBatch batchOf(List<InboundMessage> messages) {
+        int bytes = Math.toIntExact(
+                messages.stream().mapToLong(InboundMessage::size).sum());
+        EventBatch events = new EventBatch(new byte[bytes], 0, messages.size());
+        messages.forEach(message -> message.addTo(events));
+        return events;
     }
 
     public long size() {

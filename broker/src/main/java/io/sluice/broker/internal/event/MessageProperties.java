@@ -3,6 +3,7 @@ package io.sluice.broker.internal.event;
 import io.sluice.core.internal.codec.RecordReader;
 import io.sluice.core.internal.codec.RecordWriter;
 import io.sluice.core.internal.read.EventBatch;
+import io.sluice.core.internal.read.TypedProperties;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param retain whether the event is kept as the last of its topic; with an empty body, it deletes the one that is
  * @param expiresAtMillis 0 for never
  * @param publisher the session that published it, {@link #BROKER}, or 0
+ * @param amqp null unless it came over AMQP
  */
 public record MessageProperties(
         int qos,
@@ -24,14 +26,15 @@ public record MessageProperties(
         long publisher,
         @Nullable String contentType,
         @Nullable String responseTopic,
-        @Nullable ByteBuffer correlation) {
+        @Nullable ByteBuffer correlation,
+        @Nullable AmqpParts amqp) {
     /** For an event whose protocol has no such properties. */
     public static final MessageProperties NONE = new MessageProperties(1, false, false, 0, 0, null, null, null);
 
     /** The publisher of the broker's own events. Sessions have odd numbers. */
     public static final long BROKER = 2;
 
-    static final byte HEADER_NAME = (byte) 0xFF;
+    private static final byte[] PLAIN_NAME = {TypedProperties.MARK};
 
     private static final int QOS_MASK = 3;
     private static final int RETAIN = 4;
@@ -39,13 +42,26 @@ public record MessageProperties(
     private static final int HAS_CONTENT_TYPE = 16;
     private static final int HAS_RESPONSE_TOPIC = 32;
     private static final int HAS_CORRELATION = 64;
+    private static final int FROM_AMQP = 128;
+
+    public MessageProperties(
+            int qos,
+            boolean retain,
+            boolean isUtf8,
+            long expiresAtMillis,
+            long publisher,
+            @Nullable String contentType,
+            @Nullable String responseTopic,
+            @Nullable ByteBuffer correlation) {
+        this(qos, retain, isUtf8, expiresAtMillis, publisher, contentType, responseTopic, correlation, null);
+    }
 
     /** Where the headers end that the publisher gave. */
     public static int endOfOwnHeaders(EventBatch events, int event) {
         int end = events.endOfHeaders(event);
         boolean hasProperties = end > events.firstHeader(event)
-                && events.nameLength(end - 1) == 1
-                && events.data()[events.nameAt(end - 1)] == HEADER_NAME;
+                && events.nameLength(end - 1) > 0
+                && events.data()[events.nameAt(end - 1)] == TypedProperties.MARK;
         return hasProperties ? end - 1 : end;
     }
 
@@ -55,6 +71,15 @@ public record MessageProperties(
 
     public static boolean isRetained(EventBatch events, int event) {
         return (flags(events, event) & RETAIN) != 0;
+    }
+
+    /** Whether it has a response topic or correlation data. */
+    public static boolean isRequestOrReply(EventBatch events, int event) {
+        return (flags(events, event) & (HAS_RESPONSE_TOPIC | HAS_CORRELATION)) != 0;
+    }
+
+    public static boolean isFromAmqp(EventBatch events, int event) {
+        return TypedProperties.length(events, event) > 0;
     }
 
     /** Whether it is one of the broker's own events, under {@code $SYS}. */
@@ -89,12 +114,13 @@ public record MessageProperties(
                 in.number(),
                 (flags & HAS_CONTENT_TYPE) == 0 ? null : in.text(),
                 (flags & HAS_RESPONSE_TOPIC) == 0 ? null : in.text(),
-                (flags & HAS_CORRELATION) == 0 ? null : ByteBuffer.wrap(in.bytes()));
+                (flags & HAS_CORRELATION) == 0 ? null : ByteBuffer.wrap(in.bytes()),
+                (flags & FROM_AMQP) == 0 ? null : AmqpParts.read(in));
     }
 
     /** What describes the content and the reply to it, without what governed the event's own delivery. */
     public MessageProperties ofContent() {
-        return new MessageProperties(NONE.qos, false, isUtf8, 0, 0, contentType, responseTopic, correlation);
+        return new MessageProperties(NONE.qos, false, isUtf8, 0, 0, contentType, responseTopic, correlation, amqp);
     }
 
     public byte @Nullable [] correlationBytes() {
@@ -104,6 +130,10 @@ public record MessageProperties(
         byte[] bytes = new byte[correlation.remaining()];
         correlation.duplicate().get(bytes);
         return bytes;
+    }
+
+    byte[] headerName() {
+        return amqp == null ? PLAIN_NAME : TypedProperties.headerName(amqp.propertiesJson().length);
     }
 
     byte[] encode() {
@@ -116,7 +146,8 @@ public record MessageProperties(
                         | (isUtf8 ? UTF8 : 0)
                         | (contentType == null ? 0 : HAS_CONTENT_TYPE)
                         | (responseTopic == null ? 0 : HAS_RESPONSE_TOPIC)
-                        | (correlation == null ? 0 : HAS_CORRELATION))
+                        | (correlation == null ? 0 : HAS_CORRELATION)
+                        | (amqp == null ? 0 : FROM_AMQP))
                 .number(expiresAtMillis)
                 .number(publisher);
         if (contentType != null) {
@@ -126,7 +157,13 @@ public record MessageProperties(
             out.text(responseTopic);
         }
         byte[] data = correlationBytes();
-        return data == null ? out : out.bytes(data);
+        if (data != null) {
+            out.bytes(data);
+        }
+        if (amqp != null) {
+            amqp.writeTo(out);
+        }
+        return out;
     }
 
     private static @Nullable RecordReader reader(EventBatch events, int event) {

@@ -21,7 +21,15 @@ public final class Meters {
     public final LabelledCounter refused =
             new LabelledCounter("bad_topic", "too_large", "forbidden", "backlog_full", "storage");
     public final LabelledCounter dropped = new LabelledCounter(
-            "shed", "disconnected", "repeat", "dead_letter", "expired", "too_large", "queue_full", "purged");
+            "shed",
+            "disconnected",
+            "repeat",
+            "dead_letter",
+            "expired",
+            "too_large",
+            "queue_full",
+            "purged",
+            "unselected");
     public final LabelledCounter connections = new LabelledCounter();
     public final LabelledCounter disconnects =
             new LabelledCounter("client", "slow_subscriber", "timeout", "unauthenticated", "limit_reached");

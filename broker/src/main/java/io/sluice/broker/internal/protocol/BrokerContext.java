@@ -20,6 +20,7 @@ import io.sluice.broker.internal.security.PostTargets;
 import io.sluice.broker.internal.security.SignedTopics;
 import io.sluice.broker.internal.security.Users;
 import io.sluice.broker.internal.session.ConnectionServices;
+import io.sluice.broker.internal.session.TemporaryTopics;
 import io.sluice.broker.internal.sets.FilterSets;
 import java.time.Duration;
 import java.util.Set;
@@ -39,6 +40,7 @@ public record BrokerContext(
         ConnectionServices connections,
         Router router,
         QueueService queues,
+        TemporaryTopics temporaryTopics,
         QueueAdmin queueAdmin,
         FilterSets sets,
         Rules rules,

@@ -10,6 +10,7 @@ import io.sluice.broker.internal.delivery.Outbox;
 import io.sluice.broker.internal.delivery.OutboxCursor;
 import io.sluice.broker.internal.limits.InboundMemory;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
+import io.sluice.broker.internal.runtime.Failures;
 import io.sluice.broker.internal.session.Answers;
 import io.sluice.broker.internal.session.CompletionCallback;
 import io.sluice.broker.internal.session.Connection;
@@ -23,7 +24,9 @@ import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import java.util.LinkedList;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A connection whose protocol has a message for each event and each answer. It keeps the answers in order, and paces the output. */
@@ -56,10 +59,13 @@ public abstract class ProtocolConnection extends Connection {
     /** These protocols have no credit, so reading pauses while this much waits to be routed. */
     private static final long MAX_PUBLISHING_BYTES = 2 << 20;
 
+    /** Reading also pauses while the socket holds this much, which only {@link #writeNow} can bring about. */
+    private static final long MAX_UNSENT_BYTES = 1 << 20;
+
     /** What the connection keeps beyond the fixed cost of one. It is given back when the channel closes. */
     protected final ClientMemory memory;
 
-    private final OutboxCursor cursor;
+    protected final OutboxCursor cursor;
     private final ResponseQueue responses = new ResponseQueue();
     private final boolean isWebSocket;
     private final InboundMemory inbound;
@@ -80,6 +86,7 @@ public abstract class ProtocolConnection extends Connection {
     private int roomInChunk;
     private int countedResponses;
     private boolean hasAnswered;
+    private boolean writesNow;
     private boolean isWriting;
     private boolean hasEnded;
     private boolean isChannelClosed;
@@ -132,6 +139,11 @@ public abstract class ProtocolConnection extends Connection {
         return true;
     }
 
+    /** Writes a little of what the protocol itself keeps waiting, and says whether there was any. Events wait until there is none. */
+    protected boolean writeOwn() {
+        return false;
+    }
+
     /** The memory that remembers what the client has yet to acknowledge. */
     protected long unacknowledgedBytes() {
         return 0;
@@ -139,6 +151,11 @@ public abstract class ProtocolConnection extends Connection {
 
     /** Is given an {@link Outbox.Dropped}, an {@link Outbox.HistoryGap} or an {@link Outbox.Completed}. */
     protected void onGap(Outbox.Item gap) {}
+
+    /** For a subscription that the broker has ended. Most protocols can say so only by closing. */
+    protected void onEnded(Outbox.Ended ended) {
+        abort(ended.reason());
+    }
 
     /** Adds the connection to its channel, behind these handlers. Its {@link InputBuffer} comes before its decoder. */
     public final void install(ChannelHandler... codec) {
@@ -153,6 +170,19 @@ public abstract class ProtocolConnection extends Connection {
             reserveFor(message).set(message);
             writeSoon();
         }
+    }
+
+    /** For a protocol that keeps its output in order itself, and never sends an {@link OutboundFrame}. */
+    protected final void writeNow(ByteBuf bytes) {
+        writesNow = true;
+        begin(bytes);
+        if (!isWriting) {
+            writeSoon();
+        }
+    }
+
+    protected final boolean isWriting() {
+        return isWriting;
     }
 
     /** Takes the next place in the order of the output. Everything later waits for it. */
@@ -184,7 +214,13 @@ public abstract class ProtocolConnection extends Connection {
     /** As {@link #subscribe}, for a queue that exists. */
     public final void join(JoinSpec spec, CompletionCallback outcome) {
         requests.add(outcome);
-        session.join(spec, REQUEST_BYTES + spec.queue().length() + spec.view().length());
+        JoinSpec.Selector selector = spec.selector();
+        session.join(
+                spec,
+                REQUEST_BYTES
+                        + spec.queue().length()
+                        + spec.view().length()
+                        + (selector == null ? 0 : selector.filter().length()));
     }
 
     /** As {@link ClientSession#open}. */
@@ -198,14 +234,37 @@ public abstract class ProtocolConnection extends Connection {
         session.unsubscribe(id, REQUEST_BYTES);
     }
 
-    protected final void deleteQueue(String name, CompletionCallback outcome) {
+    public final void deleteQueue(String name, CompletionCallback outcome) {
         requests.add(outcome);
         session.deleteQueue(NO_ID, name, REQUEST_BYTES + name.length());
     }
 
-    protected final void declareQueue(String name, CompletionCallback outcome) {
+    public final void declareQueue(String name, QueueAttributes attributes, CompletionCallback outcome) {
         requests.add(outcome);
-        session.declareQueue(NO_ID, name, REQUEST_BYTES + name.length());
+        session.declareQueue(NO_ID, name, attributes, REQUEST_BYTES + name.length());
+    }
+
+    /** As {@link ClientSession#claim}. */
+    public final void claim(String topic, CompletionCallback outcome) {
+        requests.add(outcome);
+        session.claim(NO_ID, topic, REQUEST_BYTES);
+    }
+
+    /** As {@link ClientSession#release}. */
+    public final void release(String topic, CompletionCallback outcome) {
+        requests.add(outcome);
+        session.release(NO_ID, topic, REQUEST_BYTES);
+    }
+
+    /** Later messages wait until the future has completed, and then for {@code next}. That gets the result, or else the failure. */
+    public final <T> void await(CompletableFuture<T> future, BiConsumer<@Nullable T, @Nullable Throwable> next) {
+        pause(true);
+        future.whenComplete((result, failure) -> execute(() -> {
+            pause(false);
+            if (!session.isClosed()) {
+                next.accept(result, failure == null ? null : Failures.unwrap(failure));
+            }
+        }));
     }
 
     /** Runs a step once all earlier requests have been answered, and the events before that delivered. */
@@ -273,6 +332,7 @@ public abstract class ProtocolConnection extends Connection {
         countResponses();
         return session.publishingBytes() > MAX_PUBLISHING_BYTES
                 || responses.size() > maxResponses
+                || (writesNow && channel.bytesBeforeWritable() > MAX_UNSENT_BYTES)
                 || (countedResponses > 0 && inbound.hasTooManyResponses());
     }
 
@@ -350,7 +410,7 @@ public abstract class ProtocolConnection extends Connection {
         for (roomInChunk = chunkBytes; roomInChunk > 0; roomInChunk -= STEP_BYTES) {
             if (frame != null) {
                 continueFrame(frame);
-            } else if (!writeReadyResponse() && !readOutbox(chunkBytes)) {
+            } else if (!writeReadyResponse() && !writeOwn() && !readOutbox(chunkBytes)) {
                 return false;
             }
         }
@@ -440,7 +500,7 @@ public abstract class ProtocolConnection extends Connection {
                 requests.remove().accept(answers.rejection(i));
             }
         } else if (item instanceof Outbox.Ended ended) {
-            abort(ended.reason());
+            onEnded(ended);
         } else if (!(item instanceof DeliveryBatch)) {
             onGap(item);
         }

@@ -14,6 +14,7 @@ import io.sluice.broker.internal.store.LastValueIndex;
 import io.sluice.broker.internal.store.MessageStore;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.client.SluiceException;
+import io.sluice.client.internal.ReplyTo;
 import io.sluice.core.internal.read.EventBatch;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -39,6 +40,8 @@ public final class Admission {
     private final Map<DurableQueue, String> keys = new HashMap<>();
     private Map<DurableQueue, MatchList> matchLists = new HashMap<>();
     private Set<DurableQueue> bindings = new LinkedHashSet<>();
+    private Map<DurableQueue, List<DurableQueue>> selectorsByQueue = new HashMap<>();
+    private long version;
     private int skipped;
 
     /** What users with a limit on stored bytes would get, from the event or from its all-or-nothing batch so far. */
@@ -71,6 +74,8 @@ public final class Admission {
         matchLists = matchLists.isEmpty() ? matchLists : new HashMap<>();
         bindings = bindings.isEmpty() ? bindings : new LinkedHashSet<>();
         skipped = 0;
+        selectorsByQueue = selectorsByQueue.isEmpty() ? selectorsByQueue : new HashMap<>();
+        version = matched.version();
         if (!matched.mayWrite(event)) {
             return queues;
         }
@@ -80,7 +85,11 @@ public final class Admission {
                 DurableQueue queue = binding.queueAt(matched.version());
                 // A queue's old and new bindings both count for a batch that was matched across the change.
                 mayRepeat |= queue != null && !binding.equals(queue.binding);
-                if (queue != null && queue.target != null) {
+                if (queue != null && queue.target != null && queue.isSelector()) {
+                    selectorsByQueue
+                            .computeIfAbsent(queue.target, unused -> new ArrayList<>(1))
+                            .add(queue);
+                } else if (queue != null && queue.target != null) {
                     if ((queue.target.isOnline()
                                     || !queue.definition().attributes().takesOnlyWhileOnline())
                             && wants(queue.target, batch, event)) {
@@ -94,6 +103,12 @@ public final class Admission {
         }
         if (!bindings.isEmpty()) {
             addTargetsOfBindings();
+        }
+        for (int i = queues.size() - 1; i >= 0; i--) {
+            if (isSpareIn(queues.get(i)) && database.refusalToAdd() != null) {
+                queues.remove(i);
+                skipped++;
+            }
         }
         if (batch.isDeadLetter(event) && database.refusalToWrite() == null) {
             queues.add(retention.deadLetters());
@@ -111,6 +126,19 @@ public final class Admission {
     /** The bindings through which queues that have many take the selected event. */
     Set<DurableQueue> bindings() {
         return bindings;
+    }
+
+    /** The queue's selectors that take the selected event. Null if it was matched before all of them were in effect. */
+    @Nullable
+    List<DurableQueue> selectorsIn(DurableQueue queue) {
+        return queue.selectors == null
+                ? List.of()
+                : version < queue.selectors.newestVersion ? null : selectorsByQueue.getOrDefault(queue, List.of());
+    }
+
+    /** Whether none of the queue's consumers wants the selected event. It then causes no refusal. */
+    boolean isSpareIn(DurableQueue queue) {
+        return queue.keepsSpares() && List.of().equals(selectorsIn(queue));
     }
 
     /** How many full queues go without the selected event. */
@@ -145,6 +173,9 @@ public final class Admission {
         for (int i = 0; refusal == null && i < queues.size(); i++) {
             DurableQueue queue = queues.get(i);
             long bytes = sizeIn(queue, batch, event) + (alsoAdded.isEmpty() ? 0 : alsoAdded.getOrDefault(queue, 0L));
+            if (isSpareIn(queue)) {
+                continue;
+            }
             if (!hasRoom(queue, bytes)) {
                 refusal = fullQueues.refuse(queue, bytes);
             } else if (!userHasRoom(queue, batch, event)) {
@@ -178,7 +209,7 @@ public final class Admission {
 
             for (DurableQueue queue : selected) {
                 // Most queues have room for the whole batch, and need no sum.
-                if (queue.bytes() + total > policy.maxBacklogOf(queue.definition())) {
+                if (!isSpareIn(queue) && queue.wantedBytes() + total > policy.maxBacklogOf(queue.definition())) {
                     added.merge(queue, sizeIn(queue, batch, event), Long::sum);
                 }
             }
@@ -228,7 +259,8 @@ public final class Admission {
         QueueDefinition definition = queue.definition();
         EventBatch events = batch.events();
         // Or a user could fill a queue, and so have publishers refused, with events that the user may not read.
-        if (!Events.isReadableBy(users.named(definition.owner()), events, event)) {
+        if (!Events.isReadableBy(users.named(definition.owner()), events, event)
+                && !ReplyTo.isTemporary(definition.name())) {
             return false;
         }
         if (queue.keyField != null) {
@@ -256,7 +288,7 @@ public final class Admission {
 
     /** A history drops its oldest events instead, as a queue may, and a last value takes the place of the one before it. */
     private boolean hasRoom(DurableQueue queue, long bytes) {
-        while (queue.bytes() + bytes > policy.maxBacklogOf(queue.definition())) {
+        while (queue.wantedBytes() + bytes > policy.maxBacklogOf(queue.definition())) {
             if (queue.kind() == QueueDefinition.Kind.HISTORY
                     || queue.dropsOldest()
                     || (queue.keyField != null && lastValues.get(queue, keyIn(queue)) != null)) {

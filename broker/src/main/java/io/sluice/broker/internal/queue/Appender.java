@@ -31,7 +31,11 @@ public final class Appender {
     /** Beyond this many references, the rest of a batch goes through the fan-out journal too. */
     private static final int MAX_DIRECT_REFERENCES = 32_768;
 
-    private record Appended(QueueDispatcher dispatcher, MessageReference reference, long previousEnd) {}
+    private record Appended(
+            DurableQueue queue,
+            MessageReference reference,
+            long previousEnd,
+            @Nullable List<DurableQueue> selectors) {}
 
     private final Admission admission;
     private final MessageStore messages;
@@ -200,15 +204,25 @@ public final class Appender {
                 trimmer.onGrowing(queue);
                 MatchList matches = admission.matchesIn(queue);
 
-                if (isWide && queue.kind().isConsumed() && (matches == null || MessageReference.isShort(matches))) {
+                List<DurableQueue> selectors = admission.selectorsIn(queue);
+                if (selectors != null) {
+                    selectors.forEach(selector -> selector.matches++);
+                }
+                // The journal has no room for what subqueues need to know.
+                boolean isPlain = !queue.needsSubqueues() && queue.subqueues == null && !reference.isScheduled();
+                if (isWide
+                        && isPlain
+                        && queue.kind().isConsumed()
+                        && (matches == null || MessageReference.isShort(matches))) {
                     journal.enqueue(queue, reference, matches);
                     usesJournal = true;
                     continue;
                 }
                 long previousEnd = queue.readableEnd();
-                MessageReference own = messages.enqueue(queue, reference, matches);
-                if (queue.dispatcher != null) {
-                    appended.add(new Appended(queue.dispatcher, own, previousEnd));
+                MessageReference own = messages.enqueue(
+                        queue, admission.isSpareIn(queue) ? reference.asSpare(true) : reference, matches);
+                if (queue.dispatcher != null || queue.subqueues != null) {
+                    appended.add(new Appended(queue, own, previousEnd, selectors));
                 }
                 directReferences++;
                 if (queue.kind() == QueueDefinition.Kind.HISTORY) {
@@ -238,7 +252,14 @@ public final class Appender {
                 long firstOffset = OffsetAndFlags.offset(offsets[stored.items[0] - first]);
                 cache.add(firstOffset, batch.events(), stored.toArray(), batch.memory());
             }
-            appended.forEach(each -> each.dispatcher().onAppended(each.reference(), each.previousEnd()));
+            for (Appended each : appended) {
+                if (each.queue.subqueues != null) {
+                    each.queue.subqueues.onAppended(each.reference, each.selectors);
+                }
+                if (each.queue.dispatcher != null) {
+                    each.queue.dispatcher.onAppended(each.reference, each.previousEnd);
+                }
+            }
             if (usesJournal) {
                 fanOut.onCommitted(matched.publisher());
             }

@@ -3,6 +3,7 @@ package io.sluice.broker.internal.queue;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.broker.internal.security.User;
+import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
@@ -53,7 +54,8 @@ final class AttachConsumer extends QueueRequest {
                     ? checkSameFilter(existing)
                     : registry.define(
                             (own.owner().isEmpty() ? wanted : wanted.withOwner(own.owner()))
-                                    .withSettings(own.settings()),
+                                    .withSettings(own.settings())
+                                    .withAttributes(keptAttributes(own)),
                             binding);
         }
         isBindingUsed = binding.equals(queue.binding);
@@ -67,6 +69,13 @@ final class AttachConsumer extends QueueRequest {
         if (isCommitted) {
             JoinQueue.attach(dispatchers, requireNonNull(queue), consumer);
         }
+    }
+
+    /** Whether a queue keeps schedules is settled by the protocol that made it. */
+    private QueueAttributes keptAttributes(QueueDefinition own) {
+        return own.attributes().keepsSchedules() || wanted.attributes().keepsSchedules()
+                ? own.attributes()
+                : wanted.attributes();
     }
 
     private DurableQueue checkSameFilter(DurableQueue group) {

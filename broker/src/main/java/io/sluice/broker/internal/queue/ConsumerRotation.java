@@ -5,6 +5,7 @@ import java.util.ArrayDeque;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One queue's consumers, and which of them gets each event. */
@@ -19,6 +20,9 @@ final class ConsumerRotation {
 
     /** The one that has waited longest for an event is first. */
     private final Set<QueueConsumer> consumers = new LinkedHashSet<>(2);
+
+    /** Those that are to be told when the queue has nothing more for them. */
+    private final Set<QueueConsumer> draining = new LinkedHashSet<>(0);
 
     /** Whether a consumer is paused, or an event is kept from the one that failed with it while no other has credit. */
     private boolean waitsForTime;
@@ -40,6 +44,27 @@ final class ConsumerRotation {
 
     void remove(QueueConsumer consumer) {
         consumers.remove(consumer);
+        draining.remove(consumer);
+    }
+
+    void grant(QueueConsumer consumer, QueueConsumer.Grant grant) {
+        consumer.limit = grant.limit();
+        if (grant.drains()) {
+            draining.add(consumer);
+        } else {
+            draining.remove(consumer);
+        }
+    }
+
+    /** Only while this turn has sent nothing. A consumer whose outbox is full has not been offered what there is. */
+    void finishDrains(Predicate<QueueConsumer> hasNothingLeft, Runnable wake) {
+        for (Iterator<QueueConsumer> all = draining.iterator(); all.hasNext(); ) {
+            QueueConsumer consumer = all.next();
+            if (!hasCredit(consumer) || (hasNothingLeft.test(consumer) && consumer.hasRoom(wake))) {
+                all.remove();
+                consumer.finishDraining();
+            }
+        }
     }
 
     /** Whether the last turn kept back an event that a later one may send, with nothing but time between them. */
@@ -52,12 +77,12 @@ final class ConsumerRotation {
     }
 
     /** The consumers that can take an event now. {@code wake} runs when a full outbox has room again. */
-    ArrayDeque<Candidate> candidates(Runnable wake, long now) {
+    ArrayDeque<Candidate> candidates(Predicate<QueueConsumer> hasEvents, Runnable wake, long now) {
         ArrayDeque<Candidate> candidates = new ArrayDeque<>();
         for (QueueConsumer consumer : consumers) {
             if (consumer.isPaused(now)) {
                 waitsForTime = true;
-            } else if (hasCredit(consumer) && consumer.hasRoom(wake)) {
+            } else if (hasCredit(consumer) && hasEvents.test(consumer) && consumer.hasRoom(wake)) {
                 candidates.add(new Candidate(consumer, scheduler.newSend(consumer.subscriber, consumer.id)));
             }
         }

@@ -7,6 +7,7 @@ import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.broker.internal.store.StoredMessage;
+import io.sluice.client.internal.ReplyTo;
 import io.sluice.client.internal.Wire;
 import io.sluice.core.Event;
 import java.util.LinkedHashMap;
@@ -62,7 +63,7 @@ public final class DeadLetter {
         return Retention.DEAD_LETTER_TOPIC + "/" + name;
     }
 
-    /** Null for an event that is a dead letter already. The history has it, and it would go round for ever. */
+    /** Null for an event that is a dead letter already. The history has it, and it would go round for ever. Null too for an event of a temporary queue, which nobody else may read. */
     static @Nullable InboundMessage of(
             QueueDefinition queue,
             long offset,
@@ -71,7 +72,8 @@ public final class DeadLetter {
             @Nullable MatchList matches,
             String reason) {
         Event event = Events.toEvent(stored.events(), stored.event());
-        if (Retention.namesDeadLetters(event.topic()) && event.headers().containsKey(TOPIC)) {
+        if ((Retention.namesDeadLetters(event.topic()) && event.headers().containsKey(TOPIC))
+                || ReplyTo.isTemporary(event.topic())) {
             return null;
         }
         Map<String, String> added = new LinkedHashMap<>();

@@ -12,10 +12,12 @@ final class DeclareQueue extends QueueRequest {
     private final QueueRegistry registry;
     private final String name;
     private final User maker;
+    private final QueueAttributes attributes;
     private final QueueBinding binding;
     private boolean isMade;
 
-    DeclareQueue(QueueRegistry registry, String name, User maker, QueueBinding binding) {
+    DeclareQueue(QueueRegistry registry, String name, User maker, QueueAttributes attributes, QueueBinding binding) {
+        this.attributes = attributes;
         this.maker = maker;
         this.registry = registry;
         this.name = name;
@@ -27,7 +29,7 @@ final class DeclareQueue extends QueueRequest {
         DurableQueue existing = registry.find(name);
         if (existing == null) {
             registry.define(
-                    new QueueDefinition(QueueDefinition.Kind.GROUP, name, name, "", "", QueueAttributes.NONE)
+                    new QueueDefinition(QueueDefinition.Kind.GROUP, name, name, "", "", attributes)
                             .madeBy(maker.name()),
                     binding);
             isMade = true;

@@ -8,6 +8,12 @@ public enum Disposition {
     /** It could not. That counts as a failure, and the event is delivered again after its back-off. */
     FAILED,
 
+    /** It has not looked at the event, which goes back as it was. */
+    RELEASED,
+
+    /** Nobody could handle the event, which becomes a dead letter at once. */
+    DISCARDED,
+
     /** It needs more time. Its ack timeout starts again. */
     IN_PROGRESS
 }

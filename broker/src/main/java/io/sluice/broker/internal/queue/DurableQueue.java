@@ -37,6 +37,20 @@ final class DurableQueue extends QueueIndex {
     @Nullable
     DurableQueue target;
 
+    /** Its consumers' selectors, present and last known. Null if it has none. */
+    @Nullable
+    QueueSelectors selectors;
+
+    /** Null unless it {@link #needsSubqueues}, and has had a consumer since. */
+    @Nullable
+    Subqueues subqueues;
+
+    /** How many of its consumers have no selector. */
+    int plainConsumers;
+
+    /** For a selector: how many consumers have it. */
+    int selectorUsers;
+
     /** Set for last values. */
     @Nullable
     KeyField keyField;
@@ -52,6 +66,9 @@ final class DurableQueue extends QueueIndex {
 
     /** Ahead of the watermark while the store cannot be written. */
     private long sentUpTo;
+
+    /** The watermark before anything was sent in this run, or -1 until then. */
+    private long sentBeforeStart = -1;
 
     private @Nullable Payer payer;
     private long chargedBytes;
@@ -91,6 +108,24 @@ final class DurableQueue extends QueueIndex {
         return user == null ? UserLimits.UNLIMITED : user.room();
     }
 
+    boolean isSelector() {
+        return definition().attributes().isSelector();
+    }
+
+    boolean needsSubqueues() {
+        return selectors != null || hasScheduled();
+    }
+
+    /** Whether an event that fails all its selectors is spare. */
+    boolean keepsSpares() {
+        return selectors != null && !hadPlainConsumer();
+    }
+
+    /** The part of its backlog that may not be dropped to make room. */
+    long wantedBytes() {
+        return keepsSpares() ? bytes() - spareBytes() : bytes();
+    }
+
     boolean isOverUserShare() {
         return payer != null && payer.isOverShare(this);
     }
@@ -98,14 +133,17 @@ final class DurableQueue extends QueueIndex {
     @Override
     protected void onBytesChanged() {
         if (payer != null) {
-            payer.usage.add(UserLimit.STORED, bytes() - chargedBytes);
-            chargedBytes = bytes();
+            payer.usage.add(UserLimit.STORED, bytes() - spareBytes() - chargedBytes);
+            chargedBytes = bytes() - spareBytes();
         }
     }
 
     boolean hasExpired(MessageReference reference, long nowMillis) {
         long maxAge = definition().settings().expireMillis();
-        return maxAge != 0 && nowMillis - reference.timeMillis() >= maxAge;
+        return (maxAge != 0 && nowMillis - reference.timeMillis() >= maxAge)
+                || (reference.isFromAmqp()
+                        && reference.expiresAtMillis() != 0
+                        && nowMillis >= reference.expiresAtMillis());
     }
 
     /** Up to {@code most} of its events from an offset on, including those that consumers have. */
@@ -141,7 +179,13 @@ final class DurableQueue extends QueueIndex {
         return Math.max(sentUpTo, watermark());
     }
 
+    /** Whether the event may have been with a consumer when the broker last stopped. */
+    boolean wasSentBeforeStart(long offset) {
+        return offset < (sentBeforeStart < 0 ? watermark() : sentBeforeStart);
+    }
+
     void markSent(long offset) {
+        sentBeforeStart = sentBeforeStart < 0 ? watermark() : sentBeforeStart;
         sentUpTo = Math.max(sentUpTo, offset + 1);
     }
 
@@ -160,7 +204,8 @@ final class DurableQueue extends QueueIndex {
         DurableQueue holder = requireNonNullElse(target, this);
         QueueDispatcher active = holder.dispatcher;
         SubscriptionInfo.Kind kind = switch (now.kind()) {
-            case DURABLE, BINDING -> SubscriptionInfo.Kind.DURABLE;
+            case DURABLE -> SubscriptionInfo.Kind.DURABLE;
+            case BINDING -> isSelector() ? SubscriptionInfo.Kind.GROUP : SubscriptionInfo.Kind.DURABLE;
             case GROUP -> SubscriptionInfo.Kind.GROUP;
             case HISTORY -> SubscriptionInfo.Kind.HISTORY;
             case LAST_VALUES -> SubscriptionInfo.Kind.LAST_VALUES;
@@ -177,7 +222,7 @@ final class DurableQueue extends QueueIndex {
                         kind == SubscriptionInfo.Kind.LAST_VALUES ? "" : now.filter(),
                         now.set() == null ? "" : now.set().name(),
                         matches,
-                        active == null ? 0 : active.consumerCount(),
+                        isSelector() ? selectorUsers : active == null ? 0 : active.consumerCount(),
                         holder.count(),
                         holder.bytes());
     }

@@ -49,8 +49,12 @@ public final class ExpirySweeper implements Chore {
         }
         for (ExpiryIndex.Expired expired : expiries.takeExpired(now, REFERENCES_PER_STEP)) {
             DurableQueue queue = registry.get(expired.queueId());
-            if (!queue.isDeleted()) {
-                release(queue, expired.reference());
+            // The index has the reference as it first was, and a selector may have claimed it since.
+            MessageReference reference = expired.reference().isSpare()
+                    ? messages.reference(queue, expired.reference().offset())
+                    : expired.reference();
+            if (!queue.isDeleted() && reference != null) {
+                release(queue, reference);
             }
         }
         return true;
@@ -58,7 +62,9 @@ public final class ExpirySweeper implements Chore {
 
     private void release(DurableQueue queue, MessageReference reference) {
         // A delivery that has begun is finished: the one consumer may be waiting to complete it.
-        if (queue.kind() == QueueDefinition.Kind.DURABLE && reference.offset() < queue.sentUpTo()) {
+        if (queue.kind() == QueueDefinition.Kind.DURABLE
+                && queue.definition().attributes().discardsExpired()
+                && reference.offset() < queue.sentUpTo()) {
             return;
         }
         if (queue.dispatcher != null && queue.dispatcher.owns(reference.offset())) {

@@ -1,6 +1,8 @@
 package io.sluice.broker.internal.queue;
 
 import io.sluice.broker.internal.store.MessageReference;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +49,9 @@ final class InFlight {
     /** Whether the store has yet to hear of its failures, or that it is settled. */
     boolean isUnwritten;
 
+    /** The subqueues that have come to it, and must get it again if it comes back. */
+    List<Subqueue> takers = List.of();
+
     InFlight(MessageReference reference) {
         this.reference = reference;
     }
@@ -54,6 +59,11 @@ final class InFlight {
     /** Whether it waits in its queue: no consumer has it, and it is not on its way out. */
     boolean isWaiting() {
         return state == State.AVAILABLE || state == State.DELAYED;
+    }
+
+    void addTaker(Subqueue subqueue) {
+        takers = takers.isEmpty() ? new ArrayList<>(1) : takers;
+        takers.add(subqueue);
     }
 
     long offset() {

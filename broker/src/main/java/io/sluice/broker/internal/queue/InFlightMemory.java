@@ -7,11 +7,17 @@ final class InFlightMemory {
     private static final int REDUCED_PREFETCH = 64;
     private static final int MAX_WAITING = 4096;
 
+    /** An offset in a {@link Subqueue}, with the room that its array has to spare. */
+    private static final int OFFSET_BYTES = 12;
+
     private final long limit;
+    private final long offsetLimit;
     private long records;
+    private long offsets;
 
     InFlightMemory(Limits limits) {
         this.limit = limits.inFlightMemoryBytes() / InFlight.BYTES;
+        this.offsetLimit = limits.inFlightMemoryBytes() / OFFSET_BYTES;
     }
 
     /** Negative to give back. */
@@ -19,8 +25,17 @@ final class InFlightMemory {
         records += count;
     }
 
+    /** Subqueues have as much memory again. Negative to give back. */
+    void addOffsets(long count) {
+        offsets += count;
+    }
+
+    boolean hasRoomForOffsets() {
+        return offsets < offsetLimit;
+    }
+
     long usedBytes() {
-        return records * InFlight.BYTES;
+        return records * InFlight.BYTES + offsets * OFFSET_BYTES;
     }
 
     int maxPrefetch() {

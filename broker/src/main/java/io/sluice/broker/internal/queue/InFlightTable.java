@@ -10,11 +10,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.agrona.collections.LongHashSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The part of one queue that is in memory: an {@link InFlight} record for each reference below a cursor. It reads more
+ * The part of one queue that is in memory: an {@link InFlight} record for each reference below a cursor, and for those
+ * that subqueues have fetched. It reads more
  * from the store, and writes back what has become of them.
  */
 final class InFlightTable {
@@ -37,6 +40,9 @@ final class InFlightTable {
     // The delayed ones, by offset and by the end of their back-off.
     private final TreeMap<Long, InFlight> delayed = new TreeMap<>();
     private final TreeSet<InFlight> dueOrder = new TreeSet<>(SOONEST_FIRST);
+
+    /** The settled offsets from the cursor on that the store still has. */
+    private final LongHashSet leaving = new LongHashSet(0);
 
     private List<InFlight> unwritten = new ArrayList<>(0);
     private int deadLettering;
@@ -61,6 +67,32 @@ final class InFlightTable {
     @Nullable
     InFlight find(long offset) {
         return records.get(offset);
+    }
+
+    /** As {@link #find}, for an event that may be beyond the cursor. {@code onRead} gets a record that is new. */
+    @Nullable
+    InFlight fetch(long offset, Consumer<InFlight> onRead) {
+        MessageReference stored = hasRead(offset) ? null : messages.reference(queue, offset);
+        if (stored == null) {
+            return find(offset);
+        }
+        InFlight record = addBeyondCursor(stored);
+        onRead.accept(record);
+        return record;
+    }
+
+    /** Has a spare event count as wanted, in the current transaction, if the queue still has it. */
+    void claim(long offset) {
+        InFlight record = find(offset);
+        MessageReference reference =
+                record != null ? record.reference : hasRead(offset) ? null : messages.reference(queue, offset);
+        if (reference != null && reference.isSpare()) {
+            MessageReference wanted = messages.claim(queue, reference);
+            if (record != null) {
+                record.reference = wanted;
+                database.transaction().onFailure(() -> record.reference = record.reference.asSpare(true));
+            }
+        }
     }
 
     /** The first available record at or after the offset, or null. */
@@ -102,7 +134,7 @@ final class InFlightTable {
     List<MessageReference> references(long from, int most) {
         Stream<MessageReference> read = records.values().stream()
                 .map(record -> record.reference)
-                .filter(reference -> reference.offset() >= from);
+                .filter(reference -> reference.offset() >= from && reference.offset() < cursor);
         // A listing asks each queue for its oldest event, which needs no sorting.
         List<MessageReference> found = new ArrayList<>((most == 1
                         ? read.min(BY_OFFSET).stream()
@@ -115,7 +147,12 @@ final class InFlightTable {
     }
 
     boolean hasRead(long offset) {
-        return offset < cursor;
+        return offset < cursor || records.containsKey(offset) || leaving.contains(offset);
+    }
+
+    /** Whether every older event has been read. */
+    boolean isBelowCursor(InFlight record) {
+        return record.offset() < cursor;
     }
 
     boolean hasMoreToDeliver() {
@@ -141,9 +178,18 @@ final class InFlightTable {
 
     private List<InFlight> readExactly(int wanted) {
         List<InFlight> read = new ArrayList<>();
-        messages.references(queue, cursor, wanted).forEach(reference -> read.add(add(reference)));
-        if (read.size() < wanted) {
-            cursor = Math.max(cursor, queue.readableEnd());
+        while (read.isEmpty()) {
+            List<MessageReference> page = messages.references(queue, cursor, wanted);
+            for (MessageReference reference : page) {
+                if (!hasRead(reference.offset())) {
+                    read.add(addBeyondCursor(reference));
+                }
+                cursor = reference.offset() + 1;
+            }
+            if (page.size() < wanted) {
+                cursor = Math.max(cursor, queue.readableEnd());
+                break;
+            }
         }
         return read;
     }
@@ -151,7 +197,8 @@ final class InFlightTable {
     /** Takes a reference that has just been committed, if nothing unread is before it. That spares reading it back. */
     void offer(MessageReference reference, long previousEnd) {
         if (cursor >= previousEnd && reference.offset() < queue.readableEnd() && room() > 0) {
-            add(reference);
+            addBeyondCursor(reference);
+            cursor = reference.offset() + 1;
         }
     }
 
@@ -164,9 +211,13 @@ final class InFlightTable {
                 dueOrder.remove(record);
             }
             case DEAD_LETTERING -> deadLettering--;
-            case SETTLED -> remember(record);
+            case SETTLED -> {
+                leaving.remove(record.offset());
+                remember(record);
+            }
             case DELIVERED -> {}
         }
+        boolean isBack = !record.isWaiting();
         record.state = next;
         switch (next) {
             case AVAILABLE -> available.put(record.offset(), record);
@@ -180,8 +231,14 @@ final class InFlightTable {
                 memory.add(-1);
                 bytes -= record.reference.size();
                 markUnwritten(record);
+                if (!isBelowCursor(record)) {
+                    leaving.add(record.offset());
+                }
             }
             case DELIVERED -> {}
+        }
+        if (isBack && record.isWaiting() && queue.subqueues != null) {
+            queue.subqueues.onReturned(record);
         }
     }
 
@@ -227,6 +284,9 @@ final class InFlightTable {
             }
             if (record.state == InFlight.State.SETTLED) {
                 messages.release(queue, record.reference);
+                if (leaving.contains(record.offset())) {
+                    database.transaction().afterCommit(() -> leaving.remove(record.offset()));
+                }
             } else {
                 messages.update(queue, record.reference);
             }
@@ -234,11 +294,15 @@ final class InFlightTable {
         database.transaction().onFailure(() -> written.forEach(this::markUnwritten));
     }
 
+    void notePlainConsumer() {
+        queue.setHadPlainConsumer(database.transaction(), true);
+    }
+
     /** Only while it {@link #isClean}, and no consumer has any of its events. */
     void close() {
         if (!queue.isDeleted()) {
             InFlight oldest = oldestWaiting();
-            queue.raiseFloor(Math.min(firstSkipped, oldest == null ? cursor : oldest.offset()));
+            queue.raiseFloor(Math.min(firstSkipped, oldest == null ? cursor : Math.min(cursor, oldest.offset())));
         }
         memory.add(-records.size());
         records.clear();
@@ -252,11 +316,10 @@ final class InFlightTable {
         return memory.maxWaiting() - available.size() - delayed.size() - deadLettering;
     }
 
-    private InFlight add(MessageReference reference) {
+    private InFlight addBeyondCursor(MessageReference reference) {
         InFlight record = new InFlight(reference);
         remember(record);
         available.put(record.offset(), record);
-        cursor = record.offset() + 1;
         return record;
     }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
+import io.sluice.client.internal.ReplyTo;
 import org.jspecify.annotations.Nullable;
 
 /** Starts to deliver to a consumer from a queue that exists, and changes nothing of that queue. */
@@ -33,6 +34,15 @@ final class JoinQueue extends QueueRequest {
                 Code.CONFLICT, false, queue + " is delivered to a webhook; 'sluice queue peek' shows its events");
     }
 
+    /** A consumer's session has checked that a temporary queue is its own. */
+    static DurableQueue queueOf(QueueRegistry registry, QueueConsumer consumer) {
+        String name = consumer.queue().name();
+        DurableQueue temporary = ReplyTo.isTemporary(name) ? registry.find(name) : null;
+        DurableQueue found = temporary != null ? temporary : registry.getFor(consumer.user(), name);
+        RuleInput.checkIsNone(found);
+        return found;
+    }
+
     static void attach(Dispatchers dispatchers, DurableQueue queue, QueueConsumer consumer) {
         if (!consumer.isAttached()) {
             dispatchers.of(queue).attach(consumer);
@@ -41,8 +51,7 @@ final class JoinQueue extends QueueRequest {
 
     @Override
     protected void change() {
-        queue = registry.getFor(consumer.user(), consumer.queue().name());
-        RuleInput.checkIsNone(queue);
+        queue = queueOf(registry, consumer);
         if (!isWebhook) {
             checkNotPosted(queue);
         } else if (queue.definition().settings().webhook() == null) {

@@ -55,6 +55,11 @@ final class PendingSend {
         batches.get(batches.size() - 1).setStoredTime(offset, millis);
     }
 
+    /** For the event that was added last. */
+    void setFailures(long offset, int count) {
+        batches.get(batches.size() - 1).setFailures(offset, count);
+    }
+
     /** May be called more than once. */
     void flush() {
         batches.forEach(subscriber::send);

@@ -21,8 +21,10 @@ import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.broker.internal.store.QueueIndex;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
+import io.sluice.client.internal.ReplyTo;
 import io.sluice.client.internal.Storage;
 import io.sluice.core.internal.read.EventBatch;
+import io.sluice.core.internal.syntax.Expr;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -90,6 +92,7 @@ public final class QueueAdmin {
     private final DeadLetterCounts deadLetters;
     private final FullQueues fullQueues;
     private final QueuePolicy policy;
+    private final Selectors selectors;
 
     public QueueAdmin(
             Router router,
@@ -105,7 +108,9 @@ public final class QueueAdmin {
             QueueJobs jobs,
             DeadLetterCounts deadLetters,
             FullQueues fullQueues,
-            QueuePolicy policy) {
+            QueuePolicy policy,
+            Selectors selectors) {
+        this.selectors = selectors;
         this.router = router;
         this.commitPath = commitPath;
         this.compiler = compiler;
@@ -185,6 +190,7 @@ public final class QueueAdmin {
                 if (queue != null
                         && queue.kind().isConsumed()
                         && queue.definition().rule() == null
+                        && !ReplyTo.isTemporary(queue.definition().name())
                         && user.mayUse(
                                 queue.definition().owner(), queue.definition().topicPattern())) {
                     described++;
@@ -202,6 +208,19 @@ public final class QueueAdmin {
                     return new Peek(messages, user, queue, queue, from, offsets.next(), most).step();
                 })
                 .thenCompose(this::collect);
+    }
+
+    /** As {@link #peek}, for the events that pass a filter . */
+    public CompletableFuture<List<Peeked>> browse(User user, String name, Expr filter, long from, int most) {
+        return read(() -> new Browse(
+                        commitPath,
+                        database,
+                        messages,
+                        registry.getFor(user, name),
+                        selectors.of(() -> user, "#", filter, null),
+                        from,
+                        most))
+                .thenCompose(Browse::start);
     }
 
     /** As {@link #peek}, for the dead letters that a redrive would take. It takes no right to their topic. */

@@ -8,12 +8,16 @@ import io.sluice.client.SluiceException;
 import io.sluice.client.internal.Storage;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** One connection's subscription to a queue. Outside this package it is only a handle. */
 public final class QueueConsumer {
     private static final int DURABLE_PREFETCH = 4096;
     private static final int GROUP_PREFETCH = 16;
+
+    /** AMQP's link credit, as a total: it may be sent that many events since it attached. */
+    record Grant(long limit, boolean drains) {}
 
     final Subscriber subscriber;
     final int id;
@@ -36,6 +40,17 @@ public final class QueueConsumer {
     /** Null before it is attached, and after it is detached. The connection's thread reads it too. */
     volatile @Nullable QueueDispatcher dispatcher;
 
+    /** The definition of its selector, or null if it takes every event. */
+    @Nullable
+    DurableQueue selector;
+
+    /** The latest grant, until the store's thread takes it. */
+    final AtomicReference<@Nullable Grant> grant = new AtomicReference<>();
+
+    // How many events it has been sent, and may be.
+    long sent;
+    long limit;
+
     private final Storage.Queue queue;
 
     // Whether it has asked to be sent nothing for a while, and when that ends.
@@ -48,6 +63,7 @@ public final class QueueConsumer {
         this.id = id;
         this.queue = queue;
         this.options = options;
+        this.limit = options.isAmqp() ? 0 : Long.MAX_VALUE;
     }
 
     /** What it asked for. */
@@ -81,6 +97,12 @@ public final class QueueConsumer {
         subscriber.send(new Outbox.Ended(id, reason));
     }
 
+    /** Gives up the rest of its credit, and tells its connection. */
+    void finishDraining() {
+        limit = sent;
+        subscriber.send(new Outbox.Completed(id));
+    }
+
     /** A pause that ends later stays. */
     void pauseUntil(long nanoTime) {
         pausedUntil = isPaused && pausedUntil - nanoTime > 0 ? pausedUntil : nanoTime;
@@ -99,6 +121,6 @@ public final class QueueConsumer {
     /** How many more events it may be sent, if no consumer may have more than {@code maxPrefetch}. */
     int credit(int maxPrefetch, boolean isGroup) {
         int prefetch = queue.window() != 0 ? queue.window() : isGroup ? GROUP_PREFETCH : DURABLE_PREFETCH;
-        return (hasTimedOut ? 1 : Math.min(prefetch, maxPrefetch)) - delivered.size();
+        return sent >= limit ? 0 : (hasTimedOut ? 1 : Math.min(prefetch, maxPrefetch)) - delivered.size();
     }
 }

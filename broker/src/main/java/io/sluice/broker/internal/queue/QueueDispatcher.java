@@ -18,10 +18,12 @@ import io.sluice.broker.internal.store.StoredMessage;
 import io.sluice.broker.internal.store.Transaction;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
+import io.sluice.client.internal.ReplyTo;
 import io.sluice.client.internal.Wire;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +46,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
     private final Runnable wake;
 
     private final ConsumerRotation consumers;
+    private final Supplier<Subqueues> newSubqueues;
 
     /** The rights under which events were last skipped, or null if none was. */
     private @Nullable User skippedFor;
@@ -57,7 +60,9 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             InFlightMemory memory,
             QueuePolicy policy,
             Meters meters,
-            Clock clock) {
+            Clock clock,
+            Supplier<Subqueues> newSubqueues) {
+        this.newSubqueues = newSubqueues;
         this.meters = meters;
         this.queue = queue;
         this.table = table;
@@ -104,6 +109,12 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         }
         consumers.add(consumer);
         consumer.dispatcher = this;
+        if (consumer.selector == null) {
+            queue.plainConsumers++;
+            if (queue.keepsSpares()) {
+                scheduler.writeSoon(this);
+            }
+        }
         consumer.progressAt = clock.nanoTime();
         scheduler.wake(this);
     }
@@ -112,11 +123,16 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
     void detach(QueueConsumer consumer, boolean hasFailed) {
         consumers.remove(consumer);
         consumer.dispatcher = null;
+        if (consumer.selector == null) {
+            queue.plainConsumers--;
+        } else {
+            QueueSelectors.countUser(consumer.selector, -1);
+        }
         consumer.stopWaiting(wake);
         for (InFlight record : List.copyOf(consumer.delivered)) {
             takeBack(record);
             if (hasFailed) {
-                retries.onLost(record, DeadLetter.DISCONNECTED);
+                retries.onLost(record, consumer, DeadLetter.DISCONNECTED);
             } else {
                 table.move(record, InFlight.State.AVAILABLE);
             }
@@ -129,6 +145,21 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             dismiss(consumer, reason);
         }
         // Even with no consumers, a deleted queue's dispatcher needs the turn in which it gives its memory back.
+        scheduler.wake(this);
+    }
+
+    void detachUsersOf(DurableQueue selector) {
+        for (QueueConsumer consumer : List.copyOf(consumers.all())) {
+            if (selector.equals(consumer.selector)) {
+                dismiss(
+                        consumer,
+                        new SluiceException(Code.CONFLICT, true, queue + " has been changed; subscribe again"));
+            }
+        }
+    }
+
+    void grant(QueueConsumer consumer, QueueConsumer.Grant grant) {
+        consumers.grant(consumer, grant);
         scheduler.wake(this);
     }
 
@@ -150,9 +181,15 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         if (settlement.disposition() == Disposition.ACCEPTED) {
             takeFromConsumer(record);
             remove(record);
+        } else if (isOwn && settlement.disposition() == Disposition.RELEASED) {
+            takeBack(record);
+            table.move(record, InFlight.State.AVAILABLE);
+        } else if (isOwn && settlement.disposition() == Disposition.DISCARDED) {
+            takeBack(record);
+            retries.onDiscarded(record, settlement.reason());
         } else if (isOwn && settlement.disposition() == Disposition.FAILED) {
             takeBack(record);
-            retries.onRejected(record, settlement.reason(), settlement.minPauseMillis());
+            retries.onRejected(record, settlement);
             if (settlement.minPauseMillis() > 0) {
                 consumer.pauseUntil(clock.nanoTime() + TimeUnit.MILLISECONDS.toNanos(settlement.minPauseMillis()));
             }
@@ -192,14 +229,15 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
     MessageReference oldestWaiting() {
         // If nobody else needs this dispatcher, its turn closes it.
         scheduler.wake(this);
-        while (table.oldestWaiting() == null) {
+        InFlight oldest = table.oldestWaiting();
+        for (boolean hasMore = true;
+                hasMore && (oldest == null || !table.isBelowCursor(oldest));
+                oldest = table.oldestWaiting()) {
             List<InFlight> read = table.readToTrim();
-            if (read.isEmpty()) {
-                return null;
-            }
             read.forEach(retries::onRead);
+            hasMore = !read.isEmpty();
         }
-        return requireNonNull(table.oldestWaiting()).reference;
+        return oldest == null ? null : oldest.reference;
     }
 
     /** Releases an event in the current transaction, unless it is on its way somewhere. {@code cause} labels the count. */
@@ -211,13 +249,18 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
 
     /** As {@link #drop}, and uncounted. Returns whether it did. */
     boolean release(long offset) {
-        InFlight record = table.find(offset);
+        InFlight record = table.fetch(offset, unused -> {});
         if (record == null || !record.isWaiting()) {
             return false;
         }
         remove(record);
         table.writeChanges();
         return true;
+    }
+
+    /** Gives it a turn, in which it closes if nobody needs it. */
+    void wake() {
+        scheduler.wake(this);
     }
 
     /** Its limits may have changed, and with them its timers. */
@@ -228,7 +271,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
 
     /** Is told of a reference that has just been committed. Before it, the queue ended at {@code previousEnd}. */
     void onAppended(MessageReference reference, long previousEnd) {
-        if (!consumers.all().isEmpty()) {
+        if (!consumers.all().isEmpty() && !queue.needsSubqueues()) {
             table.offer(reference, previousEnd);
         }
         scheduler.wake(this);
@@ -240,6 +283,9 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
     }
 
     void writeChanges() {
+        if (queue.plainConsumers > 0 && queue.keepsSpares()) {
+            table.notePlainConsumer();
+        }
         table.writeChanges();
         writeWatermark();
         scheduler.wake(this);
@@ -256,7 +302,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
                 }
                 consumer.hasTimedOut = true;
                 takeBack(oldest);
-                retries.onLost(oldest, DeadLetter.TIMED_OUT);
+                retries.onLost(oldest, consumer, DeadLetter.TIMED_OUT);
                 scheduler.wake(this);
             }
         }
@@ -276,8 +322,23 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             }
             return false;
         }
+        if (queue.needsSubqueues() && queue.subqueues == null) {
+            queue.subqueues = newSubqueues.get();
+        } else if (!queue.needsSubqueues() && queue.subqueues != null) {
+            queue.subqueues.close();
+            queue.subqueues = null;
+        }
+        boolean hasProgressed = queue.subqueues == null ? sendInOrder() : sendFrom(queue.subqueues);
+        writeWatermark();
+        if (hasTimers()) {
+            scheduler.runTimersOf(this);
+        }
+        return hasProgressed;
+    }
+
+    private boolean sendInOrder() {
         ArrayDeque<Candidate> candidates = table.hasMoreToDeliver() && !isBlocked()
-                ? consumers.candidates(wake, clock.nanoTime())
+                ? consumers.candidates(consumer -> true, wake, clock.nanoTime())
                 : new ArrayDeque<>(0);
         boolean hasProgressed = deliverFrom(0, candidates);
         if (!candidates.isEmpty()) {
@@ -288,11 +349,45 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             }
             hasProgressed |= !read.isEmpty();
         }
-        writeWatermark();
-        if (hasTimers()) {
-            scheduler.runTimersOf(this);
+        if (!hasProgressed && !queue.hasJournalledBelow(Long.MAX_VALUE)) {
+            consumers.finishDrains(consumer -> true, wake);
         }
         return hasProgressed;
+    }
+
+    /** Each consumer in turn takes the next event of its subqueue. */
+    private boolean sendFrom(Subqueues subqueues) {
+        long now = clock.nanoTime();
+        ArrayDeque<Candidate> candidates =
+                consumers.candidates(consumer -> subqueues.canGive(subqueues.of(consumer)) && !isBlocked(), wake, now);
+        // Before anything is sent in this turn, so that no event comes behind the end of a drain.
+        consumers.finishDrains(consumer -> isBlocked() || subqueues.isExhausted(subqueues.of(consumer)), wake);
+        boolean hasProgressed = !candidates.isEmpty();
+        for (int tries = 0;
+                !candidates.isEmpty()
+                        && tries < DeliveryScheduler.EVENTS_PER_TURN
+                        && !scheduler.isRoundFull()
+                        && !isBlocked();
+                tries++) {
+            Candidate candidate = candidates.remove();
+            Subqueue subqueue = subqueues.of(candidate.consumer());
+            InFlight record = subqueues.take(subqueue, table, retries);
+            if (record != null) {
+                deliver(record, candidate, now);
+                if (record.isWaiting()) {
+                    subqueues.onReturned(record);
+                } else if (candidate.consumer().isAttached()
+                        && consumers.hasCredit(candidate.consumer())
+                        && !candidate.send().isFull()) {
+                    candidates.add(candidate);
+                }
+            }
+        }
+        if (consumers.all().stream().anyMatch(consumer -> subqueues.of(consumer).hasDelayed())) {
+            scheduler.wakeLater(this);
+        }
+        // Last, since it may change references that this turn could not read back.
+        return subqueues.scan(consumers.all(), table, wake) || hasProgressed;
     }
 
     private boolean isGroup() {
@@ -358,7 +453,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
 
     private void deliver(InFlight record, Candidate candidate, long now) {
         QueueConsumer consumer = candidate.consumer();
-        if (queue.definition().settings().expireMillis() != 0
+        if ((queue.definition().settings().expireMillis() != 0 || record.reference.expiresAtMillis() != 0)
                 && queue.hasExpired(record.reference, clock.currentTimeMillis())) {
             remove(record);
             meters.dropped.add("expired", 1);
@@ -372,11 +467,12 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             return;
         }
         StoredMessage message = messages.read(record.reference);
-        if (!Events.isReadableBy(consumer.user(), message.events(), message.event())) {
+        if (!Events.isReadableBy(consumer.user(), message.events(), message.event())
+                && !ReplyTo.isTemporary(queue.definition().name())) {
             onUnreadable(record, message, consumer);
             return;
         }
-        int flags = record.offset() < queue.sentUpTo() ? Wire.REDELIVERED : 0;
+        int flags = isRedelivery(record, consumer) ? Wire.REDELIVERED : 0;
         MatchList matches =
                 consumer.detail == MatchList.Detail.NONE ? null : messages.matchesOf(queue, record.reference);
         candidate
@@ -388,10 +484,22 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         if (queue.definition().settings().webhook() != null) {
             candidate.send().setStoredTime(record.offset(), record.reference.timeMillis());
         }
+        if (record.reference.failures() > 0) {
+            candidate.send().setFailures(record.offset(), record.reference.failures());
+        }
+        consumer.sent++;
         queue.markSent(record.offset());
         record.changedAt = now;
         giveTo(consumer, record);
         consumers.onServed(consumer);
+    }
+
+    /** An AMQP client gives back what it has only prefetched, and JMS does not count that as a delivery. */
+    private boolean isRedelivery(InFlight record, QueueConsumer consumer) {
+        boolean wasSent =
+                queue.subqueues == null ? record.offset() < queue.sentUpTo() : queue.subqueues.wasSent(record.offset());
+        return record.reference.failures() > 0
+                || (consumer.options.isAmqp() ? queue.wasSentBeforeStart(record.offset()) : wasSent);
     }
 
     /** An event is dropped only if the queue's owner has lost the right to it. One consumer may have fewer rights, from a JWT. */
@@ -427,7 +535,8 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         takeFromConsumer(record);
         record.changedAt = clock.nanoTime();
         // A detached consumer is not kept in memory.
-        record.consumer = requireNonNull(record.consumer).isAttached() ? record.consumer : null;
+        QueueConsumer last = requireNonNull(record.consumer);
+        record.consumer = last.isAttached() && !last.options.isAmqp() ? last : null;
     }
 
     private void takeFromConsumer(InFlight record) {

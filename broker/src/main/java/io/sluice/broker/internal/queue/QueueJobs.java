@@ -189,7 +189,7 @@ public final class QueueJobs implements Chore {
             event.addTo(events);
             long bytes = (long) MessageStore.sizeOf(events, 0) + (matches == null ? 0 : matches.bytes());
             // Even a queue that drops its oldest events stops here, or the letters would push each other out.
-            boolean isFull = queue.bytes() + bytes > policy.maxBacklogOf(queue.definition());
+            boolean isFull = queue.wantedBytes() + bytes > policy.maxBacklogOf(queue.definition());
             if (isFull || bytes > queue.userRoom()) {
                 throw new SluiceException(
                         Code.BACKLOG_FULL,
@@ -199,7 +199,10 @@ public final class QueueJobs implements Chore {
             }
             database.checkRoom();
 
-            messages.enqueue(queue, messages.append(events, 0, 1), matches);
+            MessageReference reference = messages.enqueue(queue, messages.append(events, 0, 1), matches);
+            if (queue.subqueues != null) {
+                queue.subqueues.onAppended(reference, null);
+            }
             trimmer.onGrowing(queue);
             if (queue.dispatcher != null) {
                 scheduler.wake(queue.dispatcher);

@@ -15,6 +15,7 @@ import io.sluice.broker.internal.store.QueueCatalog;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
+import io.sluice.client.internal.ReplyTo;
 import io.sluice.core.internal.match.Job;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -58,7 +59,7 @@ public final class QueueRegistry {
 
     private final List<Consumer<DurableQueue>> listeners = new ArrayList<>();
 
-    /** Rises whenever a queue is deleted. */
+    /** Rises whenever a queue is deleted that a client could declare again. */
     private final AtomicLong deletions = new AtomicLong();
 
     public QueueRegistry(
@@ -157,7 +158,7 @@ public final class QueueRegistry {
     /** Throws {@link SluiceException} unless there is such a durable subscription or group, and the user may use it. */
     DurableQueue getFor(User user, String name) {
         DurableQueue queue = byName.get(name);
-        if (queue == null || !queue.kind().isConsumed()) {
+        if (queue == null || !queue.kind().isConsumed() || ReplyTo.isTemporary(name)) {
             throw new SluiceException(Code.NOT_FOUND, false, "there is no queue '" + name + "'");
         }
         user.checkUse(
@@ -211,6 +212,10 @@ public final class QueueRegistry {
         if (existing != null) {
             // Its owner may change. The undoing is registered first, so that it runs after the definition's.
             database.transaction().onFailure(() -> payers.charge(existing));
+            if (!existing.definition().topicPattern().equals(definition.topicPattern())) {
+                // They were compiled with the old pattern.
+                deleteSelectors(existing);
+            }
             catalog.redefine(existing, definition);
             payers.charge(existing);
         } else {
@@ -229,6 +234,9 @@ public final class QueueRegistry {
     void delete(DurableQueue queue) {
         database.checkWritable();
         List.copyOf(bindingsOf.getOrDefault(queue, Set.of())).forEach(this::delete);
+        deleteSelectors(queue);
+        String name = queue.definition().name();
+        boolean isSelector = queue.isSelector();
         rebind(queue, null);
         unregister(queue);
         // Registered before the definition changes, so that it runs after that change has been undone.
@@ -236,7 +244,9 @@ public final class QueueRegistry {
         database.transaction().afterCommit(() -> deleted.add(queue));
         database.transaction().afterCommit(() -> announce(queue));
         catalog.delete(queue);
-        deletions.incrementAndGet();
+        if (!isSelector && !ReplyTo.isTemporary(name)) {
+            deletions.incrementAndGet();
+        }
     }
 
     /** Has a binding taken out of the pipeline, because no queue uses it. */
@@ -248,6 +258,12 @@ public final class QueueRegistry {
         if (!unusedBindings.isEmpty()) {
             router.remove(unusedBindings);
             unusedBindings.clear();
+        }
+    }
+
+    private void deleteSelectors(DurableQueue queue) {
+        if (queue.selectors != null) {
+            List.copyOf(queue.selectors.all).forEach(this::delete);
         }
     }
 
@@ -290,7 +306,13 @@ public final class QueueRegistry {
                 : null;
         if (target != null) {
             binding.target = target;
-            requireNonNull(bindingsOf.get(target)).add(binding);
+            if (binding.isSelector()) {
+                target.selectors = target.selectors != null ? target.selectors : new QueueSelectors();
+                target.selectors.all.add(binding);
+                QueueSelectors.countUser(binding, 0);
+            } else {
+                requireNonNull(bindingsOf.get(target)).add(binding);
+            }
         }
     }
 
@@ -299,7 +321,12 @@ public final class QueueRegistry {
         replayable.remove(queue);
         payers.uncharge(queue);
         bindingsOf.remove(queue);
-        if (queue.target != null) {
+        if (queue.target != null && queue.isSelector()) {
+            QueueSelectors selectors = requireNonNull(queue.target.selectors);
+            selectors.all.remove(queue);
+            selectors.idle.remove(queue);
+            queue.target.selectors = selectors.all.isEmpty() ? null : selectors;
+        } else if (queue.target != null) {
             requireNonNull(bindingsOf.get(queue.target)).remove(queue);
         }
     }

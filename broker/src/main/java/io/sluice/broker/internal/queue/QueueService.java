@@ -18,6 +18,7 @@ import io.sluice.broker.internal.security.User;
 import io.sluice.broker.internal.sets.FilterSets;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.Offsets;
+import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.broker.internal.store.QueueSettings;
 import io.sluice.broker.internal.store.SessionStateStore;
@@ -97,8 +98,8 @@ public final class QueueService {
     }
 
     /** Makes a group that belongs to no user and takes the topic of its name, unless there is one. */
-    public QueueRequest declare(String name, User maker, QueueBinding binding) {
-        return new DeclareQueue(registry, name, maker, binding);
+    public QueueRequest declare(String name, User maker, QueueAttributes attributes, QueueBinding binding) {
+        return new DeclareQueue(registry, name, maker, attributes, binding);
     }
 
     public QueueRequest delete(String name, User user) {
@@ -136,6 +137,27 @@ public final class QueueService {
     /** Attaches the consumer to its queue as that is. Only the broker's own sender of a webhook may join a queue that has one. */
     public QueueRequest join(QueueConsumer consumer, boolean isWebhook) {
         return new JoinQueue(registry, dispatchers, consumer, isWebhook);
+    }
+
+    /** As {@link #join}, with a selector of the consumer's own. The same changes must add the binding. */
+    public QueueRequest select(QueueConsumer consumer, String topicPattern, String filter, QueueBinding binding) {
+        return new SelectFromQueue(database, registry, dispatchers, consumer, topicPattern, filter, binding);
+    }
+
+    /**
+     * For an AMQP consumer: lets it be sent that many events in all. If it {@code drains}, it gets an {@link Outbox.Completed}
+     * once the queue has no more for it now, and loses what is left of its credit.
+     */
+    public void grant(QueueConsumer consumer, long limit, boolean drains) {
+        if (consumer.grant.getAndSet(new QueueConsumer.Grant(limit, drains)) == null) {
+            commitPath.post(failure -> {
+                QueueConsumer.Grant latest = requireNonNull(consumer.grant.getAndSet(null));
+                QueueDispatcher dispatcher = consumer.dispatcher;
+                if (dispatcher != null) {
+                    dispatcher.grant(consumer, latest);
+                }
+            });
+        }
     }
 
     /** Makes the consumer's queue or sets its filter, and attaches the consumer. The same changes must add the binding. */

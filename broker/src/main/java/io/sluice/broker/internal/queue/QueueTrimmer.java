@@ -1,5 +1,7 @@
 package io.sluice.broker.internal.queue;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.store.Database;
 import io.sluice.broker.internal.store.MessageReference;
@@ -24,6 +26,8 @@ public final class QueueTrimmer implements Chore {
 
     /** Reading this many bytes of a dropped event counts as one more drop, so that a step stays short. */
     private static final int BYTES_PER_DROP = 4096;
+
+    private static final int SPARES_PER_PAGE = 64;
 
     private static final long NO_LIMIT = Long.MAX_VALUE;
 
@@ -164,6 +168,13 @@ public final class QueueTrimmer implements Chore {
 
     /** Returns how much of the budget it has used, in drops. */
     private long trim(DurableQueue queue, long most, long now) {
+        if (hasTooManySpares(queue)) {
+            long looked = dropSpares(queue, requireNonNull(queue.selectors), most);
+            if (looked > 0) {
+                due.add(queue);
+                return looked;
+            }
+        }
         Bounds bounds = boundsOf(queue);
         boolean isAgeDue = bounds.maxAgeMillis() != NO_LIMIT && !checks.containsKey(queue);
         if (queue.count() == 0 || !(isAgeDue || isTooLarge(queue, bounds))) {
@@ -189,6 +200,36 @@ public final class QueueTrimmer implements Chore {
         return dropped;
     }
 
+    private boolean hasTooManySpares(DurableQueue queue) {
+        return queue.keepsSpares()
+                && queue.spareBytes() > 0
+                && (queue.bytes() > policy.maxBacklogOf(queue.definition())
+                        || queue.spareBytes() > queue.userRoom()
+                        || database.refusalToAdd() != null);
+    }
+
+    /** Drops the oldest of the events that no selector has taken. Returns how many events it has looked at. */
+    private long dropSpares(DurableQueue queue, QueueSelectors selectors, long most) {
+        long floor = selectors.spareFloor;
+        database.transaction().onFailure(() -> selectors.spareFloor = floor);
+        QueueDispatcher dispatcher = dispatchers.of(queue);
+        long looked = 0;
+        for (ArrayDeque<MessageReference> page = new ArrayDeque<>();
+                looked < most && hasTooManySpares(queue);
+                looked++) {
+            if (page.isEmpty() && !page.addAll(messages.references(queue, selectors.spareFloor, SPARES_PER_PAGE))) {
+                break;
+            }
+            MessageReference reference = page.remove();
+            if (reference.isSpare()) {
+                dispatcher.drop(reference.offset(), "unselected");
+            }
+            selectors.spareFloor = reference.offset() + 1;
+        }
+        dispatcher.wake();
+        return looked;
+    }
+
     private static long nextCheck(DurableQueue queue, @Nullable MessageReference oldest, Bounds bounds, long now) {
         // Consumers may have older events, and may yet give them back.
         long expiry = oldest == null || queue.hasConsumers() ? now : oldest.timeMillis() + bounds.maxAgeMillis();
@@ -198,6 +239,7 @@ public final class QueueTrimmer implements Chore {
     private static boolean isBounded(DurableQueue queue) {
         QueueDefinition definition = queue.definition();
         return queue.kind() == QueueDefinition.Kind.HISTORY
+                || queue.selectors != null
                 || definition.settings().expireMillis() != 0
                 || (queue.kind().isConsumed() && definition.rule() == null && queue.dropsOldest());
     }

@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.queue;
 
 import io.sluice.broker.internal.runtime.Clock;
+import io.sluice.broker.internal.store.QueueSettings;
 import java.util.concurrent.TimeUnit;
 
 /** What becomes of one queue's events when consumers fail with them: another try, at once or after a pause, or a dead letter. */
@@ -29,15 +30,30 @@ final class Retries {
     }
 
     /** For an event that a consumer has given back. It comes again after its back-off, or after the longer pause. */
-    void onRejected(InFlight record, String reason, long minPauseMillis) {
-        long pause = Math.max(
-                minPauseMillis, QueuePolicy.backOffMillis(queue.definition().settings(), record.reference.failures()));
-        fail(record, reason, pause);
+    void onRejected(InFlight record, Settlement settlement) {
+        QueueSettings settings = queue.definition().settings();
+        // JMS applications expect it back at once, and so in its order.
+        boolean backsOff = !settlement.consumer().options.isAmqp() || settings.firstRetryMillis() != 0;
+        fail(
+                record,
+                settlement.reason(),
+                Math.max(
+                        settlement.minPauseMillis(),
+                        backsOff ? QueuePolicy.backOffMillis(settings, record.reference.failures()) : 0));
+    }
+
+    /** For an event that a consumer has said is beyond help. */
+    void onDiscarded(InFlight record, String reason) {
+        queue.lastFailure = reason;
+        table.countFailure(record, 0);
+        writeSoon.run();
+        deadLetter(record, reason);
     }
 
     /** For an event whose consumer has died or has timed out. Another consumer may be sound, so there is no pause. */
-    void onLost(InFlight record, String reason) {
-        if (policy.maxTriesOf(queue.definition()) == 0) {
+    void onLost(InFlight record, QueueConsumer consumer, String reason) {
+        // An AMQP client is told the count, so it is kept even where it leads to nothing.
+        if (policy.maxTriesOf(queue.definition()) == 0 && !consumer.options.isAmqp()) {
             table.move(record, InFlight.State.AVAILABLE);
         } else {
             fail(record, reason, 0);
@@ -48,7 +64,7 @@ final class Retries {
     void onRead(InFlight record) {
         if (hasFailedTooOften(record)) {
             deadLetter(record, DeadLetter.NO_TRIES_LEFT);
-        } else if (record.reference.retryAtMillis() != 0) {
+        } else if (record.reference.retryAtMillis() != 0 && record.reference.failures() > 0) {
             // The wall clock may have been set back since.
             long longest = policy.effectiveFor(queue.definition()).longestRetryMillis();
             delay(record, Math.min(longest, record.reference.retryAtMillis() - clock.currentTimeMillis()));

@@ -11,20 +11,30 @@ public abstract class Binding extends Registration {
 
     /** What a filter costs. Those that the index alone decides share these objects, since there may be millions. */
     private record Cost(
-            @Nullable Expr check, boolean isIndexed, int unindexedCost, int retainedBytes, boolean namesSystem) {
+            @Nullable Expr check,
+            boolean isIndexed,
+            int unindexedCost,
+            int retainedBytes,
+            boolean namesSystem,
+            boolean ownsTemporary) {
         private static final Cost[] PLAIN = IntStream.range(0, 1024)
-                .mapToObj(bytes -> new Cost(null, true, 0, bytes, false))
+                .mapToObj(bytes -> new Cost(null, true, 0, bytes, false, false))
                 .toArray(Cost[]::new);
 
         static Cost of(PreparedFilter filter, long bytes) {
-            return filter.check() == null && filter.isIndexed() && !filter.namesSystem() && bytes < PLAIN.length
+            return filter.check() == null
+                            && filter.isIndexed()
+                            && !filter.namesSystem()
+                            && !filter.ownsTemporary()
+                            && bytes < PLAIN.length
                     ? PLAIN[(int) bytes]
                     : new Cost(
                             filter.check(),
                             filter.isIndexed(),
                             (int) Math.min(Integer.MAX_VALUE, filter.unindexedCost()),
                             (int) Math.min(Integer.MAX_VALUE, bytes),
-                            filter.namesSystem());
+                            filter.namesSystem(),
+                            filter.ownsTemporary());
         }
     }
 
@@ -47,6 +57,11 @@ public abstract class Binding extends Registration {
     /** Only then does it get the broker's own events. */
     final boolean namesSystem() {
         return cost.namesSystem;
+    }
+
+    /** Only then does it get the events of a temporary topic. */
+    final boolean ownsTemporary() {
+        return cost.ownsTemporary;
     }
 
     /** Whether the backlog in its {@link #info} is that of a queue with many bindings, and so not for it to count. */

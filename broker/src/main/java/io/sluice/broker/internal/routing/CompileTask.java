@@ -27,6 +27,7 @@ public final class CompileTask {
     /** The filter with any added test, once it has been compiled. */
     String wholeFilter;
 
+    boolean isForOwner;
     Warnings warningsUse = Warnings.NOT_SOUGHT;
     List<String> warnings = List.of();
 
@@ -58,6 +59,12 @@ public final class CompileTask {
     /** Before it is compiled. Returns this task. */
     public CompileTask withWarnings(Warnings use) {
         warningsUse = use;
+        return this;
+    }
+
+    /** For a caller that will check who owns the pattern, if that is a temporary topic. Returns this task. */
+    public CompileTask forOwner() {
+        isForOwner = true;
         return this;
     }
 

@@ -8,6 +8,7 @@ import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.security.SystemTopics;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
+import io.sluice.client.internal.ReplyTo;
 import io.sluice.core.FilterSyntaxException;
 import io.sluice.core.internal.eval.OverLimitException;
 import io.sluice.core.internal.explain.Lint;
@@ -149,7 +150,8 @@ public final class FilterCompiler {
                 tree != null && task.wantsFingerprint
                         ? ByteBuffer.wrap(Texts.sha256(Printer.print(tree))).getLong()
                         : 0,
-                SystemTopics.areNamedBy(task.topicPattern));
+                SystemTopics.areNamedBy(task.topicPattern),
+                task.isForOwner && ReplyTo.isTemporary(task.topicPattern));
     }
 
     private void checkLength(String filter) {

@@ -41,7 +41,11 @@ public class LiveBinding extends Binding {
 
     /** Whether the user could have made it. For one that reads a filter set, that cannot be told here. */
     public boolean isAllowedTo(User user) {
-        return feed() == null && user.maySubscribeTo(topicPattern);
+        return feed() == null && (ownsTemporary() || user.maySubscribeTo(topicPattern));
+    }
+
+    public String topicPattern() {
+        return topicPattern;
     }
 
     public Footprint footprint() {

@@ -3,6 +3,7 @@ package io.sluice.broker.internal.routing;
 import static java.util.Objects.requireNonNull;
 
 import io.sluice.broker.internal.delivery.DeliveryBatch;
+import io.sluice.broker.internal.event.Events;
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.OffsetAndFlags;
 import io.sluice.broker.internal.metrics.Meters;
@@ -47,7 +48,7 @@ final class LiveDelivery {
                 }
                 Subscriber subscriber = binding.subscriber;
                 User user = subscriber.user();
-                if (!user.isAdmin()) {
+                if (!user.isAdmin() && !binding.ownsTemporary()) {
                     topic = topic != null ? topic : events.topic(event);
                     if (!(batch.kind() == PublishBatch.Kind.SYSTEM ? user.mayReadSystem(topic) : user.mayRead(topic))) {
                         continue;
@@ -103,6 +104,10 @@ final class LiveDelivery {
         meters.repairedBodies.add(matched.countRepaired(isPublished));
         meters.unreadableBodies.add(matched.countUnreadable(isPublished));
         meters.publishLatency.record(clock.nanoTime() - matched.batch().readNanos, published);
-        meters.recent.offer(events, matched.firstEvent(), matched.endOfEvents(), isPublished);
+        meters.recent.offer(
+                events,
+                matched.firstEvent(),
+                matched.endOfEvents(),
+                event -> isPublished.test(event) && !Events.isTemporary(events, event));
     }
 }

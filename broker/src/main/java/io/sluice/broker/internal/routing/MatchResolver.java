@@ -2,6 +2,7 @@ package io.sluice.broker.internal.routing;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.broker.internal.event.Events;
 import io.sluice.broker.internal.event.MessageProperties;
 import io.sluice.client.SluiceException;
 import io.sluice.core.internal.match.Matches;
@@ -29,6 +30,8 @@ final class MatchResolver {
     /** Whether the current event is one of the broker's own. */
     private boolean isSystem;
 
+    private boolean isTemporary;
+
     MatchResolver(FilterPipeline pipeline, BackgroundEvaluator evaluator, SetMatcher sets, MemoryPool matchingMemory) {
         this.sets = sets;
         this.pipeline = pipeline;
@@ -54,6 +57,7 @@ final class MatchResolver {
                 into.noteFlawedBody(read.isRepaired(event));
             }
             isSystem = MessageProperties.isSystem(read, event);
+            isTemporary = Events.isTemporary(read, event);
             if (matches.isOversized(event)) {
                 refuse(into, BackgroundEvaluator.tooLarge(matchingMemory));
             } else if (matches.isConfirmed(event)) {
@@ -112,12 +116,15 @@ final class MatchResolver {
     }
 
     private void addMatch(MatchedBatch into, Binding binding) {
-        if (isSystem && !binding.namesSystem()) {
+        if ((isSystem && !binding.namesSystem()) || (isTemporary && !binding.ownsTemporary())) {
             return;
         }
-        if (binding instanceof SetFilter filter) {
+        Probe probe = into.batch().probe;
+        if (probe != null && probe.set == null) {
+            probe.offer(binding);
+        } else if (binding instanceof SetFilter filter) {
             sets.add(filter);
-        } else if (into.batch().probe == null) {
+        } else if (probe == null) {
             into.addMatch(binding);
         }
     }
@@ -127,6 +134,8 @@ final class MatchResolver {
         SluiceException refusal = null;
         if (probe == null) {
             refusal = sets.endEvent(into);
+        } else if (probe.set == null) {
+            probe.answer(into.endOfEvents(), null, null);
         } else {
             sets.endProbe(probe, into.endOfEvents());
         }

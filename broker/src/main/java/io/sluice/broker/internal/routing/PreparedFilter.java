@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param treeBytes an upper estimate of the tree's heap
  * @param fingerprint if it was asked for: equal for filters that differ only in how they are written
  * @param namesSystem whether its pattern names {@code $SYS}, so that it gets the broker's own events
+ * @param ownsTemporary whether it is for the owner of the temporary topic that its pattern names
  */
 public record PreparedFilter(
         Plan plan,
@@ -24,4 +25,5 @@ public record PreparedFilter(
         @Nullable Expr tree,
         long treeBytes,
         long fingerprint,
-        boolean namesSystem) {}
+        boolean namesSystem,
+        boolean ownsTemporary) {}

@@ -136,8 +136,13 @@ public final class Router {
      * {@code whenDone} runs on the collector.
      */
     public void match(PublishQueue queue, EventBatch events, SetName set, Consumer<Probe> whenDone) {
+        match(queue, events, Probe.of(set, events.size()), whenDone);
+    }
+
+    /** As the other, for any probe of that many events. */
+    public void match(PublishQueue queue, EventBatch events, Probe probe, Consumer<Probe> whenDone) {
         PublishBatch batch = new PublishBatch(events, PublishBatch.Kind.PLAIN, null, inbound, clock.nanoTime());
-        Probe probe = new Probe(set, events.size());
+
         batch.probe = probe;
         batch.charge(events.data().length + (long) PublishBatch.EVENT_OVERHEAD_BYTES * events.size());
         queue.add(batch, unused -> whenDone.accept(probe));

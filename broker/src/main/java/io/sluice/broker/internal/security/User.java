@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
+import io.sluice.client.internal.ReplyTo;
 import io.sluice.core.internal.syntax.TopicPattern;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +57,10 @@ public record User(
             return null;
         }
         String topic = new String(bytes, at, length, UTF_8);
-        return anyMatches(mayPublish, topic) ? null : forbidden("publish on " + topic);
+        // Nobody can foresee a temporary topic's name, and knowing it is what lets a service answer.
+        return anyMatches(mayPublish, topic) || (!mayPublish.isEmpty() && ReplyTo.isTemporary(topic))
+                ? null
+                : forbidden("publish on " + topic);
     }
 
     /** A pattern that is wider than its rights is allowed, and gets only the events that it {@link #mayRead}. */

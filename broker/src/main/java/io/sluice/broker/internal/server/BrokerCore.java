@@ -63,6 +63,7 @@ import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.Connections;
 import io.sluice.broker.internal.session.SessionFactory;
 import io.sluice.broker.internal.session.SubjectRights;
+import io.sluice.broker.internal.session.TemporaryTopics;
 import io.sluice.broker.internal.sets.FilterSets;
 import io.sluice.broker.internal.sets.SetExpiry;
 import io.sluice.broker.internal.sets.SetIndex;
@@ -114,6 +115,7 @@ public final class BrokerCore {
     public final Bridges bridges;
     public final StoreAgent agent;
     public final SessionFactory sessions;
+    final TemporaryTopics temporaryTopics;
     public final Connections connections = new Connections();
     public final Authenticator authenticator;
     public final SubjectRights subjects;
@@ -194,7 +196,18 @@ public final class BrokerCore {
         var sweeper = new ExpirySweeper(registry, messages, expiries, lastValues, database, meters, clock);
         var fanOut = new FanOutWriter(journal, registry, deliveries);
         var producers = new Producers(producerStore, database, policy, clock);
-        var dispatchers = new Dispatchers(database, messages, deliveries, deadLetters, policy, limits, meters, clock);
+        var dispatchers = new Dispatchers(
+                router,
+                commitPath,
+                registry,
+                database,
+                messages,
+                deliveries,
+                deadLetters,
+                policy,
+                limits,
+                meters,
+                clock);
         var deadLetterCounts = new DeadLetterCounts(database, messages, retention);
         var trimmer =
                 new QueueTrimmer(database, messages, registry, retention, dispatchers, deadLetterCounts, policy, clock);
@@ -251,7 +264,8 @@ public final class BrokerCore {
                 jobs,
                 deadLetterCounts,
                 fullQueues,
-                policy);
+                policy,
+                selectors);
         var ruleScheduler = new RuleScheduler(
                 new StepCommitter(database, router, commitPath, inbound, meters),
                 new RuleStates(database, disk),
@@ -289,8 +303,9 @@ public final class BrokerCore {
                 chores,
                 settings.store());
 
+        temporaryTopics = new TemporaryTopics(queues);
         sessions = new SessionFactory(
-                router, queues, compiler, userQuotas, quota, inbound, outbound, limits, meters, clock);
+                router, queues, compiler, userQuotas, temporaryTopics, quota, inbound, outbound, limits, meters, clock);
         inbox = new Inbox(router, commitPath, database, sessionState, limits, meters);
         outlet = new Outlet(queueAdmin, inbox);
         bridges = new Bridges(queues, queueAdmin, outlet, inbox, clock);
@@ -317,6 +332,7 @@ public final class BrokerCore {
                         sessions, inbound, authenticator, userQuotas, subjects, connections, meters, clock),
                 router,
                 queues,
+                temporaryTopics,
                 queueAdmin,
                 sets,
                 rules,

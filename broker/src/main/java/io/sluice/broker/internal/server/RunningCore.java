@@ -168,6 +168,7 @@ final class RunningCore implements AutoCloseable {
         load();
         protocols = startProtocols();
         core.bridges.load();
+        core.temporaryTopics.discardStoredQueues();
         startStoreThread();
         consumers = startWebhooks(maxPostSockets);
         cleanUp.push(() -> core.bridges.close(postGrace));

@@ -87,6 +87,7 @@ public final class ClientSession {
             QueueService queues,
             FilterCompiler compiler,
             UserQuotas userQuotas,
+            TemporaryTopics temporaryTopics,
             SubscriptionQuota quota,
             InboundMemory inbound,
             Limits limits,
@@ -113,6 +114,7 @@ public final class ClientSession {
                 queues,
                 quota,
                 userQuotas,
+                temporaryTopics,
                 account -> new ViewTable(outbox, account, viewLimits),
                 executor,
                 this::onReaderFailed);
@@ -204,11 +206,7 @@ public final class ClientSession {
 
     /** Publishes checked messages, all or none. */
     public void publishAtomically(List<InboundMessage> messages, CompletionCallback outcome) {
-        int bytes = Math.toIntExact(
-                messages.stream().mapToLong(InboundMessage::size).sum());
-        EventBatch events = new EventBatch(new byte[bytes], 0, messages.size());
-        messages.forEach(message -> message.addTo(events));
-        publishAtomically(events, outcome);
+        publishAtomically(InboundMessage.batchOf(messages), outcome);
     }
 
     /** Publishes checked events, all or none. It takes the batch over. */
@@ -255,7 +253,13 @@ public final class ClientSession {
 
     /** As {@link #subscribe}, for a queue that exists. Events that came through a filter set have their match lists. */
     public void join(JoinSpec spec, int requestBytes) {
-        request(requestBytes, null, batch -> subscriptions.join(batch, spec));
+        JoinSpec.Selector selector = spec.selector();
+        CompileTask filter = selector == null
+                ? null
+                : new CompileTask(selector.topicPattern(), selector.filter(), false, true)
+                        .withWarnings(CompileTask.Warnings.LOGGED)
+                        .forOwner();
+        request(requestBytes, filter, batch -> subscriptions.join(batch, spec, filter));
     }
 
     /** Consumes a queue that has many bindings, and makes it if need be. Each event's match list names the bindings that it matched. */
@@ -271,9 +275,22 @@ public final class ClientSession {
     }
 
     /** Makes a group that belongs to no user and takes the topic of its name, unless there is one. */
-    public void declareQueue(int id, String name, int requestBytes) {
-        CompileTask filter = new CompileTask(name, "", false, true);
-        request(requestBytes, filter, batch -> subscriptions.declare(batch, id, name, filter));
+    public void declareQueue(int id, String name, QueueAttributes attributes, int requestBytes) {
+        CompileTask filter = new CompileTask(name, "", false, true).forOwner();
+        request(requestBytes, filter, batch -> subscriptions.declare(batch, id, name, attributes, filter));
+    }
+
+    /** Makes a temporary topic this session's. Subscribing to it, or declaring its queue, does that too. */
+    public void claim(int id, String topic, int requestBytes) {
+        request(requestBytes, null, batch -> subscriptions.claim(batch, id, topic));
+    }
+
+    /** Ends one of its temporary topics, with any queue. */
+    public void release(int id, String topic, int requestBytes) {
+        request(requestBytes, null, batch -> {
+            subscriptions.release(batch, List.of(topic));
+            batch.answer(id, null);
+        });
     }
 
     /** Deletes a durable subscription or a group. */
@@ -312,6 +329,14 @@ public final class ClientSession {
 
     public void settle(Settlement settlement) {
         acks.add(settlement);
+    }
+
+    /** As {@link QueueService#grant}, behind the settlements so far. */
+    public void grant(@Nullable QueueConsumer consumer, long limit, boolean drains) {
+        if (consumer != null) {
+            acks.flush();
+            queues.grant(consumer, limit, drains);
+        }
     }
 
     /** Stores a change, in one commit with the settlements just before it. With a callback, it is synced first. */

@@ -399,6 +399,10 @@ public abstract class Connection extends ChannelInboundHandlerAdapter implements
         connections.tell(Connections.Change.CONNECTED, this, null, null);
     }
 
+    protected final boolean hasTls() {
+        return hasTls;
+    }
+
     protected final long ageMillis() {
         return TimeUnit.NANOSECONDS.toMillis(clock.nanoTime() - startNanos);
     }

@@ -29,12 +29,14 @@ public final class SessionFactory {
     private final Meters meters;
     private final Clock clock;
     private final RuleLimits viewLimits;
+    private final TemporaryTopics temporaryTopics;
 
     public SessionFactory(
             Router router,
             QueueService queues,
             FilterCompiler compiler,
             UserQuotas userQuotas,
+            TemporaryTopics temporaryTopics,
             SubscriptionQuota quota,
             InboundMemory inbound,
             OutboundMemory outbound,
@@ -51,6 +53,7 @@ public final class SessionFactory {
         this.limits = limits;
         this.meters = meters;
         this.clock = clock;
+        this.temporaryTopics = temporaryTopics;
         this.viewLimits = new RuleLimits(
                 0, 0, 0, limits.maxEventBytes(), Limits.MAX_ROW_STEPS, new MemoryPool(limits.matchingMemoryBytes()));
     }
@@ -71,6 +74,7 @@ public final class SessionFactory {
                 queues,
                 compiler,
                 userQuotas,
+                temporaryTopics,
                 quota,
                 inbound,
                 limits,

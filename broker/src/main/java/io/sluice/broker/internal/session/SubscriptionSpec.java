@@ -135,6 +135,7 @@ public record SubscriptionSpec(
                         set != null ? null : addedTest,
                         wantsRetainedMessages || storage instanceof Storage.Replay,
                         storage instanceof Storage.Queue wanted && wanted.isGroup())
-                .withWarnings(CompileTask.Warnings.LOGGED);
+                .withWarnings(CompileTask.Warnings.LOGGED)
+                .forOwner();
     }
 }

@@ -27,6 +27,7 @@ import io.sluice.broker.internal.security.UserQuotas;
 import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.broker.internal.store.SetName;
 import io.sluice.client.SluiceException;
+import io.sluice.client.internal.ReplyTo;
 import io.sluice.client.internal.Storage;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,6 +52,7 @@ final class SubscriptionTable {
     private final ConsumerTable consumers;
     private final ReaderTable readers;
     private final ViewTable views;
+    private final TemporaryTopics.Owner temporaries;
 
     /** {@code onReaderFailed} gets the id of a subscription that must be ended. */
     SubscriptionTable(
@@ -59,6 +61,7 @@ final class SubscriptionTable {
             QueueService queues,
             SubscriptionQuota quota,
             UserQuotas userQuotas,
+            TemporaryTopics temporaryTopics,
             Function<SubscriptionQuota.Account, ViewTable> viewsOf,
             SerialExecutor executor,
             IntConsumer onReaderFailed) {
@@ -70,6 +73,7 @@ final class SubscriptionTable {
         this.account = quota.newAccount("its connection");
         this.consumers = new ConsumerTable(queues, quota, account);
         this.views = viewsOf.apply(account);
+        this.temporaries = temporaryTopics.new Owner(account);
         this.readers = new ReaderTable(quota, executor, onReaderFailed);
     }
 
@@ -86,7 +90,7 @@ final class SubscriptionTable {
             spec.check();
             PreparedFilter filter = compiled.result();
             ViewTable.Prepared view = views.prepare(spec.view());
-            subscriber.user().checkSubscribe(spec.topicPattern());
+            checkSubscribe(spec);
             SetName set = spec.set() == null ? null : queues.resolveSet(subscriber.user(), spec.set());
             if (spec.storage() instanceof Storage.Queue wanted
                     && spec.queueOptions().target() != null) {
@@ -112,16 +116,37 @@ final class SubscriptionTable {
     }
 
     /** Replaces whatever has the spec's id. */
-    void join(RequestBatch batch, JoinSpec spec) {
+    void join(RequestBatch batch, JoinSpec spec, @Nullable CompileTask selector) {
         try {
+            if (ReplyTo.isTemporary(spec.queue()) && !temporaries.has(spec.queue())) {
+                throw new SluiceException(
+                        SluiceException.Code.FORBIDDEN, false, spec.queue() + " is not this connection's");
+            }
+            PreparedFilter filter = selector == null ? null : selector.result();
             ViewTable.Prepared view = views.prepare(spec.view());
             QueueConsumer consumer = consumerFor(
                     batch,
                     spec.id(),
                     new Storage.Queue(true, spec.queue(), spec.window()),
-                    new QueueOptions(false, !spec.isWebhook(), QueueAttributes.NONE),
+                    spec.options(),
                     spec.wantsPayloads() ? MatchList.Detail.PAYLOADS : MatchList.Detail.IDS);
-            consumers.answerAfter(batch, spec.id(), queues.join(consumer, spec.isWebhook()));
+            JoinSpec.Selector wanted = spec.selector();
+            consumers.answerAfter(
+                    batch,
+                    spec.id(),
+                    wanted == null || filter == null
+                            ? queues.join(consumer, spec.isWebhook())
+                            : queues.select(
+                                    consumer,
+                                    wanted.topicPattern(),
+                                    wanted.filter(),
+                                    addQueueBinding(
+                                            batch,
+                                            spec.queue(),
+                                            wanted.topicPattern(),
+                                            wanted.filter(),
+                                            null,
+                                            filter)));
             views.set(batch, spec.id(), view);
         } catch (SluiceException rejection) {
             batch.answer(spec.id(), rejection);
@@ -142,13 +167,31 @@ final class SubscriptionTable {
         }
     }
 
-    void declare(RequestBatch batch, int id, String name, CompileTask compiled) {
+    void declare(RequestBatch batch, int id, String name, QueueAttributes attributes, CompileTask compiled) {
         try {
+            if (ReplyTo.isTemporary(name)) {
+                temporaries.claim(name, true);
+            }
             QueueBinding binding = addQueueBinding(batch, name, name, "", null, compiled.result());
-            batch.answerAfter(id, queues.declare(name, subscriber.user(), binding));
+            batch.answerAfter(id, queues.declare(name, subscriber.user(), attributes, binding));
         } catch (SluiceException rejection) {
             batch.answer(id, rejection);
         }
+    }
+
+    /** Makes a temporary topic this session's, before anything subscribes to it. */
+    void claim(RequestBatch batch, int id, String topic) {
+        try {
+            temporaries.claim(topic, false);
+            batch.answer(id, null);
+        } catch (SluiceException rejection) {
+            batch.answer(id, rejection);
+        }
+    }
+
+    /** Ends temporary topics, behind the making of their queues. */
+    void release(RequestBatch batch, List<String> topics) {
+        topics.forEach(topic -> temporaries.release(topic, batch));
     }
 
     /** With {@code hasFailed}, each event that a consumer has not answered counts as a failure. */
@@ -158,6 +201,7 @@ final class SubscriptionTable {
             account.remove(binding.footprint());
             batch.changes.remove(binding);
             countForUser(-1);
+            temporaries.onUnsubscribed(binding.topicPattern(), batch);
         }
         readers.stop(batch, id);
         views.end(batch, id);
@@ -178,6 +222,7 @@ final class SubscriptionTable {
         Stream.concat(consumers.ids().stream(), readers.ids().stream())
                 .toList()
                 .forEach(id -> end(batch, id, hasFailed));
+        release(batch, temporaries.topics());
     }
 
     /** For any thread, which may get a figure that is a moment old. */
@@ -218,6 +263,18 @@ final class SubscriptionTable {
         views.forget(id);
     }
 
+    /** A temporary topic takes no right, and is the session's from its first subscription. */
+    private void checkSubscribe(SubscriptionSpec spec) {
+        if (!ReplyTo.isTemporary(spec.topicPattern())) {
+            subscriber.user().checkSubscribe(spec.topicPattern());
+        } else if (spec.storage() != null || spec.set() != null) {
+            throw new SluiceException(
+                    SluiceException.Code.BAD_REQUEST, false, "a temporary topic takes only an ordinary subscription");
+        } else {
+            temporaries.claimForSubscription(spec.topicPattern());
+        }
+    }
+
     private StoreReaders.Target targetOf(SubscriptionSpec spec, PreparedFilter filter, @Nullable SetName set) {
         return new StoreReaders.Target(
                 subscriber, spec.id(), spec.topicPattern(), requireNonNull(filter.tree()), set, spec.detail());
@@ -240,6 +297,9 @@ final class SubscriptionTable {
             userQuotas.reserve(subscriber.user(), UserLimit.SUBSCRIPTIONS, 1);
         } else {
             countForUser(1);
+        }
+        if (ReplyTo.isTemporary(spec.topicPattern())) {
+            temporaries.onSubscribed(spec.topicPattern());
         }
         end(batch, id, false);
         account.add(binding.footprint());

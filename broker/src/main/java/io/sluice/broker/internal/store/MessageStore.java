@@ -48,6 +48,10 @@ public final class MessageStore {
                 queues > 1,
                 0,
                 MessageProperties.expiryOf(events, event));
+        if (MessageProperties.isFromAmqp(events, event)) {
+            reference = reference.scheduledAs(
+                    requireNonNull(MessageProperties.of(events, event).amqp()));
+        }
         transaction.put(
                 Keys.of(Keys.EVENT, reference.offset()), EventRecord.write(events, event, reference.timeMillis()));
         if (reference.isShared()) {
@@ -59,7 +63,8 @@ public final class MessageStore {
 
     /** Adds an event to a queue, with its match list if it has one. Returns the queue's own reference. */
     public MessageReference enqueue(QueueIndex queue, MessageReference event, @Nullable MatchList matches) {
-        MessageReference reference = event.with(matches);
+        MessageReference reference =
+                (queue.definition().attributes().keepsSchedules() ? event : event.undelayed()).with(matches);
         database.transaction().willChange(queue);
         queue.added(reference);
         writeNew(queue, reference);
@@ -101,6 +106,21 @@ public final class MessageStore {
                 .put(
                         Keys.of(Keys.REFERENCE, queue.id, reference.offset()),
                         reference.writeWholeTo(Keys.newValue(Keys.REFERENCE)));
+    }
+
+    /** For a spare reference that a selector has taken after all. Returns the changed one. */
+    public MessageReference claim(QueueIndex queue, MessageReference spare) {
+        MessageReference wanted = spare.asSpare(false);
+        database.transaction().willChange(queue);
+        queue.claimed(spare);
+        update(queue, wanted);
+        return wanted;
+    }
+
+    /** The queue's committed reference with that offset, or null. */
+    public @Nullable MessageReference reference(QueueIndex queue, long offset) {
+        byte[] value = database.get(Keys.of(Keys.REFERENCE, queue.id, offset));
+        return value == null ? null : MessageReference.readWhole(offset, Keys.fields(value));
     }
 
     /** Takes a reference out of its queue, which must have it. */
@@ -199,7 +219,8 @@ public final class MessageStore {
     /** Writes a reference that the queue's totals count already. */
     void writeNew(QueueIndex queue, MessageReference reference) {
         update(queue, reference);
-        if (queue.definition().attributes().discardsExpired()) {
+        if (queue.definition().attributes().discardsExpired()
+                || (reference.isFromAmqp() && queue.kind().isConsumed())) {
             expiries.add(queue, reference);
         }
     }

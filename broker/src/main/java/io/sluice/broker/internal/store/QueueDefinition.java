@@ -139,7 +139,7 @@ public record QueueDefinition(
                 kind, name, topicPattern, other, owner, attributes, set, settings, rule, maker, target);
     }
 
-    QueueDefinition withAttributes(QueueAttributes others) {
+    public QueueDefinition withAttributes(QueueAttributes others) {
         return new QueueDefinition(kind, name, topicPattern, filter, owner, others, set, settings, rule, maker, target);
     }
 

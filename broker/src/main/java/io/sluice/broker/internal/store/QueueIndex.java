@@ -1,11 +1,16 @@
 package io.sluice.broker.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sluice.core.internal.codec.RecordReader;
 import io.sluice.core.internal.codec.RecordWriter;
 import org.jspecify.annotations.Nullable;
 
 /** What memory knows of one queue's references, which are on disk in the order of their offsets. */
 public class QueueIndex {
+    private static final int HAS_SCHEDULED = 1;
+    private static final int HAD_PLAIN_CONSUMER = 2;
+
     final long id;
 
     private QueueDefinition definition;
@@ -24,6 +29,11 @@ public class QueueIndex {
 
     private @Nullable Backfill backfill;
     private long watermark;
+
+    /** The part of {@link #bytes} that is in {@link MessageReference#isSpare} references. */
+    private long spareBytes;
+
+    private int flags;
 
     // No reference is below the floor, or at or above the ceiling. They spare scans over what has been deleted.
     private long floor;
@@ -54,6 +64,27 @@ public class QueueIndex {
 
     public final long bytes() {
         return bytes + journalBytes;
+    }
+
+    public final long spareBytes() {
+        return spareBytes;
+    }
+
+    /** Whether it may have events that are to go out of their turn. */
+    public final boolean hasScheduled() {
+        return (flags & HAS_SCHEDULED) != 0;
+    }
+
+    /** For a queue with selectors: whether one of its consumers, present or last known, has none and so wants every event. */
+    public final boolean hadPlainConsumer() {
+        return (flags & HAD_PLAIN_CONSUMER) != 0;
+    }
+
+    public final void setHadPlainConsumer(Transaction transaction, boolean had) {
+        if (had != hadPlainConsumer()) {
+            transaction.willChange(this);
+            flags ^= HAD_PLAIN_CONSUMER;
+        }
     }
 
     /** In a queue with consumers, the events below this offset may have been sent. In a history, they have expired. */
@@ -116,7 +147,14 @@ public class QueueIndex {
         transaction.mustSync = true;
     }
 
+    final void claimed(MessageReference spare) {
+        spareBytes -= spare.size();
+        onBytesChanged();
+    }
+
     final void added(MessageReference reference) {
+        spareBytes += reference.isSpare() ? reference.size() : 0;
+        flags |= reference.isScheduled() && definition.attributes().keepsSchedules() ? HAS_SCHEDULED : 0;
         extendTo(reference.offset());
         count++;
         bytes += reference.size();
@@ -126,6 +164,8 @@ public class QueueIndex {
     final void removed(MessageReference reference) {
         count--;
         bytes -= reference.size();
+        spareBytes -= reference.isSpare() ? reference.size() : 0;
+        flags &= count() == 0 ? ~HAS_SCHEDULED : ~0;
         onBytesChanged();
     }
 
@@ -151,7 +191,7 @@ public class QueueIndex {
             return;
         }
         isSavedForUndo = true;
-        long[] before = {count, bytes, journalCount, journalBytes, journalFrom, watermark, floor};
+        long[] before = {count, bytes, journalCount, journalBytes, journalFrom, watermark, floor, spareBytes, flags};
         transaction.afterCommit(() -> isSavedForUndo = false);
         transaction.onFailure(() -> {
             isSavedForUndo = false;
@@ -162,6 +202,8 @@ public class QueueIndex {
             journalFrom = before[4];
             watermark = before[5];
             floor = before[6];
+            spareBytes = before[7];
+            flags = (int) before[8];
             onBytesChanged();
         });
     }
@@ -173,6 +215,11 @@ public class QueueIndex {
             bytes = totals.number();
             watermark = totals.number();
             backfill = totals.hasMore() ? new Backfill(totals.number(), totals.number()) : null;
+            if (totals.hasMore()) {
+                backfill = requireNonNull(backfill).end() == 0 ? null : backfill;
+                spareBytes = totals.number();
+                flags = totals.intNumber();
+            }
             onBytesChanged();
         }
     }
@@ -185,9 +232,12 @@ public class QueueIndex {
         } else {
             RecordWriter totals =
                     Keys.newValue(Keys.TOTALS).number(count).number(bytes).number(watermark);
+            boolean isLong = spareBytes != 0 || flags != 0;
+            if (backfill != null || isLong) {
+                totals.number(backfill == null ? 0 : backfill.from()).number(backfill == null ? 0 : backfill.end());
+            }
             transaction.put(
-                    Keys.of(Keys.TOTALS, id),
-                    backfill == null ? totals : totals.number(backfill.from()).number(backfill.end()));
+                    Keys.of(Keys.TOTALS, id), isLong ? totals.number(spareBytes).number(flags) : totals);
         }
     }
 

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class FilterTableTest {
     private static final PreparedFilter ANYTHING =
-            new PreparedFilter(CompiledFilter.of("#", "").plan(), null, true, 0, 0, null, 0, 0, false);
+            new PreparedFilter(CompiledFilter.of("#", "").plan(), null, true, 0, 0, null, 0, 0, false, false);
 
     @ParameterizedTest(name = "seed {0}")
     @ValueSource(longs = {1, 2, 3, 4, 5, 6})

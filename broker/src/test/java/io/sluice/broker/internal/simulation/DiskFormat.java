@@ -187,7 +187,14 @@ final class DiskFormat {
 
     private static QueueAttributes attributes(int bits) {
         return new QueueAttributes(
-                (bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0, (bits & 8) != 0, (bits & 16) != 0, (bits & 32) != 0);
+                (bits & 1) != 0,
+                (bits & 2) != 0,
+                (bits & 4) != 0,
+                (bits & 8) != 0,
+                (bits & 16) != 0,
+                (bits & 32) != 0,
+                (bits & 64) != 0,
+                (bits & 128) != 0);
     }
 
     private static ReferenceRecord reference(long queueId, long offset, RecordReader in, boolean endsRecord) {

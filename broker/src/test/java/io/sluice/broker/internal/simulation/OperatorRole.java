@@ -5,6 +5,7 @@ import static io.sluice.broker.internal.simulation.Violation.require;
 import io.sluice.broker.internal.queue.QueueOptions;
 import io.sluice.broker.internal.routing.MatchedBatch;
 import io.sluice.broker.internal.session.SubscriptionSpec;
+import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.client.SluiceException;
 import io.sluice.client.internal.Storage;
 import java.util.ArrayList;
@@ -99,7 +100,7 @@ final class OperatorRole implements Role {
                                     queue.name.equals(DECLARED) && (!queue.isDeleted() || queue.definedAt > askedAt)),
                     "a declared queue is not in the store");
         });
-        connection.request().declareQueue(id, DECLARED, SimulatedConnection.REQUEST_BYTES);
+        connection.request().declareQueue(id, DECLARED, QueueAttributes.NONE, SimulatedConnection.REQUEST_BYTES);
     }
 
     /** As MQTT deletes a session's queue: with no answer, and for good whatever the store says at first. */

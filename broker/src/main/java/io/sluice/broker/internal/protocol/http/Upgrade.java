@@ -22,7 +22,7 @@ import io.sluice.client.SluiceException;
 /** Reads a connection's first request, and makes it either a WebSocket or an {@link HttpConnection}. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the connection.
 final class Upgrade extends ChannelInboundHandlerAdapter {
-    private static final String SUBPROTOCOLS = "v12.stomp,v11.stomp,v10.stomp,mqtt,mqttv3.1";
+    private static final String SUBPROTOCOLS = "v12.stomp,v11.stomp,v10.stomp,mqtt,mqttv3.1,amqp";
     private static final int MAX_HEAD_BYTES = 64 << 10;
 
     /** Requests are decoded one at a time, except for those that a connection leaves behind when it is reset. */

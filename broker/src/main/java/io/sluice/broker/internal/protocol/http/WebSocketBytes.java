@@ -175,8 +175,8 @@ final class WebSocketBytes extends ChannelDuplexHandler {
             return;
         }
         if (isBinary == null) {
-            // MQTT's first packet starts with a control character, and STOMP's with a letter.
-            isBinary = payload.getByte(0) == 0x10;
+            // MQTT's CONNECT, or AMQP's header. Their clients take only binary messages.
+            isBinary = payload.getByte(0) == 0x10 || payload.getByte(0) == 'A';
         }
         context.fireChannelRead(payload.retain());
     }

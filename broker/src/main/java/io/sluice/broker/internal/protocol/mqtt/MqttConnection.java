@@ -84,6 +84,7 @@ final class MqttConnection extends ProtocolConnection implements MqttSessions.Cl
             Meters meters,
             Clock clock) {
         super(MqttProvider.NAME, pending, input, services, account);
+        cursor.leaveRepliesAsProperties();
         this.input = input;
         this.framer = framer;
         this.wills = wills;

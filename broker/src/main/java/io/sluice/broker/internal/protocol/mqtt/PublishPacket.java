@@ -9,12 +9,14 @@ import io.netty.handler.codec.mqtt.MqttProperties;
 import io.sluice.broker.internal.delivery.Delivery;
 import io.sluice.broker.internal.event.MatchList;
 import io.sluice.broker.internal.event.MessageProperties;
+import io.sluice.broker.internal.event.ReplyHeaders;
 import io.sluice.broker.internal.protocol.Envelope;
 import io.sluice.broker.internal.protocol.Escaper;
 import io.sluice.broker.internal.protocol.FrameEncoder;
 import io.sluice.broker.internal.protocol.OutboundFrame;
 import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.client.internal.FrameWriter;
+import io.sluice.client.internal.ReplyTo;
 import io.sluice.core.internal.util.Ints;
 import java.nio.ByteBuffer;
 import java.util.function.Function;
@@ -30,6 +32,8 @@ final class PublishPacket {
 
     private static final int MAX_TEXT_BYTES = 65_535;
     private static final int NEVER = -1;
+    private static final ByteBuffer REPLY_TO = utf8(ReplyTo.HEADER);
+    private static final ByteBuffer CORRELATION_ID = utf8(ReplyTo.CORRELATION_HEADER);
 
     private final Delivery delivery;
     private final boolean isV5;
@@ -104,6 +108,9 @@ final class PublishPacket {
         if (given.contentType() != null) {
             writeProperty(MqttProperties.CONTENT_TYPE, all -> utf8(all.contentType()), out);
         }
+        if (given.publisher() == 0 && !MessageProperties.isRequestOrReply(delivery.events(), delivery.event())) {
+            writeReplyHeaders(out);
+        }
         if (given.responseTopic() != null) {
             writeProperty(MqttProperties.RESPONSE_TOPIC, all -> utf8(all.responseTopic()), out);
         }
@@ -116,6 +123,35 @@ final class PublishPacket {
         out.repeat(
                 delivery.headerCount(),
                 i -> writeHeader(() -> delivery.headerName(i), () -> delivery.headerValue(i), out));
+    }
+
+    /** For a request or a reply that has come over another protocol. Its headers also stay user properties. */
+    private void writeReplyHeaders(FrameEncoder out) {
+        int replyTo = lastHeader(REPLY_TO);
+        if (replyTo >= 0) {
+            String topic =
+                    ReplyTo.topicOf(UTF_8.decode(delivery.headerValue(replyTo)).toString());
+            // A client must close the connection on a response topic that it could not publish to.
+            if (topic.matches("[^+#\\p{Cc}]+") && topic.getBytes(UTF_8).length <= MAX_TEXT_BYTES) {
+                writeProperty(MqttProperties.RESPONSE_TOPIC, all -> utf8(topic), out);
+            }
+        }
+        int correlation = lastHeader(CORRELATION_ID);
+        if (correlation >= 0 && delivery.headerValue(correlation).remaining() <= MAX_TEXT_BYTES) {
+            writeProperty(
+                    MqttProperties.CORRELATION_DATA,
+                    all -> ByteBuffer.wrap(ReplyHeaders.toBytes(
+                            UTF_8.decode(delivery.headerValue(correlation)).toString())),
+                    out);
+        }
+    }
+
+    private int lastHeader(ByteBuffer name) {
+        int header = delivery.headerCount() - 1;
+        while (header >= 0 && !delivery.headerName(header).equals(name)) {
+            header--;
+        }
+        return header;
     }
 
     /** The value is decoded again for each chunk, so that a stalled subscriber holds no copy of it. */

@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.protocol.stomp;
 
 import io.sluice.broker.internal.protocol.ClientText;
+import io.sluice.broker.internal.protocol.DotWildcards;
 import io.sluice.broker.internal.queue.QueueOptions;
 import io.sluice.broker.internal.queue.QueueSpec;
 import io.sluice.broker.internal.session.SubscriptionSpec;
@@ -10,10 +11,7 @@ import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.Wire;
-import io.sluice.core.internal.syntax.Printer;
 import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +21,11 @@ import org.jspecify.annotations.Nullable;
  */
 record Destination(String prefix, String name, boolean isQueue) {
     /** As in ActiveMQ, a queue belongs to no user, and a consumer may keep an event for as long as it is connected. */
-    private static final QueueOptions COMMON_QUEUE = new QueueOptions(true, false, QueueAttributes.NONE);
+    static final QueueOptions COMMON_QUEUE = new QueueOptions(true, false, QueueAttributes.NONE);
+
+    static boolean isTemporary(String written) {
+        return written.startsWith("/temp-queue/") || written.startsWith("/temp-topic/");
+    }
 
     static Destination of(Frame frame) {
         String written = frame.required("destination");
@@ -36,7 +38,8 @@ record Destination(String prefix, String name, boolean isQueue) {
             throw new SluiceException(
                     Code.BAD_TOPIC,
                     false,
-                    "a destination is /topic/NAME or /queue/NAME, not " + ClientText.excerpt(written));
+                    "a destination is /topic/NAME, /queue/NAME or /temp-queue/NAME, not "
+                            + ClientText.excerpt(written));
         }
         return new Destination("", written, "ANYCAST".equals(frame.any("destination-type", "subscription-type")))
                 .checked();
@@ -71,25 +74,11 @@ record Destination(String prefix, String name, boolean isQueue) {
             return new SubscriptionSpec(
                     id, name, selector, storage, isQueue ? COMMON_QUEUE : QueueOptions.DEFAULT, false);
         }
-        List<String> parts = List.of(name.split("\\.", -1));
-        StringBuilder regex = new StringBuilder("(?s)^");
-        for (int i = 0; i < parts.size(); i++) {
-            String dot = i == 0 ? "" : "\\.";
-            regex.append(
-                    switch (parts.get(i)) {
-                        case "*" -> dot + "[^.]*";
-                        case ">" -> "(" + dot + ".*)?";
-                        default -> dot + parts.get(i).replaceAll("\\p{Punct}", "\\\\$0");
-                    });
-        }
-        String start = parts.stream().takeWhile(part -> !part.matches("[*>]")).collect(Collectors.joining("."));
-        String test = "$topic LIKE " + Printer.quote(start.replaceAll("[%_!]", "!$0") + "%")
-                + " ESCAPE '!' AND $topic REGEXP " + Printer.quote(regex + "$");
-        return new SubscriptionSpec(id, "#", selector, storage, QueueOptions.DEFAULT, false, test);
+        return new SubscriptionSpec(id, "#", selector, storage, QueueOptions.DEFAULT, false, DotWildcards.testOf(name));
     }
 
     private boolean hasDotWildcards() {
-        return Stream.of(name.split("\\.", -1)).anyMatch(part -> part.equals("*") || part.equals(">"));
+        return DotWildcards.areIn(name);
     }
 
     private Destination checked() {

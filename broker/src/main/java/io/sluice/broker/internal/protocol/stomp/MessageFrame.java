@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Encodes one MESSAGE.
  *
  * @param prefix what the destination has before the event's topic
+ * @param alias what it is in place of that topic, or null
  * @param subscription the client's id for the subscription
  * @param ack what the client is to acknowledge it with, or null
  */
@@ -27,6 +28,7 @@ record MessageFrame(
         Delivery delivery,
         Frame.Version version,
         String prefix,
+        @Nullable String alias,
         String subscription,
         String id,
         @Nullable String ack) {
@@ -47,7 +49,9 @@ record MessageFrame(
     }
 
     private void write(boolean hasContentType, BitSet headers, FrameEncoder out) {
-        out.text("MESSAGE\ndestination:").text(prefix).bytes(delivery::topic, version.values);
+        out.text("MESSAGE\ndestination:")
+                .text(prefix)
+                .bytes(() -> alias == null ? delivery.topic() : ByteBuffer.wrap(alias.getBytes(UTF_8)), version.values);
         out.text("\nsubscription:")
                 .bytes(() -> ByteBuffer.wrap(subscription.getBytes(UTF_8)), version.values)
                 .text("\nmessage-id:")

@@ -12,6 +12,7 @@ import io.sluice.broker.internal.limits.Footprint;
 import io.sluice.broker.internal.limits.Limits;
 import io.sluice.broker.internal.limits.SubscriptionQuota;
 import io.sluice.broker.internal.protocol.ClientText;
+import io.sluice.broker.internal.protocol.NamedQueues;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.protocol.ResponseSlot;
 import io.sluice.broker.internal.queue.Disposition;
@@ -21,15 +22,14 @@ import io.sluice.broker.internal.session.CompletionCallback;
 import io.sluice.broker.internal.session.ConnectionServices;
 import io.sluice.broker.internal.session.InputBuffer;
 import io.sluice.broker.internal.session.PendingConnection;
+import io.sluice.broker.internal.store.QueueAttributes;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.Credentials;
 import io.sluice.client.internal.MalformedFrameException;
-import java.util.HashSet;
-import java.util.Iterator;
+import io.sluice.client.internal.ReplyTo;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
@@ -42,7 +42,6 @@ final class StompConnection extends ProtocolConnection {
             Set.of("destination", "destination-type", "receipt", "transaction", "content-length");
     private static final String DROP_OLDEST_HEADER = "sluice-drop-oldest";
     private static final int MIN_HEARTBEAT_MILLIS = 100;
-    private static final int MAX_KNOWN_QUEUES = 1024;
 
     /** Each waiting response keeps its receipt, and writes it in one piece. */
     private static final int MAX_RECEIPT_CHARACTERS = 4096;
@@ -50,7 +49,7 @@ final class StompConnection extends ProtocolConnection {
     /** A receipt up to this length is covered by what its frame is charged. */
     private static final int SHORT_RECEIPT_CHARACTERS = 64;
 
-    /** An entry of a hash set, or a settlement that waits for its commit. */
+    /** A settlement that waits for its commit. */
     private static final int ENTRY_BYTES = 48;
 
     private final InputBuffer input;
@@ -58,11 +57,7 @@ final class StompConnection extends ProtocolConnection {
     private final LongSupplier liveIds;
     private final Transactions transactions;
 
-    /** The queues that this connection has declared since any queue was last deleted. */
-    private final Set<String> knownQueues = new HashSet<>();
-
-    private long knownAsOf;
-    private long knownQueueBytes;
+    private final NamedQueues queues;
 
     /** The memory of the CONNECT, SUBSCRIBE or COMMIT that later frames are waiting for. */
     private long pendingBytes;
@@ -85,6 +80,7 @@ final class StompConnection extends ProtocolConnection {
         this.queueAdmin = queueAdmin;
         this.liveIds = liveIds;
         this.transactions = new Transactions(limits);
+        this.queues = new NamedQueues(this, session, QueueAttributes.NONE);
     }
 
     @Override
@@ -144,7 +140,7 @@ final class StompConnection extends ProtocolConnection {
     @Override
     protected void onSessionClosed() {
         transactions.clear();
-        knownQueues.clear();
+        queues.forget();
     }
 
     /** Ends the connection, after the answers to the frames before the bad one. */
@@ -174,7 +170,7 @@ final class StompConnection extends ProtocolConnection {
             return;
         }
         switch (frame.command) {
-            case "SEND" -> publish(frame, receipt);
+            case "SEND" -> publish(subscriptions, frame, receipt);
             case "SUBSCRIBE" -> subscribe(subscriptions, frame, receipt);
             case "UNSUBSCRIBE" -> unsubscribe(subscriptions, frame, receipt);
             case "ACK", "NACK" -> {
@@ -227,8 +223,8 @@ final class StompConnection extends ProtocolConnection {
                 () -> {
                     pendingBytes = 0;
                     memory.reserve(Footprint.bytesOf(frame.headers.getOrDefault("client-id", "")));
-                    subscriptions =
-                            new StompSubscriptions(this, session, memory, version, frame.any("client-id"), liveIds);
+                    subscriptions = new StompSubscriptions(
+                            this, session, queues, memory, version, frame.any("client-id"), liveIds);
                     if (ClientText.flag(frame.any(DROP_OLDEST_HEADER), DROP_OLDEST_HEADER)) {
                         outbox.dropWhenFull(new OverflowPolicy(null));
                     }
@@ -261,11 +257,13 @@ final class StompConnection extends ProtocolConnection {
         }
     }
 
-    private void publish(Frame frame, @Nullable String receipt) {
-        Destination destination = Destination.of(frame);
+    private void publish(StompSubscriptions subscribed, Frame frame, @Nullable String receipt) {
+        Destination destination = subscribed.destinationOf(frame);
         InboundMessage message = new InboundMessage(destination.name(), frame.body);
         frame.headers.forEach((name, value) -> {
-            if (!FRAME_HEADERS.contains(name)) {
+            if (name.equals(ReplyTo.HEADER) && Destination.isTemporary(value)) {
+                message.header(name, subscribed.topicForReplies(value, () -> failureOnly(receipt)));
+            } else if (!FRAME_HEADERS.contains(name)) {
                 message.header(name, value);
             }
         });
@@ -277,7 +275,7 @@ final class StompConnection extends ProtocolConnection {
             return;
         }
         if (destination.isQueue()) {
-            declareIfUnknown(destination.name(), receipt);
+            queues.declareIfUnknown(destination.name(), () -> failureOnly(receipt));
         }
         session.publish(message, null, outcome(receipt));
     }
@@ -285,23 +283,16 @@ final class StompConnection extends ProtocolConnection {
     /** A queue that has a definition of its own is joined as it is. Later frames wait until the store has said. */
     private void subscribe(StompSubscriptions subscribed, Frame frame, @Nullable String receipt) {
         if (!StompSubscriptions.mayJoin(frame)) {
-            subscribed.subscribe(frame, false, () -> outcome(receipt));
+            subscribed.subscribe(frame, null, () -> outcome(receipt));
             return;
         }
         Destination destination = Destination.of(frame);
         pendingBytes = input.messageBytes();
-        pause(true);
         // If the look-up fails, so does the subscription, unless it makes the queue.
-        CompletableFuture<?> unused = queueAdmin
-                .get(user(), destination.name())
-                .whenComplete((queue, failure) -> execute(() -> {
-                    pendingBytes = 0;
-                    pause(false);
-                    boolean joins = failure == null && destination.differsFrom(queue.spec());
-                    if (!session.isClosed()) {
-                        resume(receipt, () -> subscribed.subscribe(frame, joins, () -> outcome(receipt)));
-                    }
-                }));
+        await(queueAdmin.get(user(), destination.name()), (queue, failure) -> {
+            pendingBytes = 0;
+            resume(receipt, () -> subscribed.subscribe(frame, queue, () -> outcome(receipt)));
+        });
     }
 
     /** The ACKs and SENDs are one commit. The NACKs follow it. With {@code isOnce}, a late ACK refuses the SENDs. */
@@ -317,7 +308,7 @@ final class StompConnection extends ProtocolConnection {
         List<Settlement> others =
                 settlements.stream().filter(isInCommit.negate()).toList();
         pendingBytes = transaction.heapBytes();
-        declareThen(transaction.queues.iterator(), receipt, () -> {
+        queues.declareThen(transaction.queues.iterator(), () -> failureOnly(receipt), () -> {
             CompletionCallback outcome = outcome(receipt);
             pendingBytes = (long) ENTRY_BYTES * settlements.size();
             // Later frames wait, since one of them could end a subscription whose acknowledgements are still held here.
@@ -340,33 +331,10 @@ final class StompConnection extends ProtocolConnection {
         });
     }
 
-    /** Declares the queues one at a time, so that the limits on waiting requests hold within a transaction too. */
-    private void declareThen(Iterator<String> queues, @Nullable String receipt, Runnable next) {
-        if (queues.hasNext()) {
-            declareIfUnknown(queues.next(), receipt);
-            continueLater(() -> declareThen(queues, receipt, next));
-        } else {
-            next.run();
-        }
-    }
-
-    private void declareIfUnknown(String name, @Nullable String receipt) {
-        long deletions = session.queueDeletions();
-        if (deletions == knownAsOf && knownQueues.contains(name)) {
-            return;
-        }
-        if (deletions != knownAsOf || knownQueues.size() == MAX_KNOWN_QUEUES || !memory.hasRoom()) {
-            knownAsOf = deletions;
-            knownQueues.clear();
-            memory.add(-knownQueueBytes);
-            knownQueueBytes = 0;
-        }
-        long bytes = ENTRY_BYTES + Footprint.bytesOf(name);
-        knownQueues.add(name);
-        knownQueueBytes += bytes;
-        memory.add(bytes);
+    /** For a step that a frame needs first, and that has no receipt of its own. */
+    private CompletionCallback failureOnly(@Nullable String receipt) {
         ResponseSlot slot = reserveWith(receipt);
-        declareQueue(name, refusal -> slot.set(refusal == null ? null : refusal(refusal, receipt)));
+        return refusal -> slot.set(refusal == null ? null : refusal(refusal, receipt));
     }
 
     private void unsubscribe(StompSubscriptions subscribed, Frame frame, @Nullable String receipt) {

@@ -8,9 +8,11 @@ import io.sluice.broker.internal.limits.Footprint;
 import io.sluice.broker.internal.protocol.ClientMemory;
 import io.sluice.broker.internal.protocol.ClientText;
 import io.sluice.broker.internal.protocol.MatchJson;
+import io.sluice.broker.internal.protocol.NamedQueues;
 import io.sluice.broker.internal.protocol.ProtocolConnection;
 import io.sluice.broker.internal.queue.Disposition;
 import io.sluice.broker.internal.queue.QueueConsumer;
+import io.sluice.broker.internal.queue.QueueInfo;
 import io.sluice.broker.internal.queue.Settlement;
 import io.sluice.broker.internal.session.ClientSession;
 import io.sluice.broker.internal.session.CompletionCallback;
@@ -20,6 +22,7 @@ import io.sluice.broker.internal.session.View;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.MalformedFrameException;
+import io.sluice.client.internal.ReplyTo;
 import io.sluice.client.internal.Storage;
 import io.sluice.client.internal.Wire;
 import java.util.ArrayList;
@@ -74,6 +77,11 @@ final class StompSubscriptions {
         final int id;
         final String name;
         final String prefix;
+
+        /** For a temporary destination: what the client calls it. */
+        @Nullable
+        String alias;
+
         final AckMode ack;
 
         /** The offsets that are out, in the order of sending. Null for a subscription whose events are not stored. */
@@ -94,19 +102,28 @@ final class StompSubscriptions {
         }
     }
 
+    /** A temporary topic, and the id of the one subscription to it. Without a SUBSCRIBE, that has the destination as its name. */
+    private record Temporary(String topic, int id) {}
+
     private final ProtocolConnection connection;
     private final ClientSession session;
+    private final NamedQueues queues;
     private final ClientMemory memory;
     private final Frame.Version version;
     private final @Nullable String clientId;
     private final LongSupplier liveIds;
     private final Map<String, Subscription> byName = new HashMap<>();
     private final Map<Integer, Subscription> byId = new HashMap<>();
+
+    /** By the client's name for each, such as {@code /temp-queue/replies}. */
+    private final Map<String, Temporary> temporaries = new HashMap<>(0);
+
     private int lastId;
 
     StompSubscriptions(
             ProtocolConnection connection,
             ClientSession session,
+            NamedQueues queues,
             ClientMemory memory,
             Frame.Version version,
             @Nullable String clientId,
@@ -114,6 +131,7 @@ final class StompSubscriptions {
         this.liveIds = liveIds;
         this.connection = connection;
         this.session = session;
+        this.queues = queues;
         this.memory = memory;
         this.version = version;
         this.clientId = clientId;
@@ -130,18 +148,19 @@ final class StompSubscriptions {
         return name == null || clientId == null ? name : clientId + "." + name;
     }
 
-    /** Whether a SUBSCRIBE names a queue, and says nothing about what that is to take. */
+    /** Whether a SUBSCRIBE names a queue, and no filter set that is to feed it. */
     static boolean mayJoin(Frame frame) {
-        return Destination.of(frame).isQueue() && selector(frame).isBlank() && frame.any(MatchJson.SET_HEADER) == null;
+        return !Destination.isTemporary(frame.required("destination"))
+                && Destination.of(frame).isQueue()
+                && frame.any(MatchJson.SET_HEADER) == null;
     }
 
     /**
      * The outcome is asked for only once the frame is known to be good, since it reserves a response.
      *
-     * @param joins whether it takes the destination's queue as that is defined
+     * @param found the destination's queue, if the frame {@link #mayJoin} and there is one
      */
-    void subscribe(Frame frame, boolean joins, Supplier<CompletionCallback> outcome) {
-        Destination destination = Destination.of(frame);
+    void subscribe(Frame frame, @Nullable QueueInfo found, Supplier<CompletionCallback> outcome) {
         String name = nameIn(frame);
         AckMode ack = ackMode(frame.headers.getOrDefault("ack", "auto"));
         if (byName.containsKey(name)) {
@@ -153,6 +172,13 @@ final class StompSubscriptions {
                     false,
                     "a subscription id is longer than the limit of " + MAX_ID_CHARACTERS + " characters");
         }
+        if (Destination.isTemporary(frame.required("destination"))) {
+            Subscription subscription =
+                    subscribeToTemporary(frame.required("destination"), name, ack, selector(frame), outcome);
+            byName.put(name, subscription);
+            return;
+        }
+        Destination destination = Destination.of(frame);
         Storage.Queue storage = storage(frame, destination);
         View view = View.of(frame.any(View.SELECT));
         String set = frame.any(MatchJson.SET_HEADER);
@@ -164,13 +190,76 @@ final class StompSubscriptions {
         memory.reserve(subscription.bytes());
         byName.put(name, subscription);
         byId.put(subscription.id, subscription);
-        if (joins && storage != null) {
+        if (mayJoin(frame) && !spec.filter().isBlank() && storage != null) {
+            queues.consume(
+                    new JoinSpec(
+                            spec.id(),
+                            storage.name(),
+                            storage.window(),
+                            wantsPayloads,
+                            false,
+                            view,
+                            Destination.COMMON_QUEUE,
+                            null),
+                    spec.filter(),
+                    found,
+                    outcome.get());
+        } else if (found != null && destination.differsFrom(found.spec()) && storage != null) {
             connection.join(
                     new JoinSpec(spec.id(), storage.name(), storage.window(), wantsPayloads, false, view),
                     outcome.get());
         } else {
             connection.subscribe(spec.with(view), outcome.get());
         }
+    }
+
+    /** Of a SEND. A temporary destination is this connection's own. */
+    Destination destinationOf(Frame frame) {
+        String written = frame.required("destination");
+        if (!Destination.isTemporary(written)) {
+            return Destination.of(frame);
+        }
+        Temporary temporary = temporaries.get(written);
+        if (temporary == null) {
+            throw new SluiceException(
+                    Code.NOT_FOUND,
+                    false,
+                    "this connection has no " + ClientText.excerpt(written)
+                            + "; send a reply to the request's reply-to header as it came");
+        }
+        return new Destination("", temporary.topic, false);
+    }
+
+    /** The topic that a temporary destination stands for. Its events are delivered from now on, with or without a SUBSCRIBE. */
+    String topicForReplies(String written, Supplier<CompletionCallback> outcome) {
+        Temporary temporary = temporaries.get(written);
+        Subscription present = temporary == null ? null : byId.get(temporary.id);
+        if (present == null || present.isLeaving) {
+            subscribeToTemporary(written, written, AckMode.AUTO, "", outcome);
+        }
+        return requireNonNull(temporaries.get(written)).topic;
+    }
+
+    private Subscription subscribeToTemporary(
+            String written, String name, AckMode ack, String selector, Supplier<CompletionCallback> outcome) {
+        Temporary before = temporaries.get(written);
+        Subscription replaced = before == null ? null : byId.get(before.id);
+        boolean replaces = replaced != null && !replaced.isLeaving;
+        if (replaces && requireNonNull(replaced).equals(byName.get(replaced.name))) {
+            throw new SluiceException(
+                    Code.CONFLICT, false, ClientText.excerpt(written) + " has a subscription already");
+        }
+        Temporary temporary = new Temporary(
+                before == null ? ReplyTo.newTemporaryTopic() : before.topic,
+                replaces ? requireNonNull(before).id : ++lastId);
+        Subscription subscription = new Subscription(temporary.id, name, "", ack, false);
+        subscription.alias = written;
+        memory.reserve(subscription.bytes() + (before == null ? SUBSCRIPTION_BYTES + Footprint.bytesOf(written) : 0));
+        memory.add(replaces ? -requireNonNull(replaced).bytes() : 0);
+        temporaries.put(written, temporary);
+        byId.put(temporary.id, subscription);
+        connection.subscribe(new SubscriptionSpec(temporary.id, temporary.topic, selector, null), outcome.get());
+        return subscription;
     }
 
     /** Says whether there was such a subscription. A durable one may be deleted without being named by its id. */
@@ -246,7 +335,9 @@ final class StompSubscriptions {
         String liveId = unacknowledged == null ? "0-" + liveIds.getAsLong() : null;
         String id = liveId != null && delivery.offset() == 0 ? liveId : "e-" + delivery.offset();
         String ack = isAuto ? null : liveId != null ? liveId : subscription.id + "-" + delivery.offset();
-        connection.send(new MessageFrame(delivery, version, subscription.prefix, subscription.name, id, ack).frame());
+        connection.send(
+                new MessageFrame(delivery, version, subscription.prefix, subscription.alias, subscription.name, id, ack)
+                        .frame());
         if (unacknowledged != null && isAuto) {
             session.settle(session.consumer(subscription.id), delivery.offset(), Disposition.ACCEPTED);
         } else if (unacknowledged != null) {

@@ -36,11 +36,7 @@ final class Transactions {
         }
 
         EventBatch events() {
-            int size = Math.toIntExact(
-                    messages.stream().mapToLong(InboundMessage::size).sum());
-            EventBatch events = new EventBatch(new byte[size], 0, messages.size());
-            messages.forEach(message -> message.addTo(events));
-            return events;
+            return InboundMessage.batchOf(messages);
         }
     }
 

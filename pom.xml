@@ -26,6 +26,7 @@
     <module>client</module>
     <module>broker</module>
     <module>cluster</module>
+    <module>connect/amqp</module>
     <module>connect/kafka-local</module>
     <module>connect/kafka</module>
     <module>connect/kafka-streams</module>
@@ -42,6 +43,8 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <netty.version>4.2.21.Final</netty.version>
     <kafka.version>4.4.0</kafka.version>
+    <artemis.version>2.57.0</artemis.version>
+    <qpid-jms.version>2.10.0</qpid-jms.version>
     <slf4j.version>2.0.18</slf4j.version>
     <errorprone.checks>-XepDisableWarningsInGeneratedCode</errorprone.checks>
     <nullaway.checks>-Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true</nullaway.checks>
@@ -136,6 +139,11 @@
       </dependency>
       <dependency>
         <groupId>io.sluice</groupId>
+        <artifactId>sluice-amqp</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.sluice</groupId>
         <artifactId>sluice-kafka</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -143,6 +151,14 @@
         <groupId>io.sluice</groupId>
         <artifactId>sluice-kafka-local</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <!-- Artemis and Qpid JMS ask for an older Netty, and two must not be mixed. -->
+      <dependency>
+        <groupId>io.netty</groupId>
+        <artifactId>netty-bom</artifactId>
+        <version>${netty.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
       </dependency>
       <!-- Kafka asks for 1.7, and Ratis for 2. -->
       <dependency>

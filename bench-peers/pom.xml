@@ -18,20 +18,12 @@
     <needs.mpi>**/HandWritten*.java</needs.mpi>
   </properties>
 
-  <!-- Artemis asks for an older Netty, and the two must not be mixed. -->
-  <dependencyManagement>
-    <dependencies>
-      <dependency>
-        <groupId>io.netty</groupId>
-        <artifactId>netty-bom</artifactId>
-        <version>${netty.version}</version>
-        <type>pom</type>
-        <scope>import</scope>
-      </dependency>
-    </dependencies>
-  </dependencyManagement>
-
   <dependencies>
+    <dependency>
+      <groupId>io.sluice</groupId>
+      <artifactId>sluice-broker</artifactId>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>io.sluice</groupId>
       <artifactId>sluice-bench</artifactId>
@@ -57,8 +49,18 @@
     </dependency>
     <dependency>
       <groupId>org.apache.artemis</groupId>
+      <artifactId>artemis-amqp-protocol</artifactId>
+      <version>${artemis.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.qpid</groupId>
+      <artifactId>qpid-jms-client</artifactId>
+      <version>${qpid-jms.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.artemis</groupId>
       <artifactId>artemis-server</artifactId>
-      <version>2.57.0</version>
+      <version>${artemis.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>

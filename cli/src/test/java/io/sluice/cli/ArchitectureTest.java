@@ -61,6 +61,7 @@ class ArchitectureTest {
                     List.of(
                             "io.sluice.cluster",
                             "io.sluice.kafka",
+                            "io.sluice.amqp",
                             "io.sluice.bench",
                             "picocli",
                             "de.siegmar.fastcsv",
@@ -76,6 +77,7 @@ class ArchitectureTest {
                             "javax.management",
                             "com.sun.management")),
             Map.entry("io.sluice.workload", List.of("io.sluice.core")),
+            Map.entry("io.sluice.amqp", List.of("io.sluice.broker", "org.apache.qpid.protonj2")),
             Map.entry("io.sluice.kafka", List.of("io.sluice.broker", "org.apache.kafka")),
             Map.entry("io.sluice.cluster", List.of("io.sluice.broker", "org.apache.ratis")),
             Map.entry(

@@ -28,6 +28,8 @@ class ClientsIT {
     private static final Path SCRIPTS = Path.of("src/test/clients").toAbsolutePath();
     private static final String STOMP_PY = "exec /usr/bin/python3 '" + SCRIPTS + "/stomp_client.py' PORT ";
     private static final String STOMP_JS = "exec node '" + SCRIPTS + "/stompjs-client.js' PORT ";
+    private static final String PROTON = "exec /usr/bin/python3 '" + SCRIPTS + "/proton_client.py' PORT ";
+    private static final String RHEA = "exec node '" + SCRIPTS + "/rhea-client.js' PORT ";
     private static final String MOSQUITTO = " -h 127.0.0.1 -p PORT -q 1 ";
     private static final String BODIES = " '{\"n\":1}' '{\"n\":2}'";
 
@@ -40,7 +42,7 @@ class ClientsIT {
                 Files.isDirectory(SCRIPTS.resolve("node_modules"))
                         && Sluice.run(
                                                 folder,
-                                                "which mosquitto_sub curl node openssl && /usr/bin/python3 -c 'import stomp'")
+                                                "which mosquitto_sub curl node openssl && /usr/bin/python3 -c 'import stomp, proton'")
                                         .status()
                                 == 0,
                 "the clients that .ci/run installs are not all there");
@@ -66,6 +68,8 @@ class ClientsIT {
         Map<String, String> publishers = new LinkedHashMap<>();
         publishers.put("stomp.py", STOMP_PY + "pub" + BODIES);
         publishers.put("stompjs", STOMP_JS + "pub" + BODIES);
+        publishers.put("proton", PROTON + "pub" + BODIES);
+        publishers.put("rhea", RHEA + "pub" + BODIES);
         publishers.put("-", "printf '%s\\n'" + BODIES + " | mosquitto_pub -V 311 -l -t all" + MOSQUITTO);
         publishers.put(
                 "mqtt5",
@@ -86,6 +90,8 @@ class ClientsIT {
         try (Sluice serve = Sluice.start(folder, "sluice serve --port 0");
                 Sluice python = start(serve, STOMP_PY + "sub \"n > 1 AND 'a:b' <> ''\"" + count);
                 Sluice node = start(serve, STOMP_JS + "sub 'n > 1'" + count);
+                Sluice proton = start(serve, PROTON + "sub 'n > 1'" + count);
+                Sluice rhea = start(serve, RHEA + "sub 'n > 1'" + count);
                 Sluice older = start(
                         serve,
                         "exec stdbuf -oL mosquitto_sub -d -V 311 -t '$where/n%20%3E%201/all' -F 'got %p' -C" + count
@@ -120,7 +126,7 @@ class ClientsIT {
                             + " " + new String(message.getPayloadAsBytes(), UTF_8)))
                     .send()
                     .get();
-            for (Sluice subscriber : List.of(python, node, older, newer, curl)) {
+            for (Sluice subscriber : List.of(python, node, proton, rhea, older, newer, curl)) {
                 subscriber.awaitOut("ubscribed");
             }
             for (String publisher : publishers.values()) {
@@ -143,8 +149,9 @@ class ClientsIT {
                 assertThat(List.of(viaNative.take(), viaHive.take())).containsOnly(event);
             }
             hive.disconnect().get();
-            assertThat(python.await().out().lines().skip(1)).isEqualTo(expected);
-            assertThat(node.await().out().lines().skip(1)).isEqualTo(expected);
+            for (Sluice script : List.of(python, node, proton, rhea)) {
+                assertThat(script.await().out().lines().skip(1)).isEqualTo(expected);
+            }
             assertThat(lines(older.await().out(), "got ")).isEqualTo(Collections.nCopies(vias.size(), "{\"n\":2}"));
             assertThat(lines(newer.await().out().replace("got  ", "got via:- "), "got via:"))
                     .isEqualTo(expected);
@@ -154,8 +161,9 @@ class ClientsIT {
                                     + (via.equals("-") ? "" : "\"via\":\"" + via + "\"") + "},\"body\":{\"n\":2}}")
                             .toList());
 
-            assertThat(run(serve, STOMP_PY + "sub 'n == 1' 1").out()).startsWith("refused: column 3");
-            assertThat(run(serve, STOMP_JS + "sub 'n == 1' 1").out()).startsWith("refused: column 3");
+            for (String script : List.of(STOMP_PY, STOMP_JS, PROTON, RHEA)) {
+                assertThat(run(serve, script + "sub 'n == 1' 1").out()).startsWith("refused: column 3");
+            }
         }
     }
 

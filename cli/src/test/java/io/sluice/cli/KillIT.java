@@ -70,17 +70,19 @@ class KillIT {
     @Timeout(value = 1, unit = TimeUnit.HOURS)
     void nothingAcknowledgedIsLostOrStoredTwiceAndOrderHolds() throws Exception {
         SplittableRandom random = new SplittableRandom(Long.getLong("sluice.seed", 1));
-        Sluice serve = Sluice.start(folder, "sluice serve --port 0");
+        Sluice serve = Sluice.start(folder, "sluice serve --max-tries 1000 --port 0");
         String address = serve.address();
         Reader present = new Reader();
         Reader away = new Reader();
-        ExecutorService threads = Executors.newFixedThreadPool(PUBLISHERS);
+        ExecutorService threads = Executors.newFixedThreadPool(PUBLISHERS + 1);
         try (SluiceClient client = SluiceClient.builder(address).listener(QUIET).connect()) {
-            client.subscribe("#", "", SubscribeOptions.durable("present"), present);
-            client.subscribe("#", "", SubscribeOptions.durable("away"), away).unsubscribe();
+            client.subscribe("t", "", SubscribeOptions.durable("present"), present);
+            client.subscribe("t", "", SubscribeOptions.durable("away"), away).unsubscribe();
             List<CompletableFuture<Long>> published = IntStream.range(0, PUBLISHERS)
                     .mapToObj(publisher -> CompletableFuture.supplyAsync(() -> publish(address, publisher), threads))
                     .toList();
+            JmsWorker worker = new JmsWorker(address);
+            CompletableFuture<Void> worked = CompletableFuture.runAsync(() -> worker.work(isPublishing::get), threads);
             for (int kill = 0; kill < KILLS; kill++) {
                 // Mostly once the clients are back, and otherwise at any moment of the start.
                 if (kill == 0 || random.nextInt(5) > 0) {
@@ -91,12 +93,12 @@ class KillIT {
                 Thread.sleep(random.nextInt(1200));
                 serve.close();
                 serve.awaitExit();
-                serve = Sluice.start(folder, "sluice serve --port " + address.replaceFirst(".*:", ""));
+                serve = Sluice.start(folder, "sluice serve --max-tries 1000 --port " + address.replaceFirst(".*:", ""));
             }
             isPublishing.set(false);
             long acknowledged =
                     published.stream().mapToLong(CompletableFuture::join).sum();
-            client.subscribe("#", "", SubscribeOptions.durable("away"), away);
+            client.subscribe("t", "", SubscribeOptions.durable("away"), away);
             for (Reader reader : List.of(present, away)) {
                 for (long before = -1;
                         reader.distinct.get() > before;
@@ -106,6 +108,8 @@ class KillIT {
                 assertThat(faults).isEmpty();
                 assertThat(reader.distinct).hasValue(acknowledged);
             }
+            worked.join();
+            worker.check();
             System.out.printf("%d kills, %,d events acknowledged and read%n", KILLS, acknowledged);
         } finally {
             isPublishing.set(false);

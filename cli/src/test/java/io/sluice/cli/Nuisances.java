@@ -89,6 +89,14 @@ final class Nuisances implements AutoCloseable {
                             kind % 2 == 0
                                     ? new byte[0]
                                     : "x".repeat(random.nextInt(1 << 20)).getBytes(ISO_8859_1));
+        } else if (kind < 35) {
+            bytes.clear()
+                    .put(
+                            kind == 31
+                                    ? AmqpBytes.unfinishedMessage(random.nextInt(16))
+                                    : kind == 32
+                                            ? AmqpBytes.subscriber("/queue/load", "k = " + random.nextInt(1000), 100)
+                                            : AmqpBytes.subscriber("load", "k < 10", kind == 33 ? 0 : 1_000_000));
         } else {
             bytes.put(subscribe
                     .text("k = " + (kind < 50 ? random.nextInt(1000) : -place - 1))

@@ -4,6 +4,8 @@ import io.sluice.bench.internal.MeasuredBroker;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import org.apache.activemq.artemis.api.core.QueueConfiguration;
 import org.apache.activemq.artemis.api.core.RoutingType;
 import org.apache.activemq.artemis.api.core.client.ActiveMQClient;
@@ -18,6 +20,14 @@ import org.apache.activemq.artemis.core.server.embedded.EmbeddedActiveMQ;
 public final class ArtemisBroker implements MeasuredBroker {
     private static final String ADDRESS = "bench-abc";
 
+    /** Kept here, since a logger that nothing refers to forgets its level. */
+    private static final Logger LOG = Logger.getLogger("org.apache.activemq");
+
+    /** At the usual level it writes an audit line for each message. */
+    static void quieten() {
+        LOG.setLevel(Level.SEVERE);
+    }
+
     @Override
     public String name() {
         return "Artemis";
@@ -25,6 +35,7 @@ public final class ArtemisBroker implements MeasuredBroker {
 
     @Override
     public Running start() throws Exception {
+        quieten();
         String url = "tcp://127.0.0.1:" + freePort();
         EmbeddedActiveMQ server = new EmbeddedActiveMQ()
                 .setConfiguration(new ConfigurationImpl()

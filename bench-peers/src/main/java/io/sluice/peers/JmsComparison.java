@@ -27,6 +27,7 @@ public final class JmsComparison {
     public static void main(String[] arguments) throws Exception {
         int selectors = arguments.length > 0 ? Integer.parseInt(arguments[0]) : 10_000;
         int backlog = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 1_000_000;
+        ArtemisBroker.quieten();
         Path folder = Files.createTempDirectory("jms-comparison");
         try {
             for (int count : new int[] {0, selectors}) {

@@ -85,7 +85,8 @@ final class AccessOptions {
     @Option(
             names = "--protocols",
             paramLabel = "PORT=LIST",
-            description = "Restrict a port to some of native, stomp, mqtt and http, as in 1883=mqtt. May be repeated.")
+            description =
+                    "Restrict a port to some of native, stomp, mqtt, amqp and http, as in 1883=mqtt. May be repeated.")
     private List<String> protocols = new ArrayList<>();
 
     /** Throws {@link IllegalArgumentException} for a bad value. */

@@ -361,8 +361,10 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         ArrayDeque<Candidate> candidates =
                 consumers.candidates(consumer -> subqueues.canGive(subqueues.of(consumer)) && !isBlocked(), wake, now);
         // Before anything is sent in this turn, so that no event comes behind the end of a drain.
-        consumers.finishDrains(consumer -> isBlocked() || subqueues.isExhausted(subqueues.of(consumer)), wake);
-        boolean hasProgressed = !candidates.isEmpty();
+        consumers.finishDrains(
+                consumer -> isBlocked() || consumer.onLastTry != null || subqueues.isExhausted(subqueues.of(consumer)),
+                wake);
+        boolean hasProgressed = false;
         for (int tries = 0;
                 !candidates.isEmpty()
                         && tries < DeliveryScheduler.EVENTS_PER_TURN
@@ -372,10 +374,15 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
             Candidate candidate = candidates.remove();
             Subqueue subqueue = subqueues.of(candidate.consumer());
             InFlight record = subqueues.take(subqueue, table, retries);
+            if (record != null && candidate.consumer().onLastTry != null && retries.isLastTry(record)) {
+                subqueues.putBack(record);
+                continue;
+            }
+            hasProgressed = true;
             if (record != null) {
                 deliver(record, candidate, now);
                 if (record.isWaiting()) {
-                    subqueues.onReturned(record);
+                    subqueues.putBack(record);
                 } else if (candidate.consumer().isAttached()
                         && consumers.hasCredit(candidate.consumer())
                         && !candidate.send().isFull()) {

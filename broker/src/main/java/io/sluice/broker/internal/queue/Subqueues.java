@@ -57,6 +57,11 @@ final class Subqueues {
     /** For an event that a consumer had, and that waits again. */
     void onReturned(InFlight record) {
         returned.add(record.offset());
+        putBack(record);
+    }
+
+    /** For an event that has been taken, and not sent. */
+    void putBack(InFlight record) {
         for (Subqueue taker : record.takers) {
             if (taker.equals(bySelector.get(taker.selector))) {
                 taker.add(record.reference, 0);

@@ -1,4 +1,5 @@
 package io.sluice.broker;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -54,6 +55,7 @@ class AbandonedSessionTest extends UsersFixture {
     }
 
     @Test
+    @Tag("slow")
     void aWillIsPublishedAfterAnOrderlyRestartUnlessItsUserIsGone() throws Exception {
         startWith("ann publish=#", "bob publish=#");
         for (String user : List.of("ann", "bob")) {

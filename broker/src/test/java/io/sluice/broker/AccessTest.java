@@ -182,6 +182,7 @@ class AccessTest extends StoreFixture {
     }
 
     @Test
+    @Tag("slow")
     void aNameBelongsToItsUserAndItsBacklogFollowsTheRights() throws Exception {
         SluiceClient ann = as("ann");
         ann.subscribe("#", "", durable("d"), got::add).unsubscribe();

@@ -1,4 +1,5 @@
 package io.sluice.broker;
+import org.junit.jupiter.api.Tag;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -107,6 +108,7 @@ class AdminListTest extends StoreFixture {
     }
 
     @Test
+    @Tag("slow")
     void aServerThatGoesSilentDuringARequestIsLeft() throws Exception {
         AtomicBoolean isPaused = new AtomicBoolean();
         String paused = node("a", () -> isPaused.getAndSet(true) ? SILENT : LED, () -> SILENT);

@@ -1,4 +1,5 @@
 package io.sluice.broker;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -27,6 +28,7 @@ class BridgeTest extends UsersFixture {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
+    @Tag("slow")
     void whatMatchesCrossesOnceAndInOrderWithItsHeadersAcrossRestarts(boolean isPull) throws Exception {
         Broker source = site("source").start();
         Broker target = site("target").start();
@@ -87,6 +89,7 @@ class BridgeTest extends UsersFixture {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
+    @Tag("slow")
     void aFullQueuePausesItAndAnEventThatIsTooLargeBecomesADeadLetter(boolean isPull) throws Exception {
         Broker source = start(site("source"));
         Broker target = start(site("target").maxFrameBytes(64 << 10));

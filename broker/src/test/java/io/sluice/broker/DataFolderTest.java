@@ -1,4 +1,5 @@
 package io.sluice.broker;
+import org.junit.jupiter.api.Tag;
 
 import static io.sluice.client.SubscribeOptions.durable;
 import static io.sluice.client.SubscribeOptions.fromEarliest;
@@ -89,6 +90,7 @@ class DataFolderTest extends StoreFixture {
     }
 
     @Test
+    @Tag("slow")
     void damageToAnyByteBeforeTheLastWriteIsRefused() throws Exception {
         Path log = crash();
         byte[] bytes = Files.readAllBytes(log);

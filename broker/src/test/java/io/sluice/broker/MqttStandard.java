@@ -1,4 +1,5 @@
 package io.sluice.broker;
+import org.junit.jupiter.api.Tag;
 
 import static io.sluice.broker.RawMqtt.CLEAN;
 import static io.sluice.broker.RawMqtt.RETAIN;
@@ -86,6 +87,7 @@ abstract class MqttStandard extends StoreFixture {
     }
 
     @BothVersions
+    @Tag("slow")
     void keepAlive_3_1_2_10_endsASilentClientAndPublishesItsWill(int version) throws Exception {
         RawMqtt watcher = subscribed(version, "w", 0);
         RawMqtt silent = open(version);

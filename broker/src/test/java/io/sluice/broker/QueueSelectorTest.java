@@ -41,6 +41,7 @@ class QueueSelectorTest extends UsersFixture {
     }
 
     @Test
+    @Tag("slow")
     void unselectedEventsMakeRoomAndWantedOnesAreKeptAcrossARestart() throws Exception {
         writeUsers();
         Broker.Builder settings = storing().users(usersFile()).maxBacklogBytes(4000);

@@ -1,4 +1,5 @@
 package io.sluice.broker;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -36,6 +37,7 @@ class SessionMigrationTest extends HttpFixture {
     }
 
     @Test
+    @Tag("slow")
     void eachGetsItsEventsOnceAndInOrderAndThenNothingIsLeft() throws Exception {
         copy(Path.of("src/test/data/format-1-sessions"), data());
         restart(storing());

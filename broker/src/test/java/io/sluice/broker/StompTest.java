@@ -116,7 +116,8 @@ class StompTest extends StoreFixture {
             SUBSCRIBE;id:1;destination:/topic/a;Selector:a = 1     | goes in the header 'selector'
             SUBSCRIBE;id:1;destination:/topic/a/*                  | the wildcards are + and #
             SUBSCRIBE;destination:/topic/a                         | needs the header id
-            SEND;destination:/temp-queue/a                         | /topic/NAME or /queue/NAME
+            SEND;destination:/exchange/a                           | /queue/NAME or /temp-queue/NAME
+            SEND;destination:/temp-queue/a                         | this connection has no /temp-queue/a
             SEND;destination:/topic/a/#                            | wildcards are for subscribing
             COMMIT;transaction:none                                | no transaction
             ACK;id:nonsense                                        | ack header

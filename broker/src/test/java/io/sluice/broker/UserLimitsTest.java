@@ -1,4 +1,5 @@
 package io.sluice.broker;
+import org.junit.jupiter.api.Tag;
 
 import static io.sluice.client.SubscribeOptions.durable;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -74,6 +75,7 @@ class UserLimitsTest extends UsersFixture {
     }
 
     @Test
+    @Tag("slow")
     void subscriptionsOfEveryKindCountTogether() throws Exception {
         limit("max-subscriptions=4");
         SluiceClient ann = client("ann");

@@ -56,6 +56,7 @@ final class EmbeddedSession implements Outbox.Owner {
         this.runUntilIdle = runUntilIdle;
         this.outbox = core.sessions.newOutbox(loop, this);
         this.cursor = new OutboxCursor(outbox);
+        cursor.leaveRepliesAsProperties();
         this.session = core.sessions.newSession("test", outbox, loop, this::flush);
         session.setUser(user);
     }

@@ -1,4 +1,5 @@
 package io.sluice.broker.internal.simulation;
+import org.junit.jupiter.api.Tag;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -42,6 +43,7 @@ class KilledMigrationTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
+    @Tag("slow")
     void itEndsInTheSameStateWhereverItIsKilled(boolean hasOverlaps, @TempDir Path folder) throws IOException {
         MutationBatch format1 = hasOverlaps ? read(SESSIONS, folder) : enlarged(read(FORMAT_1, folder));
         SimulatedStore undisturbed = storeOf(format1);

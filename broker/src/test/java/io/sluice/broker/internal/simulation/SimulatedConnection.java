@@ -73,6 +73,7 @@ final class SimulatedConnection implements Outbox.Owner {
         this.loop = broker.anyEventLoop();
         this.outbox = broker.core.sessions.newOutbox(loop, this);
         this.cursor = new OutboxCursor(outbox);
+        cursor.leaveRepliesAsProperties();
         this.session = broker.core.sessions.newSession(name, outbox, loop, this::flush);
         session.setUser(User.ANYONE);
         if (shedsEvents) {

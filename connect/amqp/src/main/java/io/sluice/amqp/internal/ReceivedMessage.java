@@ -216,7 +216,7 @@ final class ReceivedMessage {
     private long deliveryTime(long nowMillis) {
         Object time = annotations.get(DELIVERY_TIME);
         long millis = time instanceof Date date
-                ? date.getTime()
+                ? date.toInstant().toEpochMilli()
                 : time instanceof Number number
                         ? number.longValue()
                         : annotations.get(DELIVERY_DELAY) instanceof Number delay ? nowMillis + delay.longValue() : 0;

@@ -1,4 +1,5 @@
 package io.sluice.amqp.internal;
+import org.junit.jupiter.api.Tag;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -97,6 +98,7 @@ class RawClientTest {
     }
 
     @Test
+    @Tag("slow")
     void noDamageMakesTheBrokerFail() throws Exception {
         List<byte[]> frames = conversation();
         assertThat(answerTo(frames)).contains("the body").doesNotContain("amqp:internal-error", "amqp:invalid-field");

@@ -1,5 +1,4 @@
 package io.sluice.broker;
-import org.junit.jupiter.api.Tag;
 
 import static io.sluice.broker.RawMqtt.CLEAN;
 import static io.sluice.broker.RawMqtt.RETAIN;
@@ -13,6 +12,7 @@ import java.lang.annotation.RetentionPolicy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

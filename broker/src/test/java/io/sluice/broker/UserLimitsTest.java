@@ -1,5 +1,4 @@
 package io.sluice.broker;
-import org.junit.jupiter.api.Tag;
 
 import static io.sluice.client.SubscribeOptions.durable;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +9,7 @@ import io.sluice.client.Subscription;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Ann has the limit under test, and Bob has none. */

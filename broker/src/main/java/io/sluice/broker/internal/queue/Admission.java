@@ -105,7 +105,7 @@ public final class Admission {
             addTargetsOfBindings();
         }
         for (int i = queues.size() - 1; i >= 0; i--) {
-            if (isSpareIn(queues.get(i)) && database.refusalToAdd() != null) {
+            if (isUnselectedIn(queues.get(i)) && database.refusalToAdd() != null) {
                 queues.remove(i);
                 skipped++;
             }
@@ -137,8 +137,8 @@ public final class Admission {
     }
 
     /** Whether none of the queue's consumers wants the selected event. It then causes no refusal. */
-    boolean isSpareIn(DurableQueue queue) {
-        return queue.keepsSpares() && List.of().equals(selectorsIn(queue));
+    boolean isUnselectedIn(DurableQueue queue) {
+        return queue.keepsUnselected() && List.of().equals(selectorsIn(queue));
     }
 
     /** How many full queues go without the selected event. */
@@ -173,7 +173,7 @@ public final class Admission {
         for (int i = 0; refusal == null && i < queues.size(); i++) {
             DurableQueue queue = queues.get(i);
             long bytes = sizeIn(queue, batch, event) + (alsoAdded.isEmpty() ? 0 : alsoAdded.getOrDefault(queue, 0L));
-            if (isSpareIn(queue)) {
+            if (isUnselectedIn(queue)) {
                 continue;
             }
             if (!hasRoom(queue, bytes)) {
@@ -209,7 +209,7 @@ public final class Admission {
 
             for (DurableQueue queue : selected) {
                 // Most queues have room for the whole batch, and need no sum.
-                if (!isSpareIn(queue) && queue.wantedBytes() + total > policy.maxBacklogOf(queue.definition())) {
+                if (!isUnselectedIn(queue) && queue.wantedBytes() + total > policy.maxBacklogOf(queue.definition())) {
                     added.merge(queue, sizeIn(queue, batch, event), Long::sum);
                 }
             }

@@ -220,7 +220,7 @@ public final class Appender {
                 }
                 long previousEnd = queue.readableEnd();
                 MessageReference own = messages.enqueue(
-                        queue, admission.isSpareIn(queue) ? reference.asSpare(true) : reference, matches);
+                        queue, admission.isUnselectedIn(queue) ? reference.asUnselected(true) : reference, matches);
                 if (queue.dispatcher != null || queue.subqueues != null) {
                     appended.add(new Appended(queue, own, previousEnd, selectors));
                 }

@@ -149,7 +149,7 @@ final class BacklogScanner {
                     subqueue.add(reference, reference.deliverAtMillis());
                 }
             }
-            if (reference.isSpare() && !probe.bindings(event).isEmpty() && database.isWritable()) {
+            if (reference.isUnselected() && !probe.bindings(event).isEmpty() && database.isWritable()) {
                 table.claim(reference.offset());
             }
         }

@@ -116,14 +116,14 @@ final class DurableQueue extends QueueIndex {
         return selectors != null || hasScheduled();
     }
 
-    /** Whether an event that fails all its selectors is spare. */
-    boolean keepsSpares() {
+    /** Whether an event that fails all its selectors is unselected. */
+    boolean keepsUnselected() {
         return selectors != null && !hadPlainConsumer();
     }
 
     /** The part of its backlog that may not be dropped to make room. */
     long wantedBytes() {
-        return keepsSpares() ? bytes() - spareBytes() : bytes();
+        return keepsUnselected() ? bytes() - unselectedBytes() : bytes();
     }
 
     boolean isOverUserShare() {
@@ -133,8 +133,8 @@ final class DurableQueue extends QueueIndex {
     @Override
     protected void onBytesChanged() {
         if (payer != null) {
-            payer.usage.add(UserLimit.STORED, bytes() - spareBytes() - chargedBytes);
-            chargedBytes = bytes() - spareBytes();
+            payer.usage.add(UserLimit.STORED, bytes() - unselectedBytes() - chargedBytes);
+            chargedBytes = bytes() - unselectedBytes();
         }
     }
 

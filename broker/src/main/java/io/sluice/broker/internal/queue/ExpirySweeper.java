@@ -50,7 +50,7 @@ public final class ExpirySweeper implements Chore {
         for (ExpiryIndex.Expired expired : expiries.takeExpired(now, REFERENCES_PER_STEP)) {
             DurableQueue queue = registry.get(expired.queueId());
             // The index has the reference as it first was, and a selector may have claimed it since.
-            MessageReference reference = expired.reference().isSpare()
+            MessageReference reference = expired.reference().isUnselected()
                     ? messages.reference(queue, expired.reference().offset())
                     : expired.reference();
             if (!queue.isDeleted() && reference != null) {

@@ -25,9 +25,14 @@ final class InFlightMemory {
         records += count;
     }
 
-    /** Subqueues have as much memory again. Negative to give back. */
+    /** For the offsets in subqueues, which have a limit of their own. Negative to give back. */
     void addOffsets(long count) {
         offsets += count;
+    }
+
+    /** Delayed offsets leave half of that limit to the ready ones. */
+    boolean hasRoomForDelayed() {
+        return offsets < offsetLimit / 2;
     }
 
     boolean hasRoomForOffsets() {

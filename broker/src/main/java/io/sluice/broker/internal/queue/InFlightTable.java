@@ -81,16 +81,16 @@ final class InFlightTable {
         return record;
     }
 
-    /** Has a spare event count as wanted, in the current transaction, if the queue still has it. */
+    /** Has an unselected event count as wanted, in the current transaction, if the queue still has it. */
     void claim(long offset) {
         InFlight record = find(offset);
         MessageReference reference =
                 record != null ? record.reference : hasRead(offset) ? null : messages.reference(queue, offset);
-        if (reference != null && reference.isSpare()) {
+        if (reference != null && reference.isUnselected()) {
             MessageReference wanted = messages.claim(queue, reference);
             if (record != null) {
                 record.reference = wanted;
-                database.transaction().onFailure(() -> record.reference = record.reference.asSpare(true));
+                database.transaction().onFailure(() -> record.reference = record.reference.asUnselected(true));
             }
         }
     }

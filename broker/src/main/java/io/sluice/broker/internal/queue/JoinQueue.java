@@ -2,6 +2,7 @@ package io.sluice.broker.internal.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sluice.broker.internal.store.QueueDefinition;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
 import io.sluice.client.internal.ReplyTo;
@@ -40,6 +41,11 @@ final class JoinQueue extends QueueRequest {
         DurableQueue temporary = ReplyTo.isTemporary(name) ? registry.find(name) : null;
         DurableQueue found = temporary != null ? temporary : registry.getFor(consumer.user(), name);
         RuleInput.checkIsNone(found);
+        if (consumer.options.isAmqp()
+                && found.kind() == QueueDefinition.Kind.DURABLE
+                && found.definition().attributes().keepsSchedules()) {
+            throw new SluiceException(Code.CONFLICT, false, "the queue's name is in use by " + found);
+        }
         return found;
     }
 

@@ -210,7 +210,7 @@ public final class QueueAdmin {
                 .thenCompose(this::collect);
     }
 
-    /** As {@link #peek}, for the events that pass a filter . */
+    /** As {@link #peek}, for the events that pass a filter. */
     public CompletableFuture<List<Peeked>> browse(User user, String name, Expr filter, long from, int most) {
         return read(() -> new Browse(
                         commitPath,

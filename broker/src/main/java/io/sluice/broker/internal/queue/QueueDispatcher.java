@@ -111,7 +111,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         consumer.dispatcher = this;
         if (consumer.selector == null) {
             queue.plainConsumers++;
-            if (queue.keepsSpares()) {
+            if (queue.keepsUnselected()) {
                 scheduler.writeSoon(this);
             }
         }
@@ -184,6 +184,13 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         } else if (isOwn && settlement.disposition() == Disposition.RELEASED) {
             takeBack(record);
             table.move(record, InFlight.State.AVAILABLE);
+        } else if (isOwn
+                && settlement.disposition() == Disposition.DISCARDED
+                && queue.hasExpired(record.reference, clock.currentTimeMillis())) {
+            // This is how a JMS client answers a message that has expired while it was prefetched.
+            takeFromConsumer(record);
+            remove(record);
+            meters.dropped.add("expired", 1);
         } else if (isOwn && settlement.disposition() == Disposition.DISCARDED) {
             takeBack(record);
             retries.onDiscarded(record, settlement.reason());
@@ -283,7 +290,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
     }
 
     void writeChanges() {
-        if (queue.plainConsumers > 0 && queue.keepsSpares()) {
+        if (queue.plainConsumers > 0 && queue.keepsUnselected()) {
             table.notePlainConsumer();
         }
         table.writeChanges();
@@ -393,7 +400,7 @@ final class QueueDispatcher implements DeliveryScheduler.Sender {
         if (consumers.all().stream().anyMatch(consumer -> subqueues.of(consumer).hasDelayed())) {
             scheduler.wakeLater(this);
         }
-        // Last, since it may change references that this turn could not read back.
+        // The scan comes last. It may update references, and a read would not see that before the commit.
         return subqueues.scan(consumers.all(), table, wake) || hasProgressed;
     }
 

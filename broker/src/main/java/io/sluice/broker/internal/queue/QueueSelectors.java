@@ -18,8 +18,8 @@ final class QueueSelectors {
     /** The router's version at which the newest took effect. An event that was matched before that has not met them all. */
     long newestVersion;
 
-    /** No spare event is below this offset. */
-    long spareFloor;
+    /** No unselected event is below this offset. */
+    long unselectedFloor;
 
     static String nameOf(DurableQueue queue, QueueBinding selector) {
         return "$selector:" + queue.id() + ":" + Long.toHexString(selector.fingerprint);

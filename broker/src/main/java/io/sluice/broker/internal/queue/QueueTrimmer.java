@@ -27,7 +27,7 @@ public final class QueueTrimmer implements Chore {
     /** Reading this many bytes of a dropped event counts as one more drop, so that a step stays short. */
     private static final int BYTES_PER_DROP = 4096;
 
-    private static final int SPARES_PER_PAGE = 64;
+    private static final int UNSELECTED_PER_PAGE = 64;
 
     private static final long NO_LIMIT = Long.MAX_VALUE;
 
@@ -168,8 +168,8 @@ public final class QueueTrimmer implements Chore {
 
     /** Returns how much of the budget it has used, in drops. */
     private long trim(DurableQueue queue, long most, long now) {
-        if (hasTooManySpares(queue)) {
-            long looked = dropSpares(queue, requireNonNull(queue.selectors), most);
+        if (hasTooManyUnselected(queue)) {
+            long looked = dropUnselected(queue, requireNonNull(queue.selectors), most);
             if (looked > 0) {
                 due.add(queue);
                 return looked;
@@ -200,31 +200,32 @@ public final class QueueTrimmer implements Chore {
         return dropped;
     }
 
-    private boolean hasTooManySpares(DurableQueue queue) {
-        return queue.keepsSpares()
-                && queue.spareBytes() > 0
+    private boolean hasTooManyUnselected(DurableQueue queue) {
+        return queue.keepsUnselected()
+                && queue.unselectedBytes() > 0
                 && (queue.bytes() > policy.maxBacklogOf(queue.definition())
-                        || queue.spareBytes() > queue.userRoom()
+                        || queue.unselectedBytes() > queue.userRoom()
                         || database.refusalToAdd() != null);
     }
 
     /** Drops the oldest of the events that no selector has taken. Returns how many events it has looked at. */
-    private long dropSpares(DurableQueue queue, QueueSelectors selectors, long most) {
-        long floor = selectors.spareFloor;
-        database.transaction().onFailure(() -> selectors.spareFloor = floor);
+    private long dropUnselected(DurableQueue queue, QueueSelectors selectors, long most) {
+        long floor = selectors.unselectedFloor;
+        database.transaction().onFailure(() -> selectors.unselectedFloor = floor);
         QueueDispatcher dispatcher = dispatchers.of(queue);
         long looked = 0;
         for (ArrayDeque<MessageReference> page = new ArrayDeque<>();
-                looked < most && hasTooManySpares(queue);
+                looked < most && hasTooManyUnselected(queue);
                 looked++) {
-            if (page.isEmpty() && !page.addAll(messages.references(queue, selectors.spareFloor, SPARES_PER_PAGE))) {
+            if (page.isEmpty()
+                    && !page.addAll(messages.references(queue, selectors.unselectedFloor, UNSELECTED_PER_PAGE))) {
                 break;
             }
             MessageReference reference = page.remove();
-            if (reference.isSpare()) {
+            if (reference.isUnselected()) {
                 dispatcher.drop(reference.offset(), "unselected");
             }
-            selectors.spareFloor = reference.offset() + 1;
+            selectors.unselectedFloor = reference.offset() + 1;
         }
         dispatcher.wake();
         return looked;

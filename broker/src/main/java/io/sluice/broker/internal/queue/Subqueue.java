@@ -1,6 +1,7 @@
 package io.sluice.broker.internal.queue;
 
 import io.sluice.broker.internal.event.AmqpParts;
+import io.sluice.broker.internal.runtime.Clock;
 import io.sluice.broker.internal.store.MessageReference;
 import java.util.Comparator;
 import java.util.PriorityQueue;
@@ -11,13 +12,15 @@ import org.jspecify.annotations.Nullable;
  * stays when another consumer takes its event, and is passed over when its turn comes.
  */
 final class Subqueue {
-    /** It may have this many offsets however short memory is, so that its consumers always go on. */
+    /** It may have this many ready offsets however short memory is. */
     private static final int GUARANTEED_OFFSETS = 256;
 
     private static final int PRIORITY_SHIFT = 58;
 
     /** What a delayed offset counts for, in offsets. */
     private static final int DELAYED_WEIGHT = 4;
+
+    private static final long MIN_RESCAN_MILLIS = 1000;
 
     private record Delayed(long dueMillis, long key) {}
 
@@ -37,16 +40,22 @@ final class Subqueue {
     long pageFrom;
 
     private final InFlightMemory memory;
+    private final Clock clock;
     private LongHeap ready = new LongHeap();
     private PriorityQueue<Delayed> delayed = newDelayed();
 
-    Subqueue(@Nullable DurableQueue selector, InFlightMemory memory) {
+    // The delayed events that it had no room to remember: the first of them, and when to look for them again.
+    private long forgottenFrom = Long.MAX_VALUE;
+    private long rescanAtMillis = Long.MAX_VALUE;
+
+    Subqueue(@Nullable DurableQueue selector, InFlightMemory memory, Clock clock) {
+        this.clock = clock;
         this.selector = selector;
         this.memory = memory;
     }
 
     boolean hasRoom() {
-        return memory.hasRoomForOffsets() || weight() < GUARANTEED_OFFSETS;
+        return memory.hasRoomForOffsets() || ready.size() < GUARANTEED_OFFSETS;
     }
 
     boolean hasReady() {
@@ -54,25 +63,38 @@ final class Subqueue {
     }
 
     boolean hasDelayed() {
-        return !delayed.isEmpty();
+        return !delayed.isEmpty() || rescanAtMillis != Long.MAX_VALUE;
     }
 
     /** Its event is ready from that time on, which may have passed. */
     void add(MessageReference reference, long dueMillis) {
         long key = (long) (AmqpParts.MAX_PRIORITY - reference.priority()) << PRIORITY_SHIFT | reference.offset();
-        if (dueMillis == 0) {
+        long now = dueMillis == 0 ? 0 : clock.currentTimeMillis();
+        if (dueMillis <= now) {
             ready.add(key);
             memory.addOffsets(1);
+        } else if (!memory.hasRoomForDelayed()) {
+            forgottenFrom = Math.min(forgottenFrom, reference.offset());
+            rescanAtMillis = Math.min(rescanAtMillis, Math.max(dueMillis, now + MIN_RESCAN_MILLIS));
         } else {
             delayed.add(new Delayed(dueMillis, key));
             memory.addOffsets(DELAYED_WEIGHT);
         }
     }
 
-    void releaseDue(long nowMillis) {
+    void releaseDue() {
+        if (!hasDelayed()) {
+            return;
+        }
+        long nowMillis = clock.currentTimeMillis();
         while (!delayed.isEmpty() && delayed.element().dueMillis <= nowMillis) {
             ready.add(delayed.remove().key);
             memory.addOffsets(1 - DELAYED_WEIGHT);
+        }
+        if (rescanAtMillis <= nowMillis && isLive && !hasReady() && !awaitsPage) {
+            fallBehind(forgottenFrom);
+            forgottenFrom = Long.MAX_VALUE;
+            rescanAtMillis = Long.MAX_VALUE;
         }
     }
 

@@ -41,7 +41,7 @@ final class Subqueues {
     }
 
     Subqueue of(QueueConsumer consumer) {
-        return bySelector.computeIfAbsent(consumer.selector, selector -> new Subqueue(selector, memory));
+        return bySelector.computeIfAbsent(consumer.selector, selector -> new Subqueue(selector, memory, clock));
     }
 
     /** Is told of a reference that has just been committed. {@code selectors} are those that took it, or null if that is not known. */
@@ -77,7 +77,7 @@ final class Subqueues {
 
     /** Whether the subqueue has an event to give now. With schedules it first waits for the scan, or an urgent one could be passed. */
     boolean canGive(Subqueue subqueue) {
-        subqueue.releaseDue(clock.currentTimeMillis());
+        subqueue.releaseDue();
         return subqueue.hasReady()
                 && !subqueue.awaitsPage
                 && (subqueue.isLive || !queue.hasScheduled() || !subqueue.hasRoom());

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * A stored event's place in one queue.
  *
  * @param size what the event counts for in the queue's backlog, with its match list
- * @param flags see {@link #isShared}, {@link #isSpare} and {@link #priority}
+ * @param flags see {@link #isShared}, {@link #isUnselected} and {@link #priority}
  * @param failures how often consumers have failed to acknowledge it
  * @param expiresAtMillis the event's own expiry time, or 0
  * @param retryAtMillis the end of its back-off or, before any failure, of its delivery delay; or 0
@@ -31,7 +31,7 @@ public record MessageReference(
     private static final int SHORT_LIST_BYTES = 96;
 
     private static final int SHARED = 1;
-    private static final int SPARE = 2;
+    private static final int UNSELECTED = 2;
 
     /** Above the other flags is one more than the priority of a message that came over AMQP. */
     private static final int PRIORITY_SHIFT = 2;
@@ -47,8 +47,8 @@ public record MessageReference(
     }
 
     /** Whether no selector of its queue's consumers has taken it, so that it is dropped to make room. */
-    public boolean isSpare() {
-        return (flags & SPARE) != 0;
+    public boolean isUnselected() {
+        return (flags & UNSELECTED) != 0;
     }
 
     public boolean isFromAmqp() {
@@ -69,8 +69,8 @@ public record MessageReference(
         return priority() != AmqpParts.DEFAULT_PRIORITY || deliverAtMillis() != 0;
     }
 
-    public MessageReference asSpare(boolean isSpare) {
-        return changed(isSpare ? flags | SPARE : flags & ~SPARE, retryAtMillis);
+    public MessageReference asUnselected(boolean isUnselected) {
+        return changed(isUnselected ? flags | UNSELECTED : flags & ~UNSELECTED, retryAtMillis);
     }
 
     MessageReference scheduledAs(AmqpParts message) {

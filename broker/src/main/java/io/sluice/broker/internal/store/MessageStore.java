@@ -108,11 +108,11 @@ public final class MessageStore {
                         reference.writeWholeTo(Keys.newValue(Keys.REFERENCE)));
     }
 
-    /** For a spare reference that a selector has taken after all. Returns the changed one. */
-    public MessageReference claim(QueueIndex queue, MessageReference spare) {
-        MessageReference wanted = spare.asSpare(false);
+    /** For an unselected reference that a selector has taken after all. Returns the changed one. */
+    public MessageReference claim(QueueIndex queue, MessageReference unselected) {
+        MessageReference wanted = unselected.asUnselected(false);
         database.transaction().willChange(queue);
-        queue.claimed(spare);
+        queue.claimed(unselected);
         update(queue, wanted);
         return wanted;
     }

@@ -30,8 +30,8 @@ public class QueueIndex {
     private @Nullable Backfill backfill;
     private long watermark;
 
-    /** The part of {@link #bytes} that is in {@link MessageReference#isSpare} references. */
-    private long spareBytes;
+    /** The part of {@link #bytes} that is in {@link MessageReference#isUnselected} references. */
+    private long unselectedBytes;
 
     private int flags;
 
@@ -66,8 +66,8 @@ public class QueueIndex {
         return bytes + journalBytes;
     }
 
-    public final long spareBytes() {
-        return spareBytes;
+    public final long unselectedBytes() {
+        return unselectedBytes;
     }
 
     /** Whether it may have events that are to go out of their turn. */
@@ -147,13 +147,13 @@ public class QueueIndex {
         transaction.mustSync = true;
     }
 
-    final void claimed(MessageReference spare) {
-        spareBytes -= spare.size();
+    final void claimed(MessageReference unselected) {
+        unselectedBytes -= unselected.size();
         onBytesChanged();
     }
 
     final void added(MessageReference reference) {
-        spareBytes += reference.isSpare() ? reference.size() : 0;
+        unselectedBytes += reference.isUnselected() ? reference.size() : 0;
         flags |= reference.isScheduled() && definition.attributes().keepsSchedules() ? HAS_SCHEDULED : 0;
         extendTo(reference.offset());
         count++;
@@ -164,7 +164,7 @@ public class QueueIndex {
     final void removed(MessageReference reference) {
         count--;
         bytes -= reference.size();
-        spareBytes -= reference.isSpare() ? reference.size() : 0;
+        unselectedBytes -= reference.isUnselected() ? reference.size() : 0;
         flags &= count() == 0 ? ~HAS_SCHEDULED : ~0;
         onBytesChanged();
     }
@@ -191,7 +191,8 @@ public class QueueIndex {
             return;
         }
         isSavedForUndo = true;
-        long[] before = {count, bytes, journalCount, journalBytes, journalFrom, watermark, floor, spareBytes, flags};
+        long[] before = {count, bytes, journalCount, journalBytes, journalFrom, watermark, floor, unselectedBytes, flags
+        };
         transaction.afterCommit(() -> isSavedForUndo = false);
         transaction.onFailure(() -> {
             isSavedForUndo = false;
@@ -202,7 +203,7 @@ public class QueueIndex {
             journalFrom = before[4];
             watermark = before[5];
             floor = before[6];
-            spareBytes = before[7];
+            unselectedBytes = before[7];
             flags = (int) before[8];
             onBytesChanged();
         });
@@ -217,7 +218,7 @@ public class QueueIndex {
             backfill = totals.hasMore() ? new Backfill(totals.number(), totals.number()) : null;
             if (totals.hasMore()) {
                 backfill = requireNonNull(backfill).end() == 0 ? null : backfill;
-                spareBytes = totals.number();
+                unselectedBytes = totals.number();
                 flags = totals.intNumber();
             }
             onBytesChanged();
@@ -232,12 +233,13 @@ public class QueueIndex {
         } else {
             RecordWriter totals =
                     Keys.newValue(Keys.TOTALS).number(count).number(bytes).number(watermark);
-            boolean isLong = spareBytes != 0 || flags != 0;
+            boolean isLong = unselectedBytes != 0 || flags != 0;
             if (backfill != null || isLong) {
                 totals.number(backfill == null ? 0 : backfill.from()).number(backfill == null ? 0 : backfill.end());
             }
             transaction.put(
-                    Keys.of(Keys.TOTALS, id), isLong ? totals.number(spareBytes).number(flags) : totals);
+                    Keys.of(Keys.TOTALS, id),
+                    isLong ? totals.number(unselectedBytes).number(flags) : totals);
         }
     }
 

@@ -1,5 +1,6 @@
 package io.sluice.amqp.internal;
 
+import io.sluice.broker.internal.protocol.ClientText;
 import io.sluice.broker.internal.protocol.DotWildcards;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
@@ -66,12 +67,16 @@ record Address(String name, boolean isQueue) {
 
     /** Throws {@link SluiceException} if a queue cannot have its name. */
     Address checked() {
+        if (name.contains("::")) {
+            throw Errors.unsupported("fully qualified names such as address::queue; name only the queue");
+        }
         SluiceException fault = isQueue && !isTemporary() ? Storage.nameFault(name) : null;
         if (fault != null || (isQueue && DotWildcards.areIn(name))) {
             throw new SluiceException(
                     Code.BAD_TOPIC,
                     false,
-                    "a queue has no wildcards" + (fault == null ? "" : ", and " + fault.getMessage()));
+                    "'" + ClientText.excerpt(name) + "' cannot be a queue: "
+                            + (fault == null ? "only a topic takes wildcards" : fault.getMessage()));
         }
         return this;
     }

@@ -9,6 +9,7 @@ import java.io.UncheckedIOException;
 import java.lang.reflect.Array;
 import java.util.Base64;
 import java.util.Date;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -53,6 +54,13 @@ final class AmqpValues {
                 : id instanceof UnsignedLong
                         ? NUMBER_ID + id
                         : id instanceof Binary binary ? ReplyHeaders.toBase64(binary.asByteArray()) : id.toString();
+    }
+
+    /** As JMS's getters show it, which is what a selector is written with. */
+    static String idInJms(Object id) {
+        return id instanceof Binary binary
+                ? "ID:AMQP_BINARY:" + HexFormat.of().withUpperCase().formatHex(binary.asByteArray())
+                : idToText(id);
     }
 
     static Object toId(String text) {

@@ -49,7 +49,7 @@ final class BrowserLink extends OutboundLink {
     void onCredit() {
         if (!isReading && unsent == 0 && unusedCredit() > 0) {
             isReading = true;
-            // Behind what this client has sent, which it expects to find.
+            // Wait for this client's earlier sends, so that the page has them.
             connection.afterAnswers(() -> connection.onResult(
                     queues.browse(
                             connection.user(),
@@ -63,12 +63,12 @@ final class BrowserLink extends OutboundLink {
 
     @Override
     long onSent(OutgoingMessage message) {
-        onSkipped(message);
+        onSkipped(message, false);
         return 0;
     }
 
     @Override
-    void onSkipped(OutgoingMessage message) {
+    void onSkipped(OutgoingMessage message, boolean hasExpired) {
         unsent--;
         onCredit();
     }

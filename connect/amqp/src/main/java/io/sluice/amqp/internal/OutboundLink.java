@@ -35,7 +35,7 @@ abstract class OutboundLink {
     final Sender sender;
     final SourceSpec spec;
 
-    /** Its subscription's in the session. */
+    /** The id of its subscription in the {@link ClientSession}. */
     final int id;
 
     private final PriorityQueue<OutgoingMessage> waiting = new PriorityQueue<>(1, IN_ORDER);
@@ -74,7 +74,7 @@ abstract class OutboundLink {
     }
 
     /** For a message that is not sent, because it has expired or is the client's own. */
-    void onSkipped(OutgoingMessage message) {}
+    void onSkipped(OutgoingMessage message, boolean hasExpired) {}
 
     /** Answers the attach. */
     final void open() {
@@ -143,7 +143,7 @@ abstract class OutboundLink {
         if (isEnded) {
             return false;
         }
-        // After a drain it is still called sendable.
+        // The engine still calls a link sendable after a drain has used up its credit.
         boolean maySend = sender.isSendable() && (current != null || sender.getCredit() != 0);
         if (maySend && (current != null || !waiting.isEmpty())) {
             if (current != null || begin(waiting.remove())) {
@@ -182,7 +182,7 @@ abstract class OutboundLink {
                 message.expiresAtMillis != 0 && message.expiresAtMillis <= connection.clock.currentTimeMillis();
         if (hasExpired || (spec.isNoLocal() && message.origin == connection.origin())) {
             connection.countBuffered(-message.bytes());
-            onSkipped(message);
+            onSkipped(message, hasExpired);
             return false;
         }
         current = message;

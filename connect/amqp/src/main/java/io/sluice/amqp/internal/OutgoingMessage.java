@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
 
 /** An event as the message that a link sends. A large body stays where the event's other subscribers have it too. */
 final class OutgoingMessage {
-    private static final int COPIED_BODY_BYTES = 16 << 10;
+    private static final int ALWAYS_COPIED_BYTES = 16 << 10;
+    private static final int MAX_COPIED_BYTES = 512 << 10;
 
     /** The message with its delivery and its entries in tables. */
     private static final int OVERHEAD_BYTES = 320;
@@ -100,12 +101,15 @@ final class OutgoingMessage {
                     .writeByte(kind == Sections.Body.STRING ? STRING : BINARY)
                     .writeInt(length);
         }
-        boolean isShared = length > COPIED_BODY_BYTES;
+        // Sharing a body keeps its whole batch in memory, so a small part of a batch is copied.
+        int batchBytes = events.data().length;
+        boolean isShared = length > MAX_COPIED_BYTES || (length > ALWAYS_COPIED_BYTES && length >= batchBytes / 2);
         out.writeBytes(events.data(), events.bodyAt(event), isShared ? 0 : length);
         this.head = Codec.bytesOf(out);
         this.body = isShared ? sharedBody : () -> ByteBuffer.wrap(NOTHING);
         this.tail = sections == null ? NOTHING : sections.trailing();
-        this.bytes = (long) OVERHEAD_BYTES + head.length + tail.length + (isShared ? events.data().length : 0);
+        this.bytes =
+                (long) OVERHEAD_BYTES + head.length + tail.length + (isShared ? Math.min(batchBytes, 2L * length) : 0);
     }
 
     /** The memory that it keeps in use. */

@@ -44,7 +44,7 @@ class QueueLink extends OutboundLink {
     @Override
     final void onCredit() {
         if (sender.isDraining()) {
-            // Behind what this client has sent, which it expects to find.
+            // Wait for this client's earlier sends, so that the drain finds them in the queue.
             connection.afterAnswers(this::grant);
         } else {
             grant();
@@ -63,8 +63,8 @@ class QueueLink extends OutboundLink {
     }
 
     @Override
-    final void onSkipped(OutgoingMessage message) {
-        settle(message.offset, Disposition.ACCEPTED);
+    final void onSkipped(OutgoingMessage message, boolean hasExpired) {
+        settle(message.offset, hasExpired ? Disposition.DISCARDED : Disposition.ACCEPTED);
         grant();
     }
 

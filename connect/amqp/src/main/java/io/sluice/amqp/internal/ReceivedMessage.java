@@ -196,11 +196,11 @@ final class ReceivedMessage {
         putUnlessNull(
                 all,
                 "JMSMessageID",
-                properties.getMessageId() == null ? null : AmqpValues.idToText(properties.getMessageId()));
+                properties.getMessageId() == null ? null : AmqpValues.idInJms(properties.getMessageId()));
         putUnlessNull(
                 all,
                 "JMSCorrelationID",
-                properties.getCorrelationId() == null ? null : AmqpValues.idToText(properties.getCorrelationId()));
+                properties.getCorrelationId() == null ? null : AmqpValues.idInJms(properties.getCorrelationId()));
         putUnlessNull(all, "JMSType", properties.getSubject());
         putUnlessNull(all, "JMSXGroupID", properties.getGroupId());
         putUnlessNull(all, "JMSXGroupSeq", properties.hasGroupSequence() ? properties.getGroupSequence() : null);

@@ -47,14 +47,16 @@ record SourceSpec(Address address, String filter, @Nullable String set, boolean 
         String set = suffix >= 0
                 ? written.substring(suffix + SET_SUFFIX.length())
                 : properties.get(Symbol.valueOf(SET)) instanceof String name ? name : null;
-        Address address = Address.of(suffix >= 0 ? written.substring(0, suffix) : written, source.getCapabilities());
+        Address named = Address.of(suffix >= 0 ? written.substring(0, suffix) : written, source.getCapabilities());
+        Address address = named.isTemporary() ? temporaries.get(named.name()) : named.checked();
         String selector = null;
         boolean isNoLocal = false;
         for (Map.Entry<Symbol, Object> each :
                 requireNonNullElse(source.getFilter(), Map.<Symbol, Object>of()).entrySet()) {
             Object descriptor = each.getValue() instanceof DescribedType filter ? filter.getDescriptor() : null;
             if (descriptor != null && NO_LOCAL.contains(descriptor)) {
-                isNoLocal = true;
+                // JMS defines it only for topics. In a queue, a skipped message would be lost to the other consumers.
+                isNoLocal = !address.isQueue();
             } else if (descriptor != null
                     && SELECTOR.contains(descriptor)
                     && selector == null
@@ -66,12 +68,7 @@ record SourceSpec(Address address, String filter, @Nullable String set, boolean 
                         + "'; a link takes one apache.org:selector-filter:string, and no-local");
             }
         }
-        return new SourceSpec(
-                address.isTemporary() ? temporaries.get(address.name()) : address.checked(),
-                filterOf(requireNonNullElse(selector, "")),
-                set,
-                isNoLocal,
-                source);
+        return new SourceSpec(address, filterOf(requireNonNullElse(selector, "")), set, isNoLocal, source);
     }
 
     boolean isBrowser() {

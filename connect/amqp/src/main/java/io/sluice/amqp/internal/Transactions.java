@@ -208,7 +208,8 @@ final class Transactions {
     private void finish(Transaction<TransactionManager> transaction, Work work, @Nullable SluiceException refusal) {
         if (refusal != null) {
             rollBack(work);
-            // With the cause as its condition. Qpid JMS takes amqp:transaction:rollback for an outcome in doubt.
+            // The error names the cause. Given amqp:transaction:rollback, Qpid JMS would report the outcome as in
+            // doubt.
             transaction.parent().dischargeFailed(transaction, Errors.conditionOf(refusal));
             return;
         }

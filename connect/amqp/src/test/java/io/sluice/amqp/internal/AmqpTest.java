@@ -179,6 +179,39 @@ class AmqpTest extends JmsFixture {
     }
 
     @Test
+    void noLocalExpiryAndAClashOfNamesLoseNothingAndMakeNoDeadLetter() throws Exception {
+        start(settings -> settings);
+        Session session = connect("&jms.clientID=app").createSession();
+        Queue queue = session.createQueue("q");
+        MessageConsumer consumer = session.createConsumer(queue, null, true);
+        Message brief = session.createTextMessage("brief");
+        session.createProducer(queue).send(brief, DeliveryMode.PERSISTENT, 4, 100);
+        send(session, queue, "own");
+        Thread.sleep(Math.max(0, brief.getJMSExpiration() + 5 - System.currentTimeMillis()));
+
+        expect(consumer, "own");
+        assertThat(client().admin().queue("q"))
+                .extracting(info -> info.events() + info.deadLetters())
+                .isEqualTo(0L);
+        session.createDurableConsumer(session.createTopic("t"), "orders").close();
+        assertThatThrownBy(() -> session.createConsumer(session.createQueue("app.orders")))
+                .hasMessageContaining("in use by the durable subscription");
+    }
+
+    @Test
+    void aTransactionsLargeMessagesReachASubscriberThatAnswersNone() throws Exception {
+        start(settings -> settings);
+        Session session = session(Session.SESSION_TRANSACTED);
+        Topic topic = session.createTopic("t");
+        MessageConsumer consumer = session.createConsumer(topic);
+        for (int i = 0; i < 100; i++) {
+            session.createProducer(topic).send(session.createTextMessage("x".repeat(20_000)));
+        }
+        session.commit();
+        assertThat(take(consumer, 100)).hasSize(100);
+    }
+
+    @Test
     void aMessageThatKeepsFailingBecomesADeadLetterWithItsTypes() throws Exception {
         start(settings -> settings.maxTries(3));
         Session plain = session();
@@ -212,7 +245,7 @@ class AmqpTest extends JmsFixture {
                 .isInstanceOf(ResourceAllocationException.class)
                 .hasMessageContaining("max-backlog");
         assertThatThrownBy(() -> session.createConsumer(session.createQueue("a.*")))
-                .hasMessageContaining("no wildcards");
+                .hasMessageContaining("only a topic takes wildcards");
         assertThatThrownBy(() -> session.createConsumer(queue, "p == 1")).hasMessageContaining("column 3");
 
         Session transacted = session(Session.SESSION_TRANSACTED);

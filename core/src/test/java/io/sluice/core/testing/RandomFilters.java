@@ -273,6 +273,7 @@ public final class RandomFilters {
             case 10 -> "$topic[" + dice.below(3) + "]";
             case 0, 1 -> "$body." + name;
             case 2 -> "$header." + name;
+            case 11 -> "$property." + name;
             case 3 -> "$topic";
             case 4, 5, 6, 7 -> openAnys > 0 ? "$it" : name;
             default -> name;

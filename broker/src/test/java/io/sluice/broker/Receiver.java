@@ -42,10 +42,15 @@ final class Receiver implements AutoCloseable {
 
     final BlockingQueue<Request> requests = new LinkedBlockingQueue<>();
 
-    private final ServerSocket listener = new ServerSocket(0, 200, InetAddress.getLoopbackAddress());
+    private final ServerSocket listener;
     private final List<Socket> sockets = new CopyOnWriteArrayList<>();
 
     Receiver() throws IOException {
+        this(0);
+    }
+
+    Receiver(int port) throws IOException {
+        listener = new ServerSocket(port, 200, InetAddress.getLoopbackAddress());
         new Thread(this::accept).start();
     }
 

@@ -8,6 +8,7 @@ import io.sluice.client.Message;
 import io.sluice.client.SluiceClient;
 import io.sluice.client.SluiceException;
 import io.sluice.client.SluiceException.Code;
+import io.sluice.client.Subscription;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -108,6 +109,15 @@ abstract class StoreFixture extends BrokerFixture {
 
     List<Integer> takeNumbers(int count) throws InterruptedException {
         return take(count).stream().map(StoreFixture::number).toList();
+    }
+
+    /** Takes and acknowledges that many of the subscription's events, checks that no more are waiting, and ends it. */
+    List<Message> drain(SluiceClient client, Subscription subscription, int count) throws InterruptedException {
+        List<Message> messages = take(count);
+        catchUp(client);
+        subscription.unsubscribe();
+        assertThat(got).isEmpty();
+        return messages;
     }
 
     /** Returns once the handlers have had what the broker had sent by now. Twice, since stored events follow a turn's answers. */

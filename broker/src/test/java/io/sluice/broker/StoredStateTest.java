@@ -58,7 +58,15 @@ class StoredStateTest extends StoreFixture {
 
     /** One broker serves all the checks, each on topics of its own, since a start takes longer than they do. */
     @ParameterizedTest(name = "{0}, at start {1}")
-    @CsvSource({"format-1-stopped, 1", "format-1-stopped, 2", "format-1-killed, 1", "format-1-killed, 2"})
+    @CsvSource({
+        "format-1-stopped, 1",
+        "format-1-stopped, 2",
+        "format-1-killed, 1",
+        "format-1-killed, 2",
+        "format-2-stopped, 1",
+        "format-2-killed, 1",
+        "format-2-killed, 2"
+    })
     void everythingIsThereAndWorks(String name, int starts) throws Exception {
         copy(Path.of("src/test/data", name), data());
         for (int i = 0; i < starts; i++) {
@@ -399,15 +407,9 @@ class StoredStateTest extends StoreFixture {
         }
     }
 
-    /** Takes and acknowledges that many events, and checks that no more are waiting. */
     private List<Message> drain(SluiceClient client, String pattern, String filter, SubscribeOptions options, int count)
             throws InterruptedException {
-        Subscription subscription = client.subscribe(pattern, filter, options, got::add);
-        List<Message> messages = take(count);
-        catchUp(client);
-        subscription.unsubscribe();
-        assertThat(got).isEmpty();
-        return messages;
+        return drain(client, client.subscribe(pattern, filter, options, got::add), count);
     }
 
     private List<Integer> numbers(String pattern, String filter, SubscribeOptions options, int count)

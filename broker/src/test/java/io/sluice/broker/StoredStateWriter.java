@@ -93,12 +93,6 @@ final class StoredStateWriter {
         if (kills) {
             tearLastWrite(folder);
         }
-        for (Path file : files(folder)) {
-            if (file.getFileName().toString().matches("LOCK|LOG.*|OPTIONS.*")) {
-                Files.delete(file);
-            }
-        }
-        Files.writeString(folder.resolve(".gitattributes"), "db/* binary\n");
     }
 
     private static Process serve(String launcher, Path folder, String... more) throws IOException {

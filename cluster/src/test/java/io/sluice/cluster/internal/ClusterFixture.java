@@ -76,6 +76,19 @@ abstract class ClusterFixture {
         }
     }
 
+    /** Starts node 0 as the only one of its cluster, and returns a client. */
+    SluiceClient startAlone(String node, Path data) throws Exception {
+        brokers[0] = Broker.builder()
+                .port(0)
+                .threads(1)
+                .maxConnections(500)
+                .data(data)
+                .cluster(node, node)
+                .start();
+        awaitHealth(0, "leading");
+        return connect(0);
+    }
+
     void awaitHealth(int node, String check) throws Exception {
         await(() -> call(node, "GET", "/health?check=" + check).startsWith("200"));
     }

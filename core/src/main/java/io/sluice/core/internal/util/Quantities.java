@@ -8,7 +8,10 @@ import java.util.regex.Pattern;
 /** Sizes and times as people write them. A text that is not one gets an {@link IllegalArgumentException}. */
 public final class Quantities {
     private static final Pattern SIZE = Pattern.compile("(?i)([0-9]{1,12}) ?(?:([kmgt])i?)?b?");
-    private static final Pattern TIME = Pattern.compile("(?i)([0-9]{1,9}(?:\\.[0-9]*)?|\\.[0-9]+) ?(ms|s|min|m|h|d|)");
+    private static final Pattern TIME = Pattern.compile("(?i)([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+) ?(ms|s|min|m|h|d|)");
+
+    /** Far beyond any use, and still safe to add to a timestamp. */
+    private static final long TOO_LONG_MILLIS = Duration.ofDays(1_000_000_000).toMillis();
 
     private Quantities() {}
 
@@ -28,7 +31,7 @@ public final class Quantities {
     public static Duration parseDuration(String text) {
         Matcher time = TIME.matcher(text);
         long millis = time.matches() ? Math.round(Double.parseDouble(time.group(1)) * millisOf(time.group(2))) : 0;
-        if (millis == 0) {
+        if (millis == 0 || millis >= TOO_LONG_MILLIS) {
             throw new IllegalArgumentException("'" + text
                     + "' is not a positive number of seconds, like 2 or 0.5, or a time like 100ms, 5min, 24h or 7d");
         }

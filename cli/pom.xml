@@ -207,6 +207,22 @@
   <profiles>
     <profile>
       <id>full</id>
+      <dependencies>
+        <!-- Only has Maven build it first. Otherwise the archive's script would, under the running tests. -->
+        <dependency>
+          <groupId>io.sluice</groupId>
+          <artifactId>sluice-kafka-streams</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
       <build>
         <plugins>
           <plugin>
@@ -218,6 +234,10 @@
                 <!-- The archive is for one path of Java, so every start must use the same. -->
                 <JAVA_HOME>${java.home}</JAVA_HOME>
               </environmentVariables>
+              <systemPropertyVariables>
+                <!-- Tells the forks whether this run has built its archive yet. -->
+                <sluice.run>${maven.build.timestamp}</sluice.run>
+              </systemPropertyVariables>
             </configuration>
           </plugin>
         </plugins>

@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>sluice-kafka-local</artifactId>
-  <description>One Kafka broker on loopback, for the guide and the tests. It is never shipped.</description>
+  <description>One Kafka broker on loopback, for the guide and the tests. The archive has it as kafka-local.</description>
 
   <properties>
     <!-- It is no library. -->

@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>sluice-kafka-streams</artifactId>
-  <description>Filter sets and rules inside a Kafka Streams application.</description>
+  <description>Filter sets and rules inside a Kafka Streams application. The archive has a ready one as sluice-streams.</description>
 
   <dependencies>
     <dependency>

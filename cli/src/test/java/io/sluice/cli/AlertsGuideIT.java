@@ -8,17 +8,14 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Follows "Alerts for a million people", with the Python client installed from this checkout's git URL. */
+/** Follows "Alerts for a million people". */
 @Tag("slow")
 class AlertsGuideIT {
-    private static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
-
     @Test
     @Timeout(600)
     void goesFromAnEmptyFolderToOneMailForEachMatch(@TempDir Path folder) throws Exception {
         String printed = new Guide("docs/alerts.md")
                 .withFreePortFor(8080)
-                .replacing("$HOME/sluice", ROOT.toString())
                 .withLocalEarthquakes()
                 // Where pip has its build tool on disk and cannot reach its index, retries only take time.
                 .after("export PIP_RETRIES=0")

@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The archive, unpacked outside the checkout into a folder with a space in its name, and called through a link. */
@@ -27,9 +28,9 @@ class ArchiveIT {
     }
 
     @BeforeAll
-    static void unpack() throws Exception {
-        succeed(
-                "mkdir 'my apps' && tar -xzf \"$(build-archive .)\" --strip-components=1 -C 'my apps' && ln -s 'my apps/bin/sluice' installed");
+    @Timeout(300)
+    static void link() throws Exception {
+        succeed("ln -s '" + Archive.home() + "' 'my apps' && ln -s 'my apps/bin/sluice' installed");
     }
 
     @Test
@@ -64,6 +65,17 @@ class ArchiveIT {
     }
 
     @Test
+    void theKafkaCommandsRunThroughLinksAndKeepTheirJarsApart() throws Exception {
+        succeed("ln -s 'my apps/bin/sluice-streams' streams && ln -s 'my apps/bin/kafka-local' local");
+        assertThat(succeed("./streams --help")).contains("--filters");
+        assertThat(succeed("./local --help")).contains("kafka-local [PORT");
+        assertThat(succeed("ls 'my apps/lib'").lines())
+                .noneMatch(jar -> jar.matches("kafka(_|-server|-streams).*"))
+                .filteredOn(jar -> jar.startsWith("rocksdbjni"))
+                .hasSize(1);
+    }
+
+    @Test
     void hasTheAlertsAndTheDashboard() {
         for (String name : List.of("prometheus-alerts.yml", "grafana-dashboard.json")) {
             assertThat(folder.resolve("my apps/monitoring").resolve(name))
@@ -77,12 +89,17 @@ class ArchiveIT {
                 .filter(line -> line.startsWith("| `"))
                 .map(line -> line.replaceFirst("\\| `([^*`]+).*", "$1"))
                 .toList();
-        try (Stream<Path> jars = Files.list(folder.resolve("my apps/lib"))) {
+        try (Stream<Path> jars = Files.find(
+                Archive.home(),
+                3,
+                (path, kind) -> !kind.isDirectory() && path.toString().endsWith(".jar"))) {
             assertThat(jars.map(jar -> jar.getFileName().toString()))
                     .isNotEmpty()
                     .allMatch(jar -> listed.stream().anyMatch(jar::startsWith));
         }
         assertThat(succeed("cat 'my apps'/licenses/from-jars/jackson-core-*/NOTICE"))
                 .contains("Jackson");
+        assertThat(succeed("cat 'my apps'/licenses/from-jars/kafka-streams-*/NOTICE"))
+                .contains("Apache Kafka");
     }
 }

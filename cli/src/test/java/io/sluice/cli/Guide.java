@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * Follows a guide of the manual as a reader would: in one shell, from an empty folder. It acts on these fenced blocks,
+ * Follows a guide of the manual as a reader would: in one shell, from an empty folder, with the {@link Archive} installed. It acts on these fenced blocks,
  * and on no others.
  *
  * <ul>
@@ -25,7 +25,7 @@ import java.util.stream.Collectors;
  *       {@code sh} block began. {@code …} stands for any text, and spaces for any number of them.
  * </ul>
  *
- * The broker gets a free port in place of 7373.
+ * The broker gets a free port in place of 7373, and the archive's folder stands for {@code /opt/sluice}.
  */
 final class Guide {
     private static final Pattern BLOCK = Pattern.compile("(?ms)^```([^\n]*)\n(.*?)^```$");
@@ -34,14 +34,14 @@ final class Guide {
     private static final String DOWNLOAD =
             "curl -fsSL https://cdn.jsdelivr.net/npm/vega-datasets@3.3.1/data/earthquakes.json";
 
+    private final Path home = Archive.home();
     private final int brokerPort = freePort();
     private String page;
     private String setUp = "";
 
-    /** The page's path is from the project's root. */
-    Guide(String page) throws IOException {
-        this.page = Files.readString(Path.of("..", page));
-        this.page = this.page.replace("7373", Integer.toString(brokerPort));
+    /** The page's path is from the archive's root. */
+    Guide(String page) throws Exception {
+        this.page = Files.readString(home.resolve(page)).replace("7373", Integer.toString(brokerPort));
     }
 
     /** For another port that the guide listens on. */
@@ -62,13 +62,11 @@ final class Guide {
         return this;
     }
 
-    /** Takes the earthquakes from a copy, in place of their download. The demo has the same ones. */
+    /** Takes the earthquakes from a copy, in place of their download. The archive has the same ones. */
     Guide withLocalEarthquakes() {
         String data = System.getenv().getOrDefault("SLUICE_TEST_DATA", "");
         String lines = data.isEmpty()
-                ? "gunzip -c '"
-                        + Path.of("src/main/resources/io/sluice/cli/earthquakes.jsonl.gz")
-                                .toAbsolutePath() + "'"
+                ? "gunzip -c /opt/sluice/earthquakes.jsonl.gz"
                 : "cat '" + Path.of(data, "earthquakes.jsonl").toAbsolutePath() + "'";
         return replacing(DOWNLOAD, "{ echo '{\"features\":['; " + lines + " | paste -s -d , -; echo ']}'; }");
     }
@@ -83,11 +81,12 @@ final class Guide {
     String follow(Path folder) throws Exception {
         Path work = Files.createDirectory(folder.resolve("guide"));
         try (Sluice shell = Sluice.start(folder, "exec bash -e -o pipefail 2>&1")) {
+            // The checkout's bin leaves the PATH, so that a command which the archive lacks is not found.
             shell.type("""
                     trap 'kill $(jobs -p) 2>/dev/null' EXIT
-                    export PATH='%s':$PATH SLUICE_SERVER=127.0.0.1:%d
+                    export PATH='%s':'%s/bin':${PATH#'%s':} SLUICE_SERVER=127.0.0.1:%d
                     cd guide
-                    %s""".formatted(writeLauncher(folder), brokerPort, setUp));
+                    %s""".formatted(writeLauncher(folder), home, Sluice.LAUNCHER.getParent(), brokerPort, setUp));
             int steps = 0;
             int printedBefore = 0;
             for (MatchResult block : BLOCK.matcher(page).results().toList()) {
@@ -96,7 +95,8 @@ final class Guide {
                     Files.writeString(work.resolve(kind.replaceFirst(".* file=", "")), block.group(2));
                 } else if (kind.equals("sh")) {
                     printedBefore = printedBy(shell).length();
-                    run(shell, Files.writeString(folder.resolve("step-" + ++steps), block.group(2)));
+                    String commands = block.group(2).replace("/opt/sluice", "'" + home + "'");
+                    run(shell, Files.writeString(folder.resolve("step-" + ++steps), commands));
                 } else if (kind.equals("text")) {
                     awaitLines(shell, printedBefore, block.group(2));
                 }
@@ -165,8 +165,8 @@ final class Guide {
         Path launcher = Files.writeString(bin.resolve("sluice"), """
                 #!/usr/bin/env bash
                 if [[ $1 = serve && $* != *--port* ]]; then set -- "$@" --port %d; fi
-                exec '%s' "$@"
-                """.formatted(brokerPort, Sluice.LAUNCHER));
+                XDG_CACHE_HOME='%s' exec '%s/bin/sluice' "$@"
+                """.formatted(brokerPort, home.getParent(), home));
         assertThat(launcher.toFile().setExecutable(true)).isTrue();
         return bin;
     }

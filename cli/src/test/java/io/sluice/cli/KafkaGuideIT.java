@@ -24,8 +24,7 @@ class KafkaGuideIT {
         String printed = new Guide("docs/kafka.md")
                 .withPort("9092", free.get(0))
                 .withPort("7380", free.get(1))
-                .after("export JAVA_OPTS='-XX:TieredStopAtLevel=1 -Djava.io.tmpdir=" + folder + "' PATH=$PATH:'"
-                        + Path.of("../bin").toAbsolutePath() + "'")
+                .after("export JAVA_OPTS='-XX:TieredStopAtLevel=1 -Djava.io.tmpdir=" + folder + "'")
                 .follow(folder);
 
         assertThat(printed).doesNotContain("\tat ");

@@ -213,7 +213,6 @@ final class ReceivedMessage {
         }
     }
 
-    @SuppressWarnings("JavaUtilDate") // A timestamp is decoded as one.
     private long deliveryTime(long nowMillis) {
         Object time = annotations.get(DELIVERY_TIME);
         long millis = time instanceof Date date

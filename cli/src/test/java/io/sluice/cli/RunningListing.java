@@ -68,6 +68,7 @@ final class RunningListing {
             addPublishingAndSubscribing();
             addErrors();
             addMetrics();
+            addManagement();
             client.close();
             serve.terminate();
         }
@@ -163,6 +164,50 @@ final class RunningListing {
         ask("compressed, ", "POST /topics/t", "Content-Encoding: gzip\r\n", "", LOGIN);
         ask("too large, ", "POST /topics/t", "Content-Length: 99999999\r\n", "", LOGIN);
         ask("from another origin, ", "GET /status", "Origin: https://other.example\r\n", "", LOGIN);
+    }
+
+    /** It comes last, since it changes what the other routes show. */
+    private void addManagement() throws IOException {
+        manage("PUT /sets/people/filters/ann", "{\"where\":\"n > 1\",\"payload\":\"a\"}");
+        manage("POST /sets/people/filters", "{\"id\":\"bob\",\"where\":\"n > 2\"}\n");
+        manage("POST /sets/people/match?payloads=true", "{\"n\":2}");
+        manage("PUT /queues/mail", "{\"set\":\"people\"}");
+        manage("PATCH /queues/mail", "{\"max_tries\":3}");
+        manage("POST /topics/t", "{\"n\":2}");
+        manage("PUT /rules/large", "{\"statement\":\"SELECT n FROM 'numbers' WHERE n > 1\"}");
+        for (String request : List.of(
+                "GET /sets",
+                "GET /sets/people",
+                "GET /sets/people/filters",
+                "GET /sets/people/filters/ann",
+                "GET /queues",
+                "GET /queues/mail",
+                "GET /queues/mail/events?payloads=true",
+                "GET /queues/mail/events?dead=true",
+                "GET /rules",
+                "GET /rules/large",
+                "GET /bridges",
+                "GET /connections",
+                "GET /sessions",
+                "GET /users",
+                "POST /backups",
+                "POST /queues/mail/redrive",
+                "POST /queues/mail/purge",
+                "DELETE /rules/large",
+                "DELETE /queues/mail",
+                "DELETE /sets/people/filters/ann",
+                "DELETE /sets/people")) {
+            manage(request, "");
+        }
+    }
+
+    /** These answers are full of times and ids, so only their keys and types are kept. */
+    private void manage(String request, String body) throws IOException {
+        String response = exchange(request, "", body, LOGIN);
+        String status = response.split(" ", 3)[1];
+        assertThat(status).as(response).startsWith("2");
+        routes.add(request + " answers " + status);
+        JsonListing.types(body(response)).forEach(fact -> json.add(request + " " + fact));
     }
 
     /** Keeps the types, and each sample's name and labels. */

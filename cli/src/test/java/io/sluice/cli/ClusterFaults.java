@@ -92,7 +92,8 @@ final class ClusterFaults {
             if (round == 0 || random.nextInt(4) > 0 || fault == Fault.WIPE) {
                 awaitProgress(load);
             }
-            if (fault == Fault.WIPE) {
+            // A node refuses to start on a full disk, so that fault waits until all have started.
+            if (fault == Fault.WIPE || fault == Fault.FULL_DISK) {
                 awaitAllReady();
             }
             NamespaceNode other = nodes.get(random.nextInt(nodes.size()));

@@ -184,7 +184,11 @@ final class Node implements Cluster {
                     }
                 } catch (Refusal e) {
                     throw new UncheckedIOException(e.getMessage(), e);
-                } catch (IOException e) {
+                } catch (IOException | UncheckedIOException e) {
+                    // A read fails too if the store could not be opened again on a full disk. Any other is damage.
+                    if (e instanceof UncheckedIOException unreadable && replica.isOpen()) {
+                        throw unreadable;
+                    }
                     String problem = "this node takes no part for now: " + e.getMessage();
                     if (!problem.equals(lastProblem) && !isClosing) {
                         Log.warn(problem);

@@ -136,6 +136,11 @@ final class Replica implements Closeable {
         follower = next;
     }
 
+    /** False while the store cannot be opened again, as on a full disk. */
+    synchronized boolean isOpen() {
+        return store.isOpen();
+    }
+
     /** Does not wait. False also after the store has been replaced. */
     boolean isFollowed() {
         return follower != null;

@@ -175,6 +175,10 @@ final class ReplicatedStore implements KeyValueStore, CommitLog {
                     own.end("another node has taken over");
                     throw new UnknownCommitException("another node has taken over", null);
                 }
+                if (own != null && !replica.isOpen()) {
+                    own.end("the store is closed");
+                    throw new UnknownCommitException("the store is closed", null);
+                }
                 return use.of(store);
             });
         } catch (IOException e) {

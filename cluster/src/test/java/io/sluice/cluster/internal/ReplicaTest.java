@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.broker.internal.store.CommitLog;
 import io.sluice.broker.internal.store.MutationBatch;
+import io.sluice.broker.internal.store.UnknownCommitException;
 import io.sluice.core.internal.codec.RecordWriter;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -50,6 +51,22 @@ class ReplicaTest extends ReplicaFixture {
         assertThat(store.commit(put("k", "v"), true)).isInstanceOf(CommitLog.Unknown.class);
         assertThat(store.commit(put("k", "v"), false)).isInstanceOf(CommitLog.Unknown.class);
         assertThat(get(replica, "k")).isNull();
+    }
+
+    /** The broker stops on any other exception, and a node with a full disk must wait for room. */
+    @Test
+    void aLeaderWhoseStoreIsClosedGivesUpItsLeadership() throws IOException {
+        Leadership leadership = begin();
+        ReplicatedStore store = new ReplicatedStore(replica);
+        store.lead(leadership);
+        replica.use(rocks -> {
+            rocks.close();
+            return true;
+        });
+
+        assertThatThrownBy(() -> store.get(new byte[] {'k'})).isInstanceOf(UnknownCommitException.class);
+        assertThat(leadership.isOver()).isTrue();
+        assertThat(replica.isOpen()).isFalse();
     }
 
     @Test
